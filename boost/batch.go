@@ -1,0 +1,65 @@
+package boost
+
+import "fmt"
+
+// Batch holds rows to score, with one column for each feature. NaN is a missing value.
+type Batch struct {
+	Rows    int
+	Columns []Column
+}
+
+// Column holds one feature's values in either width, so that callers need not copy them. Float32
+// is read if it is not nil. A feature that no tree uses may be left empty.
+type Column struct {
+	Float32 []float32
+	Float64 []float64
+}
+
+func (c *Column) at(row int) float64 {
+	if c.Float32 != nil {
+		return float64(c.Float32[row])
+	}
+	return c.Float64[row]
+}
+
+// Scorer computes the margins of one ensemble. It is safe for concurrent use.
+type Scorer interface {
+	// Name is the kernel's name, such as "avx2".
+	Name() string
+	// Margins has the contract of [Ensemble.Margins], and gives the same bits.
+	Margins(dst []float64, batch Batch) error
+	// Close waits for the calls in progress that need the scorer's resources, then frees them.
+	Close() error
+}
+
+// Check reports whether a batch, and a destination for its margins, have the shapes that the
+// ensemble needs. A [Scorer] calls it once and then trusts the lengths.
+func (e *Ensemble) Check(dst []float64, batch Batch) error {
+	if err := e.checkBatch(batch); err != nil {
+		return err
+	}
+	if outputs := len(e.base); len(dst)%outputs != 0 || len(dst)/outputs != batch.Rows {
+		return fmt.Errorf("the destination holds %d margins, not %d rows of %d", len(dst), batch.Rows, outputs)
+	}
+	return nil
+}
+
+func (e *Ensemble) checkBatch(batch Batch) error {
+	if batch.Rows < 0 {
+		return fmt.Errorf("the batch has %d rows", batch.Rows)
+	}
+	if len(batch.Columns) != len(e.features) {
+		return fmt.Errorf("the batch has %d columns, but the model has %d features", len(batch.Columns), len(e.features))
+	}
+	for i := range batch.Columns {
+		c := &batch.Columns[i]
+		length := len(c.Float64)
+		if c.Float32 != nil {
+			length = len(c.Float32)
+		}
+		if e.used[i] && length < batch.Rows {
+			return fmt.Errorf("column %d has %d values, but the batch has %d rows", i, length, batch.Rows)
+		}
+	}
+	return nil
+}

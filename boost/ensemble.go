@@ -1,0 +1,57 @@
+package boost
+
+import "slices"
+
+// Ensemble is a checked, immutable set of trees. Make one with [New], or load one with package
+// boost/format.
+type Ensemble struct {
+	info         Info
+	features     []Feature
+	used         []bool
+	base         []float64
+	link         Link
+	trees        []Tree
+	inputs, sums Precision
+	lowestCode   float64
+}
+
+// Info says where the ensemble came from.
+func (e *Ensemble) Info() Info { return e.info }
+
+// NumFeatures is the number of columns in a [Batch] for this ensemble.
+func (e *Ensemble) NumFeatures() int { return len(e.features) }
+
+// Feature returns a copy of the description of feature i.
+func (e *Ensemble) Feature(i int) Feature {
+	f := e.features[i]
+	f.Categories = slices.Clone(f.Categories)
+	return f
+}
+
+// Uses reports whether any tree splits on feature i.
+func (e *Ensemble) Uses(i int) bool { return e.used[i] }
+
+// NumOutputs is the number of margins for each row.
+func (e *Ensemble) NumOutputs() int { return len(e.base) }
+
+// Base returns the margin of an output before any tree is added.
+func (e *Ensemble) Base(output int) float64 { return e.base[output] }
+
+// Link turns the ensemble's margins into predictions.
+func (e *Ensemble) Link() Link { return e.link }
+
+// NumTrees counts the trees.
+func (e *Ensemble) NumTrees() int { return len(e.trees) }
+
+// Tree returns tree i.
+func (e *Ensemble) Tree(i int) Tree { return e.trees[i] }
+
+// Inputs is the width to which a value is rounded before it is compared.
+func (e *Ensemble) Inputs() Precision { return e.inputs }
+
+// Sums is the width in which leaves are added.
+func (e *Ensemble) Sums() Precision { return e.sums }
+
+// LowestCode is the lowest rounded value that names a category. A value from it up to, but not
+// including, MaxCode+1 is truncated to its code. Any other number is a member of no set.
+func (e *Ensemble) LowestCode() float64 { return e.lowestCode }

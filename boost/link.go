@@ -1,0 +1,104 @@
+package boost
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// LinkKind names a function from one row's margins to its predictions.
+type LinkKind uint8
+
+// The link functions, of a margin m.
+const (
+	Identity     LinkKind = iota // m
+	Sigmoid                      // 1 / (1 + exp(-m))
+	Softmax                      // exp(m), scaled so that the row sums to 1
+	Exp                          // exp(m)
+	Softplus                     // log(1 + exp(m))
+	SignedSquare                 // m × |m|
+	Hinge                        // 1 if m > 0, else 0
+	Sorted                       // the row's margins in ascending order
+)
+
+var linkNames = [...]string{"identity", "sigmoid", "softmax", "exp", "softplus", "signed square", "hinge", "sorted"}
+
+func (k LinkKind) String() string {
+	if int(k) >= len(linkNames) {
+		return fmt.Sprintf("LinkKind(%d)", k)
+	}
+	return linkNames[k]
+}
+
+// Link turns margins into predictions. The zero Link is the identity.
+type Link struct {
+	Kind LinkKind
+	// Scale multiplies each margin before the function. Zero means 1.
+	Scale float64
+}
+
+func (l Link) check() error {
+	if int(l.Kind) >= len(linkNames) {
+		return fmt.Errorf("unknown link %v", l.Kind)
+	}
+	if !isFinite(l.Scale) {
+		return fmt.Errorf("the link's scale is %v", l.Scale)
+	}
+	return nil
+}
+
+// Predictions applies the link to whole rows of margins, in float64. dst must be as long as
+// margins, and may be the same slice.
+func (e *Ensemble) Predictions(dst, margins []float64) error {
+	outputs := len(e.base)
+	if len(dst) != len(margins) || len(margins)%outputs != 0 {
+		return fmt.Errorf("%d predictions and %d margins are not the same rows of %d", len(dst), len(margins), outputs)
+	}
+	scale := cmp.Or(e.link.Scale, 1)
+	for i, m := range margins {
+		dst[i] = e.link.Kind.applyToOne(m * scale)
+	}
+	switch e.link.Kind {
+	case Softmax:
+		for row := range slices.Chunk(dst, outputs) {
+			softmax(row)
+		}
+	case Sorted:
+		for row := range slices.Chunk(dst, outputs) {
+			slices.Sort(row)
+		}
+	}
+	return nil
+}
+
+// applyToOne leaves the margin as it is for the links that need the whole row.
+func (k LinkKind) applyToOne(m float64) float64 {
+	switch k {
+	case Sigmoid:
+		return 1 / (1 + math.Exp(-m))
+	case Exp:
+		return math.Exp(m)
+	case Softplus:
+		return max(m, 0) + math.Log1p(math.Exp(-math.Abs(m)))
+	case SignedSquare:
+		return m * math.Abs(m)
+	case Hinge:
+		if m > 0 {
+			return 1
+		}
+		return 0
+	}
+	return m
+}
+
+func softmax(row []float64) {
+	largest, sum := slices.Max(row), 0.0
+	for i, m := range row {
+		row[i] = math.Exp(m - largest)
+		sum += row[i]
+	}
+	for i := range row {
+		row[i] /= sum
+	}
+}

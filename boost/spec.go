@@ -1,0 +1,100 @@
+package boost
+
+// Precision is the width of a floating-point number.
+type Precision uint8
+
+// The zero Precision is Float64.
+const (
+	Float64 Precision = iota
+	Float32
+)
+
+func (p Precision) String() string {
+	if p == Float32 {
+		return "float32"
+	}
+	return "float64"
+}
+
+func (p Precision) round(x float64) float64 {
+	if p == Float32 {
+		return float64(float32(x))
+	}
+	return x
+}
+
+// Spec describes an ensemble in its training library's own terms. [New] checks and copies it.
+type Spec struct {
+	Info     Info
+	Features []Feature
+	// Base is the margin before any tree. Its length is the number of outputs.
+	Base  []float64
+	Link  Link
+	Trees []TreeSpec
+	// Inputs is the width in which values are compared, and Sums that in which leaves are added.
+	Inputs, Sums Precision
+	// StrictLess sends a value left when it is < the threshold, rather than <=.
+	StrictLess bool
+	// MembersRight sends the members of a category set right, rather than left.
+	MembersRight bool
+	// TruncateNegativeCodes reads a value between -1 and 0 as category 0, rather than as none.
+	TruncateNegativeCodes bool
+}
+
+// Info says where an ensemble came from. It has no effect on margins.
+type Info struct {
+	Library, Version, Objective string
+	// Classifier is true when the outputs stand for classes: the second class if there is one
+	// output, else one class each.
+	Classifier bool
+	// Rounds is the number of boosting rounds in use, of the SavedRounds in the file.
+	Rounds, SavedRounds int
+}
+
+// Feature is one input of an ensemble.
+type Feature struct {
+	// Name is empty if the model has no feature names.
+	Name string
+	// Categories lists the names of the codes 0, 1, ..., if the model stores them. Integer names
+	// are written in decimal.
+	Categories []string
+}
+
+// TreeSpec is one tree. Nodes[0] is its root, and nodes that cannot be reached are dropped.
+type TreeSpec struct {
+	// Output is the output that a leaf's first value adds to. Further values add to the next ones.
+	Output int
+	Nodes  []NodeSpec
+}
+
+// NodeSpec is a leaf if it has Values, and otherwise a split.
+type NodeSpec struct {
+	// Values has the same length in every leaf of a tree.
+	Values []float64
+	// LeafID is the training library's index for the leaf.
+	LeafID int
+
+	Feature     int
+	Left, Right int
+	Threshold   float64
+	// Categorical splits by membership of Categories, a set of codes, and ignores Threshold.
+	Categorical bool
+	Categories  []int32
+	MissingLeft bool
+	// ZeroMissing makes a numeric split treat values within [ZeroBand] of zero as missing.
+	ZeroMissing bool
+
+	// Cover is the weight of the training rows that reached the node.
+	Cover float64
+}
+
+// ZeroBand is the largest magnitude that a ZeroMissing split takes for zero.
+const ZeroBand = float64(float32(1e-35))
+
+// Limits on an ensemble, each well above real use.
+const (
+	MaxFeatures = 1 << 24
+	MaxOutputs  = 1 << 16
+	MaxNodes    = 1 << 28 // over all trees
+	MaxCode     = 1<<24 - 1
+)
