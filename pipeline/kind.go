@@ -1,0 +1,87 @@
+package pipeline
+
+import (
+	"context"
+	"io"
+	"log/slog"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/memory"
+)
+
+// Kind declares one kind of node. Exactly one of its plan functions is set.
+//
+// A plan function runs only on settings that satisfy Fields. It points at a setting with [Config.Errorf], and reports
+// several problems with [errors.Join].
+type Kind struct {
+	// Name is the key in a job file, such as "file_source".
+	Name string
+	// Doc is Markdown for the reference page.
+	Doc string
+	// Fields are the settings. Every source also has on_error, which the engine declares and applies.
+	Fields []Field
+	// Examples are YAML for the reference page, each one node's body such as "file_sink: {path: out.csv}".
+	// [Registry.Add] checks them against Fields.
+	Examples []string
+
+	PlanSource   func(ctx context.Context, cfg *Config) (SourcePlan, error)
+	PlanOperator func(ctx context.Context, cfg *Config, in Input) (OperatorPlan, error)
+	PlanSink     func(ctx context.Context, cfg *Config, in Input) (SinkPlan, error)
+}
+
+// Input describes what flows into a node.
+type Input struct {
+	Schema *arrow.Schema
+	// Unbounded and Resumes are true if they are for any source upstream; see [SourcePlan].
+	Unbounded, Resumes bool
+}
+
+// Field declares one setting.
+type Field struct {
+	Name string
+	Type Type
+	// Doc is a sentence or two of Markdown on one line.
+	Doc      string
+	Required bool
+	// Default, Min and Max are written as values of [Node.Settings] are: "30s" and 30*time.Second are alike.
+	// Min and Max are inclusive and apply to numbers, durations and sizes.
+	Default, Min, Max any
+	// Choices, if any, are the values allowed in a string or a list of strings. Letter case is forgiven.
+	Choices []string
+	// Secret keeps the value out of errors and printed plans.
+	Secret bool
+	// Fields are the settings inside a [TypeObject].
+	Fields []Field
+}
+
+// Type is the type of a setting.
+type Type string
+
+// The types of settings, each with the method of [Config] that reads it.
+const (
+	TypeString    Type = "string"          // String
+	TypeBool      Type = "boolean"         // Bool
+	TypeInt       Type = "integer"         // Int
+	TypeFloat     Type = "number"          // Float
+	TypeDuration  Type = "duration"        // Duration; "250ms", "1h30m"
+	TypeSize      Type = "size"            // Int, in bytes; "4096", "64KiB", "1MB"
+	TypeStrings   Type = "list of strings" // Strings; one string is a list of one
+	TypeStringMap Type = "map of strings"  // StringMap
+	TypeSchema    Type = "schema"          // Schema; column names to type names, in order
+	TypeObject    Type = "object"          // Object
+
+	// TypeInputFile and TypeOutputFile are read with String, which resolves them against the job's directory and
+	// leaves "-", a standard stream, as it is. Planning refuses to write a file that the job also reads or writes.
+	TypeInputFile  Type = "input file"
+	TypeOutputFile Type = "output file"
+)
+
+// Env is what a job gets from the process around it. The zero value stands for the process's own.
+type Env struct {
+	// Stdin and Stdout are what the path "-" means.
+	Stdin  io.Reader
+	Stdout io.Writer
+	Logger *slog.Logger
+	// Allocator is for every Arrow buffer.
+	Allocator memory.Allocator
+}
