@@ -1,0 +1,140 @@
+// Package format loads models that other libraries have saved: XGBoost JSON and UBJSON, and
+// LightGBM text.
+//
+// A file is recognised by its content, never by its name. Each library's parser fills a
+// [boost.Spec], and [boost.New] checks it, so no parser has to find cycles or stray indexes itself.
+// A model is either read as its library reads it or refused, with the cause and what to do. Time
+// and memory are linear in the size of the file, whatever counts it claims.
+package format
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/format/internal/document"
+	"github.com/windrowml/windrow/boost/format/internal/lightgbm"
+	"github.com/windrowml/windrow/boost/format/internal/option"
+	"github.com/windrowml/windrow/boost/format/internal/xgboost"
+)
+
+// AllRounds, as [Options.Rounds], uses every round in the file, as XGBoost's Booster.predict does.
+const AllRounds = option.AllRounds
+
+// Options holds what a file may leave open. The zero value suits most models.
+type Options struct {
+	// Rounds is the number of boosting rounds to use, or [AllRounds]. Zero stops at the best round
+	// of a model that was stopped early, as the scikit-learn wrappers do, and otherwise uses all.
+	Rounds int
+	// Categories gives, by feature, the names of the codes 0, 1, ..., in place of any in the file.
+	// It lets a model that stores only codes read names. Unnamed features are f0, f1, ...
+	Categories map[string][]string
+	// CategoryColumns names all the category columns of the pandas frame that a LightGBM model was
+	// trained on. It is needed only if the file leaves them in doubt, and the error then says so.
+	CategoryColumns []string
+}
+
+const maxFileBytes = 1<<31 - 1
+
+var errTooLarge = errors.New("the file is over the limit of 2 GiB")
+
+// Load reads the model in a file. Its errors name the path.
+func Load(path string, options Options) (*boost.Ensemble, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	ensemble, err := Parse(data, options)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return ensemble, nil
+}
+
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > maxFileBytes {
+		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
+	}
+	// A pipe has no size, so the read has a limit too.
+	buffer := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = buffer.ReadFrom(io.LimitReader(file, maxFileBytes+1))
+	return buffer.Bytes(), err
+}
+
+// Parse reads a model from the content of a file. The ensemble shares no memory with data.
+func Parse(data []byte, options Options) (*boost.Ensemble, error) {
+	if len(data) > maxFileBytes {
+		return nil, errTooLarge
+	}
+	library, parse, err := recognize(data)
+	if err != nil {
+		return nil, err
+	}
+	ensemble, err := build(parse, options)
+	if err != nil {
+		return nil, fmt.Errorf("%s model: %w", library, err)
+	}
+	return ensemble, nil
+}
+
+// parser reads the rest of a file that has been recognised.
+type parser func(option.Set) (boost.Spec, error)
+
+func build(parse parser, options Options) (*boost.Ensemble, error) {
+	spec, err := parse(option.Set(options))
+	if err != nil {
+		return nil, err
+	}
+	if len(options.CategoryColumns) > 0 && spec.Info.Library != "lightgbm" {
+		return nil, errors.New("category_columns applies only to LightGBM models")
+	}
+	if err := nameCategories(&spec, options.Categories); err != nil {
+		return nil, err
+	}
+	return boost.New(spec)
+}
+
+func recognize(data []byte) (library string, parse parser, err error) {
+	text := bytes.TrimLeft(bytes.TrimPrefix(data, []byte("\ufeff")), " \t\r\n")
+	var root document.Value
+	switch {
+	case len(text) == 0:
+		return "", nil, errors.New("the file is empty")
+	case hasPrefix(text, "tree\n", "tree\r\n"):
+		return "LightGBM", func(o option.Set) (boost.Spec, error) { return lightgbm.Parse(string(text), o) }, nil
+	case hasPrefix(data, "{L", "{l", "{I", "{U", "{i", "{#"):
+		root, err = document.ParseUBJSON(data)
+	case hasPrefix(text, "{"):
+		root, err = document.ParseJSON(text)
+	default:
+		return "", nil, refuseBytes(text)
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	if root.Get("learner").Kind() != document.Object {
+		return "", nil, refuseDocument(root)
+	}
+	return "XGBoost", func(o option.Set) (boost.Spec, error) { return xgboost.Parse(root, o) }, nil
+}
+
+func hasPrefix(data []byte, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if bytes.HasPrefix(data, []byte(prefix)) {
+			return true
+		}
+	}
+	return false
+}

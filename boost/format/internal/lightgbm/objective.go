@@ -1,0 +1,69 @@
+package lightgbm
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/windrowml/windrow/boost"
+)
+
+type objective struct {
+	link       boost.LinkKind
+	classifier bool
+}
+
+// objectives holds the names that LightGBM saves; it resolves aliases first.
+var objectives = map[string]objective{
+	"binary":               {boost.Sigmoid, true},
+	"multiclassova":        {boost.Sigmoid, true},
+	"multiclass":           {boost.Softmax, true},
+	"cross_entropy":        {link: boost.Sigmoid},
+	"cross_entropy_lambda": {link: boost.Softplus},
+	"poisson":              {link: boost.Exp},
+	"gamma":                {link: boost.Exp},
+	"tweedie":              {link: boost.Exp},
+	"regression":           {},
+	"regression_l1":        {},
+	"huber":                {},
+	"fair":                 {},
+	"quantile":             {},
+	"mape":                 {},
+	"lambdarank":           {},
+	"rank_xendcg":          {},
+	"custom":               {},
+}
+
+// readObjective fills in the link, from a line such as "objective=binary sigmoid:0.7".
+func readObjective(spec *boost.Spec, header *block) error {
+	words := header.words("objective")
+	if len(words) == 0 {
+		words = []string{"custom"}
+	}
+	o, known := objectives[words[0]]
+	if !known {
+		return fmt.Errorf("the objective %.40q is not supported", words[0])
+	}
+	spec.Info.Objective, spec.Info.Classifier = strings.Clone(words[0]), o.classifier
+	spec.Link.Kind = o.link
+	for _, word := range words[1:] {
+		switch key, value, _ := strings.Cut(word, ":"); {
+		case key == "num_class":
+		case key == "sqrt" && o.link == boost.Identity:
+			spec.Link.Kind = boost.SignedSquare
+		case key == "sigmoid" && o.link == boost.Sigmoid:
+			slope, err := strconv.ParseFloat(value, 64)
+			if err != nil || !(slope > 0) {
+				return fmt.Errorf("the sigmoid's slope %.40q is not a positive number", value)
+			}
+			spec.Link.Scale = slope
+		default:
+			return fmt.Errorf("the objective %s with the setting %.40q is not supported", words[0], word)
+		}
+	}
+	if header.has("average_output") && spec.Info.Rounds > 0 {
+		spec.Link.Scale = cmp.Or(spec.Link.Scale, 1) / float64(spec.Info.Rounds)
+	}
+	return nil
+}

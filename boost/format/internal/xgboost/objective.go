@@ -1,0 +1,114 @@
+package xgboost
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/format/internal/document"
+)
+
+type objective struct {
+	link       boost.LinkKind
+	classifier bool
+}
+
+var objectives = map[string]objective{
+	"binary:logistic":      {boost.Sigmoid, true},
+	"binary:logitraw":      {boost.Identity, true},
+	"binary:hinge":         {boost.Hinge, true},
+	"multi:softmax":        {boost.Softmax, true},
+	"multi:softprob":       {boost.Softmax, true},
+	"reg:logistic":         {link: boost.Sigmoid},
+	"count:poisson":        {link: boost.Exp},
+	"reg:gamma":            {link: boost.Exp},
+	"reg:tweedie":          {link: boost.Exp},
+	"survival:aft":         {link: boost.Exp},
+	"survival:cox":         {link: boost.Exp},
+	"reg:quantileerror":    {link: boost.Sorted},
+	"reg:expectileerror":   {},
+	"reg:absoluteerror":    {},
+	"reg:linear":           {},
+	"reg:pseudohubererror": {},
+	"reg:squarederror":     {},
+	"reg:squaredlogerror":  {},
+	"rank:map":             {},
+	"rank:ndcg":            {},
+	"rank:pairwise":        {},
+}
+
+// epsilon is how far XGBoost keeps a base score from the edge of its link's range.
+const epsilon = float32(1e-6)
+
+// readObjective fills in the link and the base margins.
+func readObjective(spec *boost.Spec, learner document.Value, v version) error {
+	name := learner.Get("objective", "name").Text()
+	o, known := objectives[name]
+	if !known {
+		return fmt.Errorf("the objective %.40q is not supported", name)
+	}
+	var f fields
+	params := learner.Get("learner_model_param")
+	targets := f.count(params, "num_target", boost.MaxOutputs)
+	outputs := max(1, targets, f.count(params, "num_class", boost.MaxOutputs))
+	if f.err != nil {
+		return f.err
+	}
+	if name == "reg:expectileerror" && outputs > 1 {
+		return fmt.Errorf("%s with several values of expectile_alpha is not supported: train a model for each", name)
+	}
+	if o.link == boost.Sorted && (outputs == 1 || v.before(3, 4)) {
+		o.link = boost.Identity
+	}
+	scores, err := readBaseScores(params.Get("base_score").Text(), outputs)
+	if err != nil {
+		return err
+	}
+	spec.Link = boost.Link{Kind: o.link}
+	spec.Info.Objective = name
+	// The targets of a multi-label model are not rival classes.
+	spec.Info.Classifier = o.classifier && targets <= 1
+	spec.Base = make([]float64, outputs)
+	for i, score := range scores {
+		spec.Base[i] = float64(baseMargin(score, o.link, v))
+	}
+	return nil
+}
+
+// readBaseScores reads one number for all outputs, or a bracketed list.
+func readBaseScores(text string, outputs int) ([]float32, error) {
+	var scores []float32
+	for part := range strings.SplitSeq(strings.Trim(text, "[] "), ",") {
+		score, err := strconv.ParseFloat(strings.TrimSpace(part), 32)
+		if err != nil {
+			return nil, fmt.Errorf("base_score: %.40q is not a number", part)
+		}
+		scores = append(scores, float32(score))
+	}
+	if len(scores) == 1 {
+		return slices.Repeat(scores, outputs), nil
+	}
+	if len(scores) != outputs {
+		return nil, fmt.Errorf("base_score has %d values, but the model has %d outputs", len(scores), outputs)
+	}
+	return scores, nil
+}
+
+// baseMargin undoes the links that a base score is stored after, rounding where XGBoost does.
+func baseMargin(score float32, link boost.LinkKind, v version) float32 {
+	switch link {
+	case boost.Sigmoid:
+		if !v.before(3, 2) && score >= 0 && score <= 1 {
+			score = min(max(score, epsilon), 1-epsilon)
+		}
+		return -log32(float32(1/score) - 1)
+	case boost.Exp:
+		return log32(score)
+	}
+	return score
+}
+
+func log32(x float32) float32 { return float32(math.Log(float64(x))) }

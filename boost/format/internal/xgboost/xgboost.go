@@ -1,0 +1,151 @@
+// Package xgboost turns an XGBoost model document into a boost.Spec.
+//
+// Every number is kept in float32, as XGBoost keeps it, so that margins have the same bits. Where
+// releases differ, a file is read as the release that wrote it reads it.
+package xgboost
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/format/internal/document"
+	"github.com/windrowml/windrow/boost/format/internal/option"
+)
+
+// Parse reads a document that has a "learner".
+func Parse(root document.Value, options option.Set) (boost.Spec, error) {
+	learner := root.Get("learner")
+	booster, err := findBooster(learner.Get("gradient_booster"))
+	if err != nil {
+		return boost.Spec{}, err
+	}
+	version, err := readVersion(root)
+	if err != nil {
+		return boost.Spec{}, err
+	}
+	spec := boost.Spec{
+		Info:   boost.Info{Library: "xgboost", Version: version.String()},
+		Inputs: boost.Float32, Sums: boost.Float32, StrictLess: true, MembersRight: true,
+	}
+	if err := readObjective(&spec, learner, version); err != nil {
+		return boost.Spec{}, err
+	}
+	if spec.Features, err = readFeatures(learner, booster.model, version, options); err != nil {
+		return boost.Spec{}, err
+	}
+	if err := booster.readTrees(&spec, learner.Get("attributes"), options); err != nil {
+		return boost.Spec{}, err
+	}
+	return spec, nil
+}
+
+// version is the major, minor and patch number of the release that wrote a file.
+type version [3]int64
+
+func (v version) String() string { return fmt.Sprintf("%d.%d.%d", v[0], v[1], v[2]) }
+
+func (v version) before(major, minor int64) bool {
+	return slices.Compare(v[:2], []int64{major, minor}) < 0
+}
+
+func readVersion(root document.Value) (version, error) {
+	var f fields
+	numbers := f.ints(root, "version")
+	if f.length("version", len(numbers), len(version{})); f.err != nil {
+		return version{}, f.err
+	}
+	v := version(numbers)
+	switch {
+	case v.before(1, 6):
+		return v, fmt.Errorf("version %v is too old: load the model in XGBoost 1.7 or later, and save it again", v)
+	case !v.before(4, 0):
+		return v, fmt.Errorf("version %v is newer than this release of Windrow knows: save the model with XGBoost 3", v)
+	}
+	return v, nil
+}
+
+// booster holds the parts of a tree booster, which releases keep in different places.
+type booster struct {
+	model       document.Value
+	dartWeights []float32
+}
+
+func findBooster(v document.Value) (booster, error) {
+	var b booster
+	switch name := v.Get("name").Text(); name {
+	case "gbtree":
+		b.model = v.Get("model")
+	case "dart":
+		b.model = v.Get("gbtree", "model")
+	case "gblinear":
+		return b, errors.New(`the linear booster gblinear is not supported: train with booster="gbtree"`)
+	default:
+		return b, fmt.Errorf("the booster %.40q is not supported", name)
+	}
+	if b.model.Get("trees").Kind() == document.Absent {
+		return b, errors.New("the file has no trees: write it with save_model, not save_config")
+	}
+	var f fields
+	if b.dartWeights = f.floats(v, "weight_drop"); len(b.dartWeights) == 0 {
+		b.dartWeights = f.floats(b.model, "weight_drop")
+	}
+	return b, f.err
+}
+
+func (b booster) readTrees(spec *boost.Spec, attributes document.Value, options option.Set) error {
+	var f fields
+	trees, outputs := f.items(b.model, "trees"), f.ints(b.model, "tree_info")
+	f.length("trees", len(trees), f.count(b.model.Get("gbtree_model_param"), "num_trees", boost.MaxNodes))
+	f.length("tree_info", len(outputs), len(trees))
+	if len(b.dartWeights) > 0 {
+		f.length("weight_drop", len(b.dartWeights), len(trees))
+	}
+	if f.err != nil {
+		return f.err
+	}
+	starts, err := roundStarts(b.model, len(trees), len(spec.Base))
+	if err != nil {
+		return err
+	}
+	spec.Info.SavedRounds = len(starts) - 1
+	best := spec.Info.SavedRounds
+	if attributes.Get("best_iteration").Kind() != document.Absent && options.Rounds == 0 {
+		best = min(best, f.count(attributes, "best_iteration", boost.MaxNodes)+1)
+	}
+	if f.err != nil {
+		return f.err
+	}
+	if spec.Info.Rounds, err = options.ChooseRounds(best, spec.Info.SavedRounds); err != nil {
+		return err
+	}
+	spec.Trees = make([]boost.TreeSpec, starts[spec.Info.Rounds])
+	for i := range spec.Trees {
+		weight := float32(1)
+		if len(b.dartWeights) > 0 {
+			weight = b.dartWeights[i]
+		}
+		spec.Trees[i].Output = index(outputs[i])
+		if spec.Trees[i].Nodes, err = readTree(trees[i], weight); err != nil {
+			return fmt.Errorf("tree %d: %w", i, err)
+		}
+	}
+	return nil
+}
+
+// roundStarts returns the first tree of each round, and then the number of trees.
+func roundStarts(model document.Value, trees, outputs int) ([]int64, error) {
+	var f fields
+	starts := f.ints(model, "iteration_indptr")
+	if len(starts) == 0 { // before 2.0
+		perRound := int64(outputs) * int64(max(1, f.count(model.Get("gbtree_model_param"), "num_parallel_tree", boost.MaxNodes)))
+		for start := int64(0); start <= int64(trees); start += perRound {
+			starts = append(starts, start)
+		}
+	}
+	if f.err == nil && (starts[0] != 0 || starts[len(starts)-1] != int64(trees) || !slices.IsSorted(starts)) {
+		return nil, fmt.Errorf("the %d trees do not divide into the rounds that the file describes", trees)
+	}
+	return starts, f.err
+}
