@@ -1,27 +1,67 @@
-// Package kernel chooses the code that scores an ensemble on this CPU.
+// Package kernel compiles an ensemble for the code that scores it fastest on this CPU.
+//
+//	scorer, err := kernel.New("auto", ensemble)
+//	...
+//	err = scorer.Margins(margins, batch)
+//
+// Every kernel returns the same bits as [boost.Ensemble.Margins], so the choice affects only
+// speed. A scorer is safe for concurrent use. It keeps one work area for each call that has run at
+// the same time as others, and once it has those it allocates nothing.
+//
+// The noasm build tag leaves all assembly out. docs/kernels.md explains how the kernels work.
 package kernel
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/kernel/internal/avx2"
+	"github.com/windrowml/windrow/boost/kernel/internal/plan"
 )
 
 // Available lists the kernels that this CPU and this build can run, slowest first. [New] also
 // takes "auto", which is not listed.
-func Available() []string { return []string{"go"} }
-
-// New compiles an ensemble for the kernel of that name. "auto" is the fastest available one.
-func New(name string, e *boost.Ensemble) (boost.Scorer, error) {
-	switch name {
-	case "auto", "go":
-		return walk{e}, nil
-	case "avx2", "avx512", "neon":
-		return nil, fmt.Errorf("this build has no %s kernel; use auto, %s", name, strings.Join(Available(), ", "))
+func Available() []string {
+	if avx2.Check() != nil {
+		return []string{"go"}
 	}
-	return nil, fmt.Errorf("unknown kernel %q; use auto, %s", name, strings.Join(Available(), ", "))
+	return []string{"go", "avx2"}
 }
+
+// New compiles an ensemble for a kernel: "go" is the plain walk, "avx2" always runs vector code,
+// and "auto" picks the faster for the model, and walks batches too small to repay a vector pass.
+// The scorer's Name is that of the kernel picked.
+func New(name string, e *boost.Ensemble) (boost.Scorer, error) {
+	if e == nil {
+		return nil, errors.New("there is no ensemble to compile")
+	}
+	switch name {
+	case "auto":
+		return newAuto(e), nil
+	case "go":
+		return walk{e}, nil
+	case "avx2":
+		if err := avx2.Check(); err != nil {
+			return nil, unavailable(name, err)
+		}
+		p, err := plan.Compile(e)
+		if err != nil {
+			return nil, fmt.Errorf("kernel %q: %w", name, err)
+		}
+		return avx2.New(e, p), nil
+	case "avx512", "neon":
+		return nil, unavailable(name, errors.New("this build has no such code"))
+	}
+	return nil, fmt.Errorf("unknown kernel %q; %s", name, choices())
+}
+
+func unavailable(name string, cause error) error {
+	return fmt.Errorf("kernel %q is not available: %w; %s", name, cause, choices())
+}
+
+func choices() string { return "choose from auto, " + strings.Join(Available(), ", ") }
 
 // walk is the plain Go walk as a Scorer.
 type walk struct{ *boost.Ensemble }

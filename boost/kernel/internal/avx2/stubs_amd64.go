@@ -1,0 +1,63 @@
+//go:build !noasm
+
+package avx2
+
+import "github.com/windrowml/windrow/boost/kernel/internal/plan"
+
+// Every routine runs its loop at least once, so no slice that it loops over may be empty.
+
+// narrow and widen convert src, whose length is a multiple of 4.
+
+//go:noescape
+func narrow(dst []float32, src []float64)
+
+//go:noescape
+func widen(dst []float64, src []float32)
+
+// compareAll32 and compareAll64 fill one half of a rung for each threshold. rungs starts at that
+// half of the first, and values holds whole vectors of rows.
+
+//go:noescape
+func compareAll32(rungs []byte, values, thresholds []float32)
+
+//go:noescape
+func compareAll64(rungs []byte, values, thresholds []float64)
+
+// search32 and search64 set each row's bit in the first rung that the row is above, or in the
+// spare mask. rungs and values are as for compareAll32, and keys and levels are a searchTree's.
+
+//go:noescape
+func search32(rungs []byte, values, keys []float32, levels []int)
+
+//go:noescape
+func search64(rungs []byte, values, keys []float64, levels []int)
+
+// accumulate adds each rung's rows to all later rungs.
+//
+//go:noescape
+func accumulate(rungs []plan.Mask)
+
+//go:noescape
+func joinRanges(masks []plan.Mask, ranges []plan.Range)
+
+//go:noescape
+func ruleOut(masks []plan.Mask, ruleOuts []plan.RuleOut)
+
+// ruleOutHalf is ruleOut for the first half of each mask.
+//
+//go:noescape
+func ruleOutHalf(masks []plan.Mask, ruleOuts []plan.RuleOut)
+
+// findLeaves writes each window's leaf numbers, for the halves that hold rows.
+//
+//go:noescape
+func findLeaves(numbers []leafNumbers, masks []plan.Mask, windows []plan.Window, rows int)
+
+// addLeaves32 and addLeaves64 add the leaves' values to sums, for rows rounded up to 64 at most.
+// The lookups' tables follow each other in tables.
+
+//go:noescape
+func addLeaves32(sums []float32, numbers []leafNumbers, lookups []lookup, tables []byte, rows int)
+
+//go:noescape
+func addLeaves64(sums []float64, numbers []leafNumbers, lookups []lookup, tables []byte, rows int)

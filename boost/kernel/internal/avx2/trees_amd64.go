@@ -1,0 +1,151 @@
+//go:build !noasm
+
+package avx2
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/kernel/internal/plan"
+)
+
+const (
+	// A byte shuffle chooses among a page of leaves, and reaches maxPages before the sign bit.
+	pageLeaves, maxPages = 16, 8
+	// sumsStride separates the outputs' sums. Its padding keeps them out of one cache set.
+	sumsStride = plan.BlockRows + 16
+)
+
+// leafNumbers holds each row's leaf in one window.
+type leafNumbers [plan.BlockRows]byte
+
+// lookup is a plan.Lookup for the assembly. Places and sizes are in bytes.
+type lookup struct {
+	numbers, sums uint32
+	// pages is zero if the table is a plain array of values.
+	pages, size uint32
+}
+
+type group struct {
+	ruleOuts []plan.RuleOut
+	windows  []plan.Window
+	lookups  []lookup
+	tables   []byte
+}
+
+// trees is the second half of the kernel, in the ensemble's sum precision.
+type trees[T float] struct {
+	groups    []group
+	base      []T
+	sums      func(*scratch) []T
+	addLeaves func(sums []T, numbers []leafNumbers, lookups []lookup, tables []byte, rows int)
+	// place says where among a vector of rows each one's sum is.
+	place [vectorRows]uint8
+}
+
+func newTrees(e *boost.Ensemble, from []plan.Group) func([]float64, int, *scratch) {
+	if e.Sums() == boost.Float32 {
+		t := layOutTrees[float32](e, from, appendTable32)
+		t.sums, t.addLeaves = func(s *scratch) []float32 { return s.sums32 }, addLeaves32
+		for row := range t.place { // interleaving bytes to floats stays within 128-bit lanes
+			t.place[row] = uint8(row%16/4*8 + row/16*4 + row%4)
+		}
+		return t.score
+	}
+	t := layOutTrees[float64](e, from, appendTable64)
+	t.sums, t.addLeaves = func(s *scratch) []float64 { return s.sums64 }, addLeaves64
+	for row := range t.place {
+		t.place[row] = uint8(row)
+	}
+	return t.score
+}
+
+func layOutTrees[T float](e *boost.Ensemble, from []plan.Group, appendTable func([]byte, []float64) ([]byte, int)) *trees[T] {
+	t := &trees[T]{groups: make([]group, len(from)), base: make([]T, e.NumOutputs())}
+	for output := range t.base {
+		t.base[output] = T(e.Base(output))
+	}
+	for i, in := range from {
+		g := group{ruleOuts: in.RuleOuts, windows: in.Windows}
+		for _, l := range in.Lookups {
+			tables, pages := appendTable(g.tables, l.Values)
+			g.lookups = append(g.lookups, lookup{
+				numbers: uint32(l.Window * plan.BlockRows), sums: uint32(l.Output * sumsStride * sizeOf[T]()),
+				pages: uint32(pages), size: uint32(len(tables) - len(g.tables)),
+			})
+			g.tables = tables
+		}
+		g.tables = slices.Clone(g.tables)
+		t.groups[i] = g
+	}
+	return t
+}
+
+func appendTable64(table []byte, values []float64) (_ []byte, pages int) {
+	for _, value := range values {
+		table = binary.LittleEndian.AppendUint64(table, math.Float64bits(value))
+	}
+	return table, 0
+}
+
+// appendTable32 stores few values as pages for byte shuffles: the first bytes of 16 values, then
+// their second bytes, and so on. Each page is XORed with the one before, so that XORing all pages
+// up to a leaf's own gives its value.
+func appendTable32(table []byte, values []float64) (_ []byte, pages int) {
+	bits := func(leaf int) uint32 {
+		if leaf < 0 || leaf >= len(values) {
+			return 0
+		}
+		return math.Float32bits(float32(values[leaf]))
+	}
+	if len(values) > maxPages*pageLeaves {
+		for leaf := range values {
+			table = binary.LittleEndian.AppendUint32(table, bits(leaf))
+		}
+		return table, 0
+	}
+	for first := 0; first < len(values); first += pageLeaves {
+		for shift := 0; shift < 32; shift += 8 {
+			for leaf := first; leaf < first+pageLeaves; leaf++ {
+				table = append(table, byte((bits(leaf)^bits(leaf-pageLeaves))>>shift))
+			}
+		}
+		pages++
+	}
+	return table, pages
+}
+
+// score writes the margins of one block of rows, whose splits' masks are in the scratch area.
+func (t *trees[T]) score(dst []float64, rows int, s *scratch) {
+	sums := t.sums(s)
+	for output, base := range t.base {
+		fill(sums[output*sumsStride:][:roundUp(rows, 2*vectorRows)], base)
+	}
+	for i := range t.groups {
+		g := &t.groups[i]
+		if rows > halfRows {
+			ruleOut(s.masks, g.ruleOuts)
+		} else {
+			ruleOutHalf(s.masks, g.ruleOuts)
+		}
+		findLeaves(s.numbers, s.masks, g.windows, rows)
+		t.addLeaves(sums, s.numbers, g.lookups, g.tables, rows)
+	}
+	outputs := len(t.base)
+	for row := range rows {
+		at := row&^(vectorRows-1) + int(t.place[row&(vectorRows-1)])
+		margins := dst[row*outputs:][:outputs]
+		for output := range margins {
+			margins[output] = float64(sums[at+output*sumsStride])
+		}
+	}
+}
+
+func fill[T any](dst []T, value T) {
+	dst[0] = value
+	for done := 1; done < len(dst); done *= 2 {
+		copy(dst[done:], dst[:done])
+	}
+}

@@ -1,0 +1,74 @@
+// Package plan compiles an ensemble to straight-line work on masks, which hold one bit for each
+// row of a block. A plan names no instruction set; a kernel runs it in this order:
+//
+//  1. Each [Ladder] compares one column with its thresholds, and combines the results to one mask
+//     for each distinct split: the rows that go right.
+//  2. Each [Group] of trees turns those into masks of the rows that rule each leaf out, finds the
+//     first leaf that a row does not rule out, and adds that leaf's values.
+//
+// docs/kernels.md explains why this finds the leaf that the plain walk does.
+package plan
+
+import (
+	"fmt"
+
+	"github.com/windrowml/windrow/boost"
+)
+
+// BlockRows is the number of rows scored together. It makes a mask one cache line.
+const BlockRows = 512
+
+// Mask holds one bit for each row of a block, in an order that the kernel chooses.
+type Mask [BlockRows / 8]byte
+
+// Ref is the place of a mask in the kernel's array of them. It counts 8-byte words, the largest
+// scale that an address can apply for free.
+type Ref uint32
+
+const (
+	refsPerMask = BlockRows / 64
+	maxMasks    = 1 << 32 / refsPerMask
+)
+
+func refTo(mask int) Ref { return Ref(mask * refsPerMask) }
+
+// Index is the mask's index in the array.
+func (r Ref) Index() int { return int(r / refsPerMask) }
+
+// The masks at fixed places. The kernel fills All once, and nothing writes None.
+const (
+	None  Ref = 0
+	All   Ref = 1 * refsPerMask
+	Carry Ref = 2 * refsPerMask
+	// Work is where a group's RuleOuts go. It leaves room for reading a whole Stride below it.
+	Work Ref = Stride * refsPerMask
+)
+
+// Plan is a compiled ensemble.
+type Plan struct {
+	Ladders []Ladder
+	Groups  []Group
+	// Masks is the length of the array of masks, and Windows the most windows in one group.
+	Masks, Windows int
+}
+
+// Compile takes memory in proportion to the ensemble, and the time to sort its thresholds.
+func Compile(e *boost.Ensemble) (*Plan, error) {
+	var splits splitSet
+	p := &Plan{Groups: groupTrees(e, &splits)}
+	work := 0
+	for _, g := range p.Groups {
+		work, p.Windows = max(work, len(g.RuleOuts)), max(p.Windows, len(g.Windows))
+	}
+	p.Masks = Work.Index() + work
+	refs := p.addLadders(e, splits.list)
+	if p.Masks > maxMasks {
+		return nil, fmt.Errorf("the model needs %d row masks; the limit is %d", p.Masks, maxMasks)
+	}
+	for _, g := range p.Groups {
+		for i := range g.RuleOuts {
+			g.RuleOuts[i].Split = refs[g.RuleOuts[i].Split]
+		}
+	}
+	return p, nil
+}
