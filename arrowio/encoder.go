@@ -1,0 +1,168 @@
+package arrowio
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/ipc"
+
+	"github.com/windrowml/windrow/arrowio/internal/render"
+	"github.com/windrowml/windrow/internal/suggest"
+)
+
+// EncodeOptions adjusts an Encoder.
+type EncodeOptions struct {
+	// Columns names the columns to write, in order. The default is all.
+	Columns []string
+	CSV     CSVOptions
+}
+
+// Encoder writes rows as JSON, CSV, TSV or Arrow streams. It is for one goroutine.
+type Encoder struct {
+	format Format
+	selection
+	keys []string
+	csv  render.CSV
+
+	bound arrow.Record // only compared, never read, so it needs no reference
+	row   render.Cell
+}
+
+// NewEncoder returns an encoder for records of the given schema.
+func NewEncoder(format Format, schema *arrow.Schema, opts EncodeOptions) (*Encoder, error) {
+	if !format.IsText() && format != Arrow {
+		return nil, notForMessages(format)
+	}
+	selected, err := newSelection(schema, opts.Columns)
+	if err := errors.Join(err, opts.CSV.check()); err != nil {
+		return nil, err
+	}
+	csv := render.CSV{Separator: opts.CSV.separator(format), DecimalComma: opts.CSV.DecimalComma, AllowFormulas: opts.CSV.AllowFormulas}
+	return &Encoder{format: format, selection: selected, keys: render.Keys(selected.output.Fields()), csv: csv}, nil
+}
+
+// AppendRow appends row i of rec as one message, with no line end. It is fastest when a record's rows come together.
+func (e *Encoder) AppendRow(dst []byte, rec arrow.Record, i int) ([]byte, error) {
+	if rec != e.bound {
+		if e.format == Arrow {
+			row := rec.NewSlice(int64(i), int64(i+1))
+			defer row.Release()
+			return e.appendStream(dst, row)
+		}
+		if err := e.bind(rec); err != nil {
+			return dst, err
+		}
+	}
+	return e.row(dst, i), nil
+}
+
+// AppendRecord appends every row of rec as a line, with no header, or for Arrow as one stream.
+func (e *Encoder) AppendRecord(dst []byte, rec arrow.Record) ([]byte, error) {
+	if e.format == Arrow {
+		return e.appendStream(dst, rec)
+	}
+	if err := e.bind(rec); err != nil {
+		return dst, err
+	}
+	for i := range int(rec.NumRows()) {
+		dst = append(e.row(dst, i), '\n')
+	}
+	return dst, nil
+}
+
+func (e *Encoder) bind(rec arrow.Record) error {
+	columns, err := e.columns(rec)
+	if err != nil {
+		return err
+	}
+	if e.bound = rec; e.format == JSON {
+		e.row = render.Object(e.keys, columns)
+	} else {
+		e.row = e.csv.Row(columns)
+	}
+	return nil
+}
+
+func (e *Encoder) appendStream(dst []byte, rec arrow.Record) ([]byte, error) {
+	selected, err := e.record(rec)
+	if err != nil {
+		return dst, err
+	}
+	defer selected.Release()
+	out := bytes.NewBuffer(dst)
+	w := ipc.NewWriter(out, ipc.WithSchema(e.output))
+	if err := errors.Join(w.Write(selected), w.Close()); err != nil {
+		return dst, err
+	}
+	return out.Bytes(), nil
+}
+
+// AppendText appends one cell as plain text, as for a Kafka key or header: strings and bytes as they are, numbers
+// and times as in JSON but without quotes, nested values as JSON, and nothing for null.
+func AppendText(dst []byte, col arrow.Array, i int) []byte { return render.AppendText(dst, col, i) }
+
+// selection picks the columns to write.
+type selection struct {
+	output  *arrow.Schema
+	indices []int
+}
+
+func newSelection(schema *arrow.Schema, names []string) (selection, error) {
+	var s selection
+	if len(names) == 0 {
+		s.indices = inOrder(schema.NumFields())
+	}
+	for _, name := range names {
+		found := schema.FieldIndices(name)
+		if found == nil {
+			return s, noColumn(name, fieldNames(schema.Fields()))
+		}
+		s.indices = append(s.indices, found[0])
+	}
+	fields := make([]arrow.Field, len(s.indices))
+	for i, index := range s.indices { // metadata describes the input, so it stays behind
+		fields[i] = arrow.Field{Name: schema.Field(index).Name, Type: schema.Field(index).Type, Nullable: true}
+	}
+	s.output = arrow.NewSchema(fields, nil)
+	for _, name := range names {
+		if len(s.output.FieldIndices(name)) > 1 {
+			return s, fmt.Errorf("column %q is listed twice", name)
+		}
+	}
+	return s, nil
+}
+
+func noColumn(name string, known []string) error {
+	return fmt.Errorf("no column %q%s", name, suggest.Hint(name, known))
+}
+
+func fieldNames(fields []arrow.Field) []string {
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		names[i] = field.Name
+	}
+	return names
+}
+
+func (s selection) columns(rec arrow.Record) ([]arrow.Array, error) {
+	columns := make([]arrow.Array, len(s.indices))
+	for i, index := range s.indices {
+		want := s.output.Field(i)
+		if index >= int(rec.NumCols()) || rec.ColumnName(index) != want.Name || !arrow.TypeEqual(rec.Column(index).DataType(), want.Type) {
+			return nil, fmt.Errorf("the record does not have %q of type %s as column %d", want.Name, TypeName(want), index+1)
+		}
+		columns[i] = rec.Column(index)
+	}
+	return columns, nil
+}
+
+func (s selection) record(rec arrow.Record) (arrow.Record, error) {
+	columns, err := s.columns(rec)
+	if err != nil {
+		return nil, err
+	}
+	return array.NewRecord(s.output, columns, rec.NumRows()), nil
+}

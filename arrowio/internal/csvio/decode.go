@@ -1,0 +1,142 @@
+package csvio
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/windrowml/windrow/arrowio/internal/column"
+	"github.com/windrowml/windrow/arrowio/internal/jsonio"
+	"github.com/windrowml/windrow/arrowio/internal/scalar"
+)
+
+var errNumberMarks = errors.New("not a number: it has a thousands separator, or another decimal mark than the rest of the data")
+
+// Positions in a record that no column reads.
+const (
+	Ignored = -1
+	Unused  = -2 // the empty, unnamed ones at the end, which may also be left out
+)
+
+// Decoder appends records to a table.
+type Decoder struct {
+	fieldReader
+	lists   jsonio.ListReader
+	table   *column.Table
+	columns []*column.Column // by position; nil if ignored
+	header  []byte
+}
+
+// NewDecoder returns a decoder that reads field i into the table's column targets[i], which may be Ignored or Unused.
+// A record equal to header is passed over, as files joined with cat and sent line by line hold such records.
+func NewDecoder(table *column.Table, dialect Dialect, targets []int, header []byte) *Decoder {
+	d := &Decoder{fieldReader: fieldReader{Dialect: dialect}, table: table}
+	if len(targets) > 1 { // a single name could well be a value
+		d.header = header
+	}
+	for _, target := range targets {
+		switch target {
+		case Unused:
+		case Ignored:
+			d.columns = append(d.columns, nil)
+		default:
+			d.columns = append(d.columns, table.Columns[target])
+		}
+	}
+	return d
+}
+
+// Append adds a row for each record in b[start:]. After an error, the caller truncates the table.
+func (d *Decoder) Append(b []byte, start int) *column.Error {
+	for i := start; i < len(b); i++ {
+		if next := d.skipSpaces(b, i); next == len(b) || b[next] == '\n' || b[next] == '\r' {
+			i = next
+			continue
+		}
+		if n := len(d.header); n > 0 && bytes.HasPrefix(b[i:], d.header) && (i+n == len(b) || b[i+n] == '\n' || b[i+n] == '\r') {
+			i += n
+			continue
+		}
+		var failure *column.Error
+		if i, failure = d.record(b, i); failure != nil {
+			return failure
+		}
+	}
+	return nil
+}
+
+// record reads one record and returns the position of its line end.
+func (d *Decoder) record(b []byte, i int) (int, *column.Error) {
+	for position := 0; ; position++ {
+		var c *column.Column
+		if position < len(d.columns) {
+			c = d.columns[position]
+		}
+		end := d.plainNumber(c, b, i)
+		if end == 0 {
+			f, fieldEnd, err := d.next(b, i)
+			switch end = fieldEnd; {
+			case err != nil:
+				return 0, failureAt(end, c, err)
+			case position >= len(d.columns) && len(f.text) > 0:
+				return 0, failureAt(i, nil, fmt.Errorf("more than the %d fields expected", len(d.columns)))
+			case c != nil:
+				if err := d.store(c, f); err != nil {
+					return 0, failureAt(i, c, err)
+				}
+			}
+		}
+		if end < len(b) && b[end] == d.Separator {
+			i = end + 1
+			continue
+		}
+		if position+1 < len(d.columns) {
+			return 0, failureAt(end, nil, fmt.Errorf("only %d of the %d fields expected", position+1, len(d.columns)))
+		}
+		d.table.Rows++
+		return end, nil
+	}
+}
+
+func failureAt(offset int, c *column.Column, cause error) *column.Error {
+	failure := &column.Error{Offset: offset, Cause: cause}
+	if c != nil {
+		failure.Column = c.Name
+	}
+	return failure
+}
+
+// plainNumber appends the field at b[i:] if it is a number in its usual spelling, and returns its end, or else 0.
+func (d *Decoder) plainNumber(c *column.Column, b []byte, i int) int {
+	switch {
+	case c == nil || d.DecimalComma:
+	case c.Kind == column.Float64 || c.Kind == column.Float32:
+		if f, end := scalar.FastFloat(b, i); end > 0 && d.endsField(b, end) {
+			c.AppendFloat(f)
+			return end
+		}
+	case c.Kind == column.Int || c.Kind == column.Uint:
+		if v, end := scalar.FastUint(b, i); end > 0 && v <= c.Max && d.endsField(b, end) {
+			c.AppendWord(v)
+			return end
+		}
+	}
+	return 0
+}
+
+func (d *Decoder) store(c *column.Column, f field) error {
+	switch {
+	case f.isEmpty():
+		c.AppendNull()
+		return nil
+	case c.Kind == column.List && !scalar.IsMissing(f.text):
+		return d.lists.Append(c, f.text)
+	case c.Kind > column.Bool:
+		return c.AppendText(f.text)
+	}
+	err := c.AppendText(d.withPoint(f.text))
+	if errors.Is(err, scalar.ErrNotNumber) && len(bytes.Trim(f.text, "0123456789+-,. '\u00a0\u202f")) == 0 && bytes.ContainsAny(f.text, ",.") {
+		return errNumberMarks
+	}
+	return err
+}

@@ -1,0 +1,142 @@
+// Package scalar turns the text of one value into a number, a boolean or a time, and a float back into text.
+//
+// FastFloat and FastUint read the usual spellings eight digits at a time and decline the rest, which the Parse
+// functions handle. Errors are constants: they never hold the text, so they are safe to log.
+package scalar
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+)
+
+// maxExact is the bound up to which every integer is a float64.
+const maxExact = 1 << 53
+
+// maxDigits is the number of decimal digits that always fit a uint64.
+const maxDigits = 19
+
+var powersOf10, floatPowersOf10 = func() (ints [32]uint64, floats [32]float64) {
+	for i, p := 0, uint64(1); i <= maxDigits; i, p = i+1, p*10 {
+		ints[i], floats[i] = p, float64(p)
+	}
+	return ints, floats
+}()
+
+// Load8 returns the eight bytes at b[i:], the first in the lowest bits, with zeros for those past the end.
+func Load8(b []byte, i int) uint64 {
+	if i+8 <= len(b) {
+		return binary.LittleEndian.Uint64(b[i : i+8])
+	}
+	return loadTail(b, i)
+}
+
+//go:noinline
+func loadTail(b []byte, i int) (w uint64) {
+	if len(b) >= 8 {
+		return binary.LittleEndian.Uint64(b[len(b)-8:]) >> (8 * uint(i+8-len(b)))
+	}
+	for j := len(b) - 1; j >= i; j-- {
+		w = w<<8 | uint64(b[j])
+	}
+	return w
+}
+
+// leadingDigits counts and converts the digits that w starts with. It has no branch, as lengths vary unpredictably.
+func leadingDigits(w uint64) (count int, value uint64) {
+	w ^= 0x3030303030303030
+	count = bits.TrailingZeros64((w+0x7676767676767676|w)&0x8080808080808080) >> 3
+	w = w << (64 - 8*uint(count)) * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	w = w * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return count, w * (10000<<32 + 1) >> 32
+}
+
+// moreDigits continues value with the digits at b[i:]. The value is meaningless past maxDigits.
+func moreDigits(b []byte, i int, value uint64) (uint64, int) {
+	for {
+		n, v := leadingDigits(Load8(b, i))
+		value, i = value*powersOf10[n&15]+v, i+n
+		if n < 8 {
+			return value, i
+		}
+	}
+}
+
+// FastFloat reads the JSON number at b[i:], correctly rounded, and returns where it ends. It returns end 0 for
+// anything else, and for numbers with an exponent, of over 19 digits, or whole and beyond 2^53.
+func FastFloat(b []byte, i int) (f float64, end int) {
+	if i >= len(b) {
+		return 0, 0
+	}
+	negative := 0
+	if b[i] == '-' {
+		negative = 1
+	}
+	start := i + negative
+	var w uint64
+	if start+8 <= len(b) { // Load8 is too large for the compiler to inline
+		w = binary.LittleEndian.Uint64(b[start : start+8])
+	} else {
+		w = loadTail(b, start)
+	}
+	n, mantissa := leadingDigits(w)
+	if n == 0 || w&0xf0ff == 0x3030 && n > 1 {
+		return 0, 0
+	}
+	end = start + n
+	if n == 8 {
+		mantissa, end = moreDigits(b, end, mantissa)
+	}
+	digits, decimals := end-start, 0
+	if end < len(b) && b[end] == '.' {
+		start = end + 1
+		if start+8 <= len(b) {
+			w = binary.LittleEndian.Uint64(b[start : start+8])
+		} else {
+			w = loadTail(b, start)
+		}
+		n, fraction := leadingDigits(w)
+		if n == 0 {
+			return 0, 0
+		}
+		mantissa, end = mantissa*powersOf10[n&15]+fraction, start+n
+		if n == 8 {
+			mantissa, end = moreDigits(b, end, mantissa)
+		}
+		decimals = end - start
+	}
+	if digits+decimals > maxDigits || end < len(b) && b[end]|0x20 == 'e' {
+		return 0, 0
+	}
+	switch {
+	case mantissa <= maxExact: // both operands are exact, so the division rounds once
+		f = float64(int64(mantissa)) / floatPowersOf10[decimals&31]
+	case decimals == 0:
+		return 0, 0
+	default:
+		f = divide(mantissa, powersOf10[decimals&31])
+	}
+	return math.Float64frombits(math.Float64bits(f) | uint64(negative)<<63), end
+}
+
+// divide returns the float64 nearest to a/b. The quotient is taken to 62 bits or more, and its last bit records
+// whether anything remained, so that the conversion rounds as the exact quotient would.
+func divide(a, b uint64) float64 {
+	shiftA, shiftB := bits.LeadingZeros64(a), bits.LeadingZeros64(b)
+	a, b = a<<shiftA, b<<shiftB
+	quotient, rest := bits.Div64(a>>2, a<<62, b)
+	quotient |= min(rest, 1)
+	return float64(int64(quotient)) * math.Float64frombits(uint64(1023+shiftB-shiftA-62)<<52)
+}
+
+// FastUint reads the whole JSON number without a sign at b[i:], and returns where it ends, or end 0 as FastFloat does.
+func FastUint(b []byte, i int) (value uint64, end int) {
+	value, end = moreDigits(b, i, 0)
+	if n := end - i; n == 0 || n > maxDigits || n > 1 && b[i] == '0' {
+		return 0, 0
+	}
+	if end < len(b) && (b[end] == '.' || b[end]|0x20 == 'e') {
+		return 0, 0
+	}
+	return value, end
+}
