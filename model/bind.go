@@ -1,0 +1,211 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow/go/v15/arrow"
+
+	"github.com/windrowml/windrow/internal/suggest"
+)
+
+// Options says how to bind a model. The zero value matches columns by name, and gives predictions.
+type Options struct {
+	// Features names the column for each input, in the model's order, in place of its own names.
+	Features []string
+	// Outputs lists what to compute. Empty means [Prediction] alone.
+	Outputs []Output
+	// NumbersAsText lets a string column feed a numeric feature, as one must when its type was
+	// inferred from nulls alone. The price is that a wrong column fails its first batch, not Bind.
+	// A field whose metadata has the key "windrow.untyped" is always treated so.
+	NumbersAsText bool
+}
+
+// untypedKey marks a field whose type a reader had to pick without seeing a value.
+const untypedKey = "windrow.untyped"
+
+// Binding is a model matched to a schema.
+type Binding struct {
+	model   *Model
+	sources []source
+	outputs []Output
+	fields  []arrow.Field
+}
+
+// source is the column that feeds one feature.
+type source struct {
+	index int
+	field arrow.Field
+	read  valueReader
+	// named is true if the values are looked up as category names.
+	named bool
+}
+
+// Bind matches the model's inputs to the columns of a schema. Every input needs a column, whether
+// or not a tree splits on it. The error lists the first few inputs that do not match.
+func (m *Model) Bind(schema *arrow.Schema, options Options) (*Binding, error) {
+	b := &Binding{model: m, outputs: slices.Clone(options.Outputs), sources: make([]source, len(m.inputs))}
+	if len(b.outputs) == 0 {
+		b.outputs = []Output{Prediction}
+	}
+	var err error
+	if b.fields, err = outputFields(m.ensemble, b.outputs); err != nil {
+		return nil, err
+	}
+	if err := m.checkFeatureList(options.Features); err != nil {
+		return nil, err
+	}
+	const mostProblems = 5
+	var problems []string
+	columns := newColumnIndex(schema)
+	for i := range m.inputs {
+		if b.sources[i], err = m.bindInput(i, columns, options); err == nil {
+			continue
+		}
+		if len(problems) == mostProblems {
+			problems = append(problems, "and more")
+			break
+		}
+		problems = append(problems, err.Error())
+		if errors.Is(err, errNoNames) {
+			break
+		}
+	}
+	if len(problems) > 0 {
+		return nil, errors.New(strings.Join(problems, "; "))
+	}
+	return b, nil
+}
+
+// Fields describes the arrays that [Predictor.Predict] returns. Each is named after its [Output].
+func (b *Binding) Fields() []arrow.Field { return slices.Clone(b.fields) }
+
+// Columns returns the index in the schema of the column that feeds each input.
+func (b *Binding) Columns() []int {
+	indexes := make([]int, len(b.sources))
+	for i := range b.sources {
+		indexes[i] = b.sources[i].index
+	}
+	return indexes
+}
+
+func (m *Model) checkFeatureList(features []string) error {
+	if len(features) == 0 {
+		return nil
+	}
+	if len(features) != len(m.inputs) {
+		return fmt.Errorf("features lists %d columns, but the model has %d features", len(features), len(m.inputs))
+	}
+	if m.unnamed {
+		return nil
+	}
+	places := make(map[string]int, len(m.inputs))
+	for i, in := range m.inputs {
+		places[in.name] = i
+	}
+	// The model's own names in another order are surely a slip, and would score wrongly in silence.
+	for i, name := range features {
+		if place, own := places[name]; own && name != m.inputs[i].name {
+			return fmt.Errorf("features lists %q in place %d, but the model has it in place %d", name, i+1, place+1)
+		}
+	}
+	return nil
+}
+
+func (m *Model) bindInput(i int, columns columnIndex, options Options) (source, error) {
+	index, err := m.findColumn(i, columns, options.Features)
+	if err != nil {
+		return source{}, err
+	}
+	s := source{index: index, field: columns.schema.Field(index), named: m.inputs[i].categories != nil}
+	if s.named {
+		s.read, err = m.inputs[i].categories.reader(valueType(s.field.Type))
+	} else {
+		s.read, err = numberReader(valueType(s.field.Type), options.NumbersAsText || s.field.Metadata.FindKey(untypedKey) >= 0)
+	}
+	if err != nil {
+		return source{}, fmt.Errorf("column %q has type %s, but %w", s.field.Name, typeName(s.field.Type), err)
+	}
+	return s, nil
+}
+
+var errNoNames = errors.New("the model has no feature names: call the columns f0, f1, ..., or list them in order under features")
+
+func (m *Model) findColumn(i int, columns columnIndex, features []string) (int, error) {
+	name := m.inputs[i].name
+	if len(features) > 0 {
+		name = features[i]
+	}
+	found := columns.exact[name]
+	switch {
+	case len(found) > 0 || len(features) > 0:
+	case m.unnamed:
+		for _, standIn := range standInNames(i) {
+			found = append(found, columns.exact[standIn]...)
+		}
+		if len(found) == 0 {
+			return 0, fmt.Errorf("no column %q; %w", name, errNoNames)
+		}
+	case m.ensemble.Info().Library == "lightgbm":
+		found = columns.underscored[name]
+	}
+	switch len(found) {
+	case 0:
+		return 0, fmt.Errorf("no column %q, which the model needs%s", name, suggest.Hint(name, m.spareColumns(columns, features)))
+	case 1:
+		return found[0], nil
+	}
+	return 0, fmt.Errorf("%d columns match the model's feature %q", len(found), name)
+}
+
+// spareColumns lists the columns that no feature is named after, which are those worth suggesting.
+func (m *Model) spareColumns(columns columnIndex, features []string) []string {
+	taken := make(map[string]bool, len(m.inputs))
+	for i, in := range m.inputs {
+		if len(features) > 0 {
+			in.name = features[i]
+		}
+		taken[in.name] = true
+	}
+	var spare []string
+	for _, field := range columns.schema.Fields() {
+		if !taken[field.Name] {
+			spare = append(spare, field.Name)
+		}
+	}
+	return spare
+}
+
+// columnIndex finds columns by name, and by the name that LightGBM would save.
+type columnIndex struct {
+	schema             *arrow.Schema
+	exact, underscored map[string][]int
+}
+
+func newColumnIndex(schema *arrow.Schema) columnIndex {
+	c := columnIndex{schema: schema, exact: map[string][]int{}, underscored: map[string][]int{}}
+	for i, field := range schema.Fields() {
+		saved := strings.ReplaceAll(field.Name, " ", "_")
+		c.exact[field.Name] = append(c.exact[field.Name], i)
+		c.underscored[saved] = append(c.underscored[saved], i)
+	}
+	return c
+}
+
+// valueType looks through a dictionary.
+func valueType(t arrow.DataType) arrow.DataType {
+	if dictionary, ok := t.(*arrow.DictionaryType); ok {
+		return dictionary.ValueType
+	}
+	return t
+}
+
+// typeName uses the job file's word for text.
+func typeName(t arrow.DataType) string {
+	if t.ID() == arrow.STRING {
+		return "string"
+	}
+	return t.String()
+}
