@@ -101,53 +101,65 @@ func compareAll(w width) {
 	finish()
 }
 
+// search takes all rows through one level at a time. A row's steps depend on each other, so this
+// keeps more rows in flight than finishing each in turn does.
 func search(w width) {
-	const together = 4 // rows whose searches overlap
-	routine("search"+w.name, "rungs []byte, values, keys []"+w.goType+", levels []int")
-	rungs, values, bit := base("rungs"), base("values"), GP32()
-	MOVL(U32(1), bit)
-	rows := length("values")
-	repeat("vectors", rows, vectorBytes, func() {
-		lanes := GP64()
-		MOVQ(U32(vectorBytes), lanes)
-		repeat("rows", lanes, together, func() {
-			var x [together]reg.VecVirtual
-			var rank [together]reg.GPVirtual // as a Ref: 8 times the number of keys passed
-			keys := base("keys")
-			passed := func(i int, node Mem) reg.GPVirtual {
-				twice := GP64()
-				VPMOVMSKB(comparePacked(w, lessOrEqual, x[i], node, nodeKeys/w.lanes()), twice.As32())
-				POPCNTL(twice.As32(), twice.As32())
-				return twice
-			}
+	const together = 8
+	routine("search"+w.name, "ranks []uint32, values, keys []"+w.goType+", levels []int")
+	keys := base("keys")
+	// A rank is kept as a Ref, 8 times the number of keys passed. step returns the next one.
+	eachRow := func(label string, step func(x reg.VecVirtual, rank Mem) reg.GPVirtual) {
+		ranks, values := base("ranks"), base("values")
+		repeat(label, length("values"), together, func() {
 			for i := range together {
-				x[i] = YMM()
-				w.broadcast(at(values, i*w.bytes), x[i])
-				rank[i] = passed(i, at(keys, 0))
-				SHLQ(U8(2), rank[i])
-			}
-			level := base("levels")
-			repeat("levels", length("levels"), 1, func() {
-				ADDQ(at(level, 0), keys)
-				advance(level, 8)
-				for i := range together {
-					node := Mem{Base: keys, Index: rank[i], Scale: refScale}
-					if w.bytes == 8 {
-						node.Index = GP64()
-						LEAQ(Mem{Base: rank[i], Index: rank[i], Scale: 1}, node.Index)
-					}
-					twice := passed(i, node)
-					IMUL3Q(U32(nodeKeys+1), rank[i], rank[i])
-					LEAQ(Mem{Base: rank[i], Index: twice, Scale: 4}, rank[i])
-				}
-			})
-			for i := range together {
-				ORB(bit.As8(), Mem{Base: rungs, Index: rank[i], Scale: refScale, Disp: i})
+				x := YMM()
+				w.broadcast(at(values, i*w.bytes), x)
+				MOVL(step(x, at(ranks, 4*i)).As32(), at(ranks, 4*i))
 			}
 			advance(values, together*w.bytes)
-			advance(rungs, together)
+			advance(ranks, together*4)
 		})
-		advance(rungs, -vectorBytes)
+	}
+	twicePassed := func(x reg.VecVirtual, node Mem) reg.GPVirtual {
+		count := GP64()
+		VPMOVMSKB(comparePacked(w, lessOrEqual, x, node, nodeKeys/w.lanes()), count.As32())
+		POPCNTL(count.As32(), count.As32())
+		return count
+	}
+	eachRow("root", func(x reg.VecVirtual, _ Mem) reg.GPVirtual {
+		rank := twicePassed(x, at(keys, 0))
+		SHLL(U8(2), rank.As32())
+		return rank
+	})
+	level := base("levels")
+	repeat("levels", length("levels"), 1, func() {
+		ADDQ(at(level, 0), keys)
+		advance(level, 8)
+		eachRow("rows", func(x reg.VecVirtual, stored Mem) reg.GPVirtual {
+			rank := field(stored.Base, stored.Disp)
+			node := Mem{Base: keys, Index: rank, Scale: refScale}
+			if w.bytes == 8 {
+				node.Index = GP64()
+				LEAQ(Mem{Base: rank, Index: rank, Scale: 1}, node.Index)
+			}
+			count := twicePassed(x, node)
+			IMUL3Q(U32(nodeKeys+1), rank, rank)
+			LEAQ(Mem{Base: rank, Index: count, Scale: 4}, rank)
+			return rank
+		})
+	})
+	finish()
+}
+
+func scatter() {
+	routine("scatter", "rungs []byte, ranks []uint32")
+	rungs, ranks, bit := base("rungs"), base("ranks"), GP32()
+	MOVL(U32(1), bit)
+	repeat("vectors", length("ranks"), vectorBytes, func() {
+		for row := range vectorBytes {
+			ORB(bit.As8(), mask(rungs, ranks, 4*row).Offset(row))
+		}
+		advance(ranks, 4*vectorBytes)
 		ADDL(bit, bit)
 	})
 	finish()

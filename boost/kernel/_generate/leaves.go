@@ -8,11 +8,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-const (
-	pageLeaves = 16 // what one byte shuffle can choose from
-	pageBytes  = 4 * pageLeaves
-	maxPages   = 8
-)
+const pageLeaves = 16 // what one byte shuffle can choose from
 
 // lookup holds the registers that one table's loop over the rows works with.
 type lookup struct{ sums, numbers, table, rows reg.Register }
@@ -21,23 +17,18 @@ func addLeaves(w width) {
 	const numbersField, sumsField, pagesField, sizeField, size = 0, 4, 8, 12, 16
 	routine("addLeaves"+w.name, "sums []"+w.goType+", numbers, lookups, tables []byte, rows int")
 	sums, numbers, record, table := base("sums"), base("numbers"), base("lookups"), base("tables")
-	var pageStep reg.VecVirtual
-	if w.bytes == 4 {
-		pageStep = everyByte(pageLeaves)
-	}
+	pageStep := everyByte(pageLeaves)
 	repeat("lookups", length("lookups"), 1, func() {
 		l := lookup{field(record, sumsField), field(record, numbersField), table, integer("rows")}
 		ADDQ(sums, l.sums)
 		ADDQ(numbers, l.numbers)
-		if w.bytes == 4 {
-			pages := field(record, pagesField)
-			for n := 1; n <= maxPages; n++ {
-				CMPQ(pages, U8(n))
-				JNE(LabelRef(fmt.Sprint("not", n)))
-				l.byShuffles(n, pageStep)
-				JMP(LabelRef("added"))
-				Label(fmt.Sprint("not", n))
-			}
+		pages := field(record, pagesField)
+		for n := 1; n <= w.maxPages; n++ {
+			CMPQ(pages, U8(n))
+			JNE(LabelRef(fmt.Sprint("not", n)))
+			l.byShuffles(w, n, pageStep)
+			JMP(LabelRef("added"))
+			Label(fmt.Sprint("not", n))
 		}
 		l.byLoads(w)
 		Label("added")
@@ -47,13 +38,12 @@ func addLeaves(w width) {
 	finish()
 }
 
-// byShuffles looks up each of a float32's bytes on every page. A row's number turns negative
-// after its own page, and a shuffle gives zero for that.
-func (l lookup) byShuffles(pages int, pageStep reg.VecVirtual) {
-	const together = 2 // vectors of rows that share each load from the table
+// byShuffles looks up each of a value's bytes on every page. A row's number turns negative after
+// its own page, and a shuffle gives zero for that.
+func (l lookup) byShuffles(w width, pages int, pageStep reg.VecVirtual) {
+	together := 8 / w.bytes // vectors of rows that share each load from the table
 	repeat(fmt.Sprint("pages", pages), l.rows, together*vectorBytes, func() {
-		var numbers [together]reg.VecVirtual
-		var bytes [together][4]reg.VecVirtual
+		numbers, bytes := make([]reg.VecVirtual, together), make([][]reg.VecVirtual, together)
 		for page := range pages {
 			for v := range together {
 				if page == 0 {
@@ -62,39 +52,49 @@ func (l lookup) byShuffles(pages int, pageStep reg.VecVirtual) {
 					VPSUBB(pageStep, numbers[v], numbers[v])
 				}
 			}
-			for b := range 4 {
+			for b := range w.bytes {
 				choices := YMM()
-				VBROADCASTI128(at(l.table, page*pageBytes+b*pageLeaves), choices)
+				VBROADCASTI128(at(l.table, (page*w.bytes+b)*pageLeaves), choices)
 				for v := range together {
 					chosen := YMM()
 					VPSHUFB(numbers[v], choices, chosen)
 					if page == 0 {
-						bytes[v][b] = chosen
+						bytes[v] = append(bytes[v], chosen)
 					} else {
 						VPXOR(chosen, bytes[v][b], bytes[v][b])
 					}
 				}
 			}
 		}
-		for v, b := range bytes {
-			low := interleave(VPUNPCKLBW, VPUNPCKHBW, b[0], b[1])
-			high := interleave(VPUNPCKLBW, VPUNPCKHBW, b[2], b[3])
-			for i := range 2 {
-				for j, values := range interleave(VPUNPCKLWD, VPUNPCKHWD, low[i], high[i]) {
-					l.add(single, values, 4*v+2*i+j)
-				}
+		for v := range together {
+			for i, values := range joinBytes(bytes[v]) {
+				l.add(w, values, v*w.bytes+i)
 			}
 		}
 		advance(l.numbers, together*vectorBytes)
-		advance(l.sums, together*vectorBytes*single.bytes)
+		advance(l.sums, together*vectorBytes*w.bytes)
 	})
 }
 
-func interleave(low, high func(...Op), a, b reg.VecVirtual) [2]reg.VecVirtual {
-	out := [2]reg.VecVirtual{YMM(), YMM()}
-	low(b, a, out[0])
-	high(b, a, out[1])
-	return out
+// joinBytes turns one vector for each byte of a number into as many vectors of whole numbers.
+func joinBytes(bytes []reg.VecVirtual) []reg.VecVirtual {
+	if len(bytes) == 1 {
+		return bytes
+	}
+	half := len(bytes) / 2
+	interleaves := map[int][2]func(...Op){
+		1: {VPUNPCKLBW, VPUNPCKHBW}, 2: {VPUNPCKLWD, VPUNPCKHWD}, 4: {VPUNPCKLDQ, VPUNPCKHDQ},
+	}[half]
+	low, high := joinBytes(bytes[:half]), joinBytes(bytes[half:])
+	var joined []reg.VecVirtual
+	for i := range half {
+		for _, interleave := range interleaves {
+			v := YMM()
+			interleave(high[i], low[i], v)
+			joined = append(joined, v)
+		}
+	}
+	return joined
 }
 
 // byLoads loads each row's value by itself. Gather instructions do the same work more slowly on
@@ -122,12 +122,10 @@ func (l lookup) byLoads(w width) {
 	})
 }
 
-// rowOfSum keeps float32 sums in the order in which byShuffles leaves them.
+// rowOfSum keeps sums in the order in which joinBytes leaves them, as it cannot cross 128-bit lanes.
 func rowOfSum(w width, vector, lane int) int {
-	if w.bytes == 4 {
-		return lane/4*16 + vector*4 + lane%4
-	}
-	return vector*4 + lane
+	half := w.lanes() / 2
+	return lane/half*vectorBytes/2 + vector*half + lane%half
 }
 
 func (l lookup) add(w width, values reg.VecVirtual, vector int) {

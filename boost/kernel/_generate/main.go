@@ -20,14 +20,15 @@ const (
 type width struct {
 	name, goType string
 	bytes        int
+	maxPages     int
 	broadcast    func(from, to Op)
 	compare      func(ops ...Op)
 	add          func(ops ...Op)
 }
 
 var (
-	single = width{"32", "float32", 4, func(from, to Op) { VBROADCASTSS(from, to) }, VCMPPS, VADDPS}
-	double = width{"64", "float64", 8, func(from, to Op) { VBROADCASTSD(from, to) }, VCMPPD, VADDPD}
+	single = width{"32", "float32", 4, 8, func(from, to Op) { VBROADCASTSS(from, to) }, VCMPPS, VADDPS}
+	double = width{"64", "float64", 8, 4, func(from, to Op) { VBROADCASTSD(from, to) }, VCMPPD, VADDPD}
 )
 
 func (w width) lanes() int { return vectorBytes / w.bytes }
@@ -40,6 +41,7 @@ func main() {
 		compareAll(w)
 		search(w)
 	}
+	scatter()
 	accumulate()
 	joinRanges()
 	ruleOut("ruleOutHalf", 1)

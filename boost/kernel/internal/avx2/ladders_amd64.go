@@ -24,7 +24,7 @@ type ladders[T float] struct {
 	list       []ladder[T]
 	column     func(c *boost.Column, start, rows int, s *scratch) []T
 	compareAll func(rungs []byte, values, thresholds []T)
-	search     func(rungs []byte, values, keys []T, levels []int)
+	search     func(ranks []plan.Ref, values, keys []T, levels []int)
 }
 
 type ladder[T float] struct {
@@ -88,19 +88,16 @@ func (ls ladders[T]) fill(batch boost.Batch, start, rows int, s *scratch) {
 		l := &ls.list[i]
 		values := ls.column(&batch.Columns[l.feature], start, rows, s)
 		rungs := s.masks[l.first:][:l.rungs]
-		searched := len(l.levels) > 0
-		if searched {
-			clear(rungs)
-		}
-		for row := 0; row < len(values); row += halfRows {
-			half, halfValues := rungs[0][row/8:], values[row:min(row+halfRows, len(values))]
-			if searched {
-				ls.search(half, halfValues, l.keys, l.levels)
-			} else {
-				ls.compareAll(half, halfValues, l.keys)
+		if len(l.levels) == 0 {
+			for row := 0; row < len(values); row += halfRows {
+				ls.compareAll(rungs[0][row/8:], values[row:min(row+halfRows, len(values))], l.keys)
 			}
-		}
-		if searched {
+		} else {
+			clear(rungs)
+			ls.search(s.ranks[:], values, l.keys, l.levels)
+			for row := 0; row < len(values); row += halfRows {
+				scatter(rungs[0][row/8:], s.ranks[row:min(row+halfRows, len(values))])
+			}
 			accumulate(rungs)
 		}
 		if len(l.ranges) > 0 {

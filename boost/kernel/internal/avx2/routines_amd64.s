@@ -89,95 +89,180 @@ rows:
 	VZEROUPPER
 	RET
 
-// func search32(rungs []byte, values []float32, keys []float32, levels []int)
+// func search32(ranks []uint32, values []float32, keys []float32, levels []int)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·search32(SB), NOSPLIT, $0-96
-	MOVQ rungs_base+0(FP), AX
-	MOVQ values_base+24(FP), CX
-	MOVL $0x00000001, DX
+	MOVQ keys_base+48(FP), AX
+	MOVQ ranks_base+0(FP), CX
+	MOVQ values_base+24(FP), DX
 	MOVQ values_len+32(FP), BX
 
-vectors:
-	MOVQ $0x00000020, SI
-
-rows:
-	MOVQ         keys_base+48(FP), DI
-	VBROADCASTSS (CX), Y0
-	VCMPPS       $0x12, (DI), Y0, Y1
-	VCMPPS       $0x12, 32(DI), Y0, Y2
-	VPACKSSDW    Y2, Y1, Y1
-	VPMOVMSKB    Y1, R8
-	POPCNTL      R8, R8
-	SHLQ         $0x02, R8
-	VBROADCASTSS 4(CX), Y1
-	VCMPPS       $0x12, (DI), Y1, Y2
-	VCMPPS       $0x12, 32(DI), Y1, Y3
-	VPACKSSDW    Y3, Y2, Y2
-	VPMOVMSKB    Y2, R9
-	POPCNTL      R9, R9
-	SHLQ         $0x02, R9
-	VBROADCASTSS 8(CX), Y2
-	VCMPPS       $0x12, (DI), Y2, Y3
-	VCMPPS       $0x12, 32(DI), Y2, Y4
-	VPACKSSDW    Y4, Y3, Y3
-	VPMOVMSKB    Y3, R10
-	POPCNTL      R10, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSS 12(CX), Y3
-	VCMPPS       $0x12, (DI), Y3, Y4
-	VCMPPS       $0x12, 32(DI), Y3, Y5
-	VPACKSSDW    Y5, Y4, Y4
-	VPMOVMSKB    Y4, R11
-	POPCNTL      R11, R11
-	SHLQ         $0x02, R11
-	MOVQ         levels_base+72(FP), R12
-	MOVQ         levels_len+80(FP), R13
+root:
+	VBROADCASTSS (DX), Y0
+	VCMPPS       $0x12, (AX), Y0, Y1
+	VCMPPS       $0x12, 32(AX), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VPMOVMSKB    Y1, SI
+	POPCNTL      SI, SI
+	SHLL         $0x02, SI
+	MOVL         SI, (CX)
+	VBROADCASTSS 4(DX), Y0
+	VCMPPS       $0x12, (AX), Y0, Y1
+	VCMPPS       $0x12, 32(AX), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VPMOVMSKB    Y1, SI
+	POPCNTL      SI, SI
+	SHLL         $0x02, SI
+	MOVL         SI, 4(CX)
+	VBROADCASTSS 8(DX), Y0
+	VCMPPS       $0x12, (AX), Y0, Y1
+	VCMPPS       $0x12, 32(AX), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VPMOVMSKB    Y1, SI
+	POPCNTL      SI, SI
+	SHLL         $0x02, SI
+	MOVL         SI, 8(CX)
+	VBROADCASTSS 12(DX), Y0
+	VCMPPS       $0x12, (AX), Y0, Y1
+	VCMPPS       $0x12, 32(AX), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VPMOVMSKB    Y1, SI
+	POPCNTL      SI, SI
+	SHLL         $0x02, SI
+	MOVL         SI, 12(CX)
+	VBROADCASTSS 16(DX), Y0
+	VCMPPS       $0x12, (AX), Y0, Y1
+	VCMPPS       $0x12, 32(AX), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VPMOVMSKB    Y1, SI
+	POPCNTL      SI, SI
+	SHLL         $0x02, SI
+	MOVL         SI, 16(CX)
+	VBROADCASTSS 20(DX), Y0
+	VCMPPS       $0x12, (AX), Y0, Y1
+	VCMPPS       $0x12, 32(AX), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VPMOVMSKB    Y1, SI
+	POPCNTL      SI, SI
+	SHLL         $0x02, SI
+	MOVL         SI, 20(CX)
+	VBROADCASTSS 24(DX), Y0
+	VCMPPS       $0x12, (AX), Y0, Y1
+	VCMPPS       $0x12, 32(AX), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VPMOVMSKB    Y1, SI
+	POPCNTL      SI, SI
+	SHLL         $0x02, SI
+	MOVL         SI, 24(CX)
+	VBROADCASTSS 28(DX), Y0
+	VCMPPS       $0x12, (AX), Y0, Y1
+	VCMPPS       $0x12, 32(AX), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VPMOVMSKB    Y1, SI
+	POPCNTL      SI, SI
+	SHLL         $0x02, SI
+	MOVL         SI, 28(CX)
+	ADDQ         $+32, DX
+	ADDQ         $+32, CX
+	SUBQ         $+8, BX
+	JG           root
+	MOVQ         levels_base+72(FP), CX
+	MOVQ         levels_len+80(FP), DX
 
 levels:
-	ADDQ      (R12), DI
-	ADDQ      $+8, R12
-	VCMPPS    $0x12, (DI)(R8*8), Y0, Y4
-	VCMPPS    $0x12, 32(DI)(R8*8), Y0, Y5
-	VPACKSSDW Y5, Y4, Y4
-	VPMOVMSKB Y4, R14
-	POPCNTL   R14, R14
-	IMUL3Q    $0x00000011, R8, R8
-	LEAQ      (R8)(R14*4), R8
-	VCMPPS    $0x12, (DI)(R9*8), Y1, Y4
-	VCMPPS    $0x12, 32(DI)(R9*8), Y1, Y5
-	VPACKSSDW Y5, Y4, Y4
-	VPMOVMSKB Y4, R14
-	POPCNTL   R14, R14
-	IMUL3Q    $0x00000011, R9, R9
-	LEAQ      (R9)(R14*4), R9
-	VCMPPS    $0x12, (DI)(R10*8), Y2, Y4
-	VCMPPS    $0x12, 32(DI)(R10*8), Y2, Y5
-	VPACKSSDW Y5, Y4, Y4
-	VPMOVMSKB Y4, R14
-	POPCNTL   R14, R14
-	IMUL3Q    $0x00000011, R10, R10
-	LEAQ      (R10)(R14*4), R10
-	VCMPPS    $0x12, (DI)(R11*8), Y3, Y4
-	VCMPPS    $0x12, 32(DI)(R11*8), Y3, Y5
-	VPACKSSDW Y5, Y4, Y4
-	VPMOVMSKB Y4, R14
-	POPCNTL   R14, R14
-	IMUL3Q    $0x00000011, R11, R11
-	LEAQ      (R11)(R14*4), R11
-	SUBQ      $+1, R13
-	JG        levels
-	ORB       DL, (AX)(R8*8)
-	ORB       DL, 1(AX)(R9*8)
-	ORB       DL, 2(AX)(R10*8)
-	ORB       DL, 3(AX)(R11*8)
-	ADDQ      $+16, CX
-	ADDQ      $+4, AX
-	SUBQ      $+4, SI
-	JG        rows
-	ADDQ      $-32, AX
-	ADDL      DX, DX
-	SUBQ      $+32, BX
-	JG        vectors
+	ADDQ (CX), AX
+	ADDQ $+8, CX
+	MOVQ ranks_base+0(FP), BX
+	MOVQ values_base+24(FP), SI
+	MOVQ values_len+32(FP), DI
+
+rows:
+	VBROADCASTSS (SI), Y0
+	MOVL         (BX), R8
+	VCMPPS       $0x12, (AX)(R8*8), Y0, Y1
+	VCMPPS       $0x12, 32(AX)(R8*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VPMOVMSKB    Y1, R9
+	POPCNTL      R9, R9
+	IMUL3Q       $0x00000011, R8, R8
+	LEAQ         (R8)(R9*4), R8
+	MOVL         R8, (BX)
+	VBROADCASTSS 4(SI), Y0
+	MOVL         4(BX), R8
+	VCMPPS       $0x12, (AX)(R8*8), Y0, Y1
+	VCMPPS       $0x12, 32(AX)(R8*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VPMOVMSKB    Y1, R9
+	POPCNTL      R9, R9
+	IMUL3Q       $0x00000011, R8, R8
+	LEAQ         (R8)(R9*4), R8
+	MOVL         R8, 4(BX)
+	VBROADCASTSS 8(SI), Y0
+	MOVL         8(BX), R8
+	VCMPPS       $0x12, (AX)(R8*8), Y0, Y1
+	VCMPPS       $0x12, 32(AX)(R8*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VPMOVMSKB    Y1, R9
+	POPCNTL      R9, R9
+	IMUL3Q       $0x00000011, R8, R8
+	LEAQ         (R8)(R9*4), R8
+	MOVL         R8, 8(BX)
+	VBROADCASTSS 12(SI), Y0
+	MOVL         12(BX), R8
+	VCMPPS       $0x12, (AX)(R8*8), Y0, Y1
+	VCMPPS       $0x12, 32(AX)(R8*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VPMOVMSKB    Y1, R9
+	POPCNTL      R9, R9
+	IMUL3Q       $0x00000011, R8, R8
+	LEAQ         (R8)(R9*4), R8
+	MOVL         R8, 12(BX)
+	VBROADCASTSS 16(SI), Y0
+	MOVL         16(BX), R8
+	VCMPPS       $0x12, (AX)(R8*8), Y0, Y1
+	VCMPPS       $0x12, 32(AX)(R8*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VPMOVMSKB    Y1, R9
+	POPCNTL      R9, R9
+	IMUL3Q       $0x00000011, R8, R8
+	LEAQ         (R8)(R9*4), R8
+	MOVL         R8, 16(BX)
+	VBROADCASTSS 20(SI), Y0
+	MOVL         20(BX), R8
+	VCMPPS       $0x12, (AX)(R8*8), Y0, Y1
+	VCMPPS       $0x12, 32(AX)(R8*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VPMOVMSKB    Y1, R9
+	POPCNTL      R9, R9
+	IMUL3Q       $0x00000011, R8, R8
+	LEAQ         (R8)(R9*4), R8
+	MOVL         R8, 20(BX)
+	VBROADCASTSS 24(SI), Y0
+	MOVL         24(BX), R8
+	VCMPPS       $0x12, (AX)(R8*8), Y0, Y1
+	VCMPPS       $0x12, 32(AX)(R8*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VPMOVMSKB    Y1, R9
+	POPCNTL      R9, R9
+	IMUL3Q       $0x00000011, R8, R8
+	LEAQ         (R8)(R9*4), R8
+	MOVL         R8, 24(BX)
+	VBROADCASTSS 28(SI), Y0
+	MOVL         28(BX), R8
+	VCMPPS       $0x12, (AX)(R8*8), Y0, Y1
+	VCMPPS       $0x12, 32(AX)(R8*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VPMOVMSKB    Y1, R9
+	POPCNTL      R9, R9
+	IMUL3Q       $0x00000011, R8, R8
+	LEAQ         (R8)(R9*4), R8
+	MOVL         R8, 28(BX)
+	ADDQ         $+32, SI
+	ADDQ         $+32, BX
+	SUBQ         $+8, DI
+	JG           rows
+	SUBQ         $+1, DX
+	JG           levels
 	VZEROUPPER
 	RET
 
@@ -249,131 +334,332 @@ rows:
 	VZEROUPPER
 	RET
 
-// func search64(rungs []byte, values []float64, keys []float64, levels []int)
+// func search64(ranks []uint32, values []float64, keys []float64, levels []int)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·search64(SB), NOSPLIT, $0-96
-	MOVQ rungs_base+0(FP), AX
-	MOVQ values_base+24(FP), CX
-	MOVL $0x00000001, DX
+	MOVQ keys_base+48(FP), AX
+	MOVQ ranks_base+0(FP), CX
+	MOVQ values_base+24(FP), DX
 	MOVQ values_len+32(FP), BX
 
-vectors:
-	MOVQ $0x00000020, SI
-
-rows:
-	MOVQ         keys_base+48(FP), DI
-	VBROADCASTSD (CX), Y0
-	VCMPPD       $0x12, (DI), Y0, Y1
-	VCMPPD       $0x12, 32(DI), Y0, Y2
+root:
+	VBROADCASTSD (DX), Y0
+	VCMPPD       $0x12, (AX), Y0, Y1
+	VCMPPD       $0x12, 32(AX), Y0, Y2
 	VPACKSSDW    Y2, Y1, Y1
-	VCMPPD       $0x12, 64(DI), Y0, Y2
-	VCMPPD       $0x12, 96(DI), Y0, Y3
-	VPACKSSDW    Y3, Y2, Y2
+	VCMPPD       $0x12, 64(AX), Y0, Y2
+	VCMPPD       $0x12, 96(AX), Y0, Y0
+	VPACKSSDW    Y0, Y2, Y2
 	VPACKSSDW    Y2, Y1, Y1
-	VPMOVMSKB    Y1, R8
-	POPCNTL      R8, R8
-	SHLQ         $0x02, R8
-	VBROADCASTSD 8(CX), Y1
-	VCMPPD       $0x12, (DI), Y1, Y2
-	VCMPPD       $0x12, 32(DI), Y1, Y3
-	VPACKSSDW    Y3, Y2, Y2
-	VCMPPD       $0x12, 64(DI), Y1, Y3
-	VCMPPD       $0x12, 96(DI), Y1, Y4
-	VPACKSSDW    Y4, Y3, Y3
-	VPACKSSDW    Y3, Y2, Y2
-	VPMOVMSKB    Y2, R9
-	POPCNTL      R9, R9
-	SHLQ         $0x02, R9
-	VBROADCASTSD 16(CX), Y2
-	VCMPPD       $0x12, (DI), Y2, Y3
-	VCMPPD       $0x12, 32(DI), Y2, Y4
-	VPACKSSDW    Y4, Y3, Y3
-	VCMPPD       $0x12, 64(DI), Y2, Y4
-	VCMPPD       $0x12, 96(DI), Y2, Y5
-	VPACKSSDW    Y5, Y4, Y4
-	VPACKSSDW    Y4, Y3, Y3
-	VPMOVMSKB    Y3, R10
-	POPCNTL      R10, R10
-	SHLQ         $0x02, R10
-	VBROADCASTSD 24(CX), Y3
-	VCMPPD       $0x12, (DI), Y3, Y4
-	VCMPPD       $0x12, 32(DI), Y3, Y5
-	VPACKSSDW    Y5, Y4, Y4
-	VCMPPD       $0x12, 64(DI), Y3, Y5
-	VCMPPD       $0x12, 96(DI), Y3, Y6
-	VPACKSSDW    Y6, Y5, Y5
-	VPACKSSDW    Y5, Y4, Y4
-	VPMOVMSKB    Y4, R11
-	POPCNTL      R11, R11
-	SHLQ         $0x02, R11
-	MOVQ         levels_base+72(FP), R12
-	MOVQ         levels_len+80(FP), R13
+	VPMOVMSKB    Y1, SI
+	POPCNTL      SI, SI
+	SHLL         $0x02, SI
+	MOVL         SI, (CX)
+	VBROADCASTSD 8(DX), Y0
+	VCMPPD       $0x12, (AX), Y0, Y1
+	VCMPPD       $0x12, 32(AX), Y0, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VCMPPD       $0x12, 64(AX), Y0, Y2
+	VCMPPD       $0x12, 96(AX), Y0, Y0
+	VPACKSSDW    Y0, Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPMOVMSKB    Y1, SI
+	POPCNTL      SI, SI
+	SHLL         $0x02, SI
+	MOVL         SI, 4(CX)
+	VBROADCASTSD 16(DX), Y0
+	VCMPPD       $0x12, (AX), Y0, Y1
+	VCMPPD       $0x12, 32(AX), Y0, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VCMPPD       $0x12, 64(AX), Y0, Y2
+	VCMPPD       $0x12, 96(AX), Y0, Y0
+	VPACKSSDW    Y0, Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPMOVMSKB    Y1, SI
+	POPCNTL      SI, SI
+	SHLL         $0x02, SI
+	MOVL         SI, 8(CX)
+	VBROADCASTSD 24(DX), Y0
+	VCMPPD       $0x12, (AX), Y0, Y1
+	VCMPPD       $0x12, 32(AX), Y0, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VCMPPD       $0x12, 64(AX), Y0, Y2
+	VCMPPD       $0x12, 96(AX), Y0, Y0
+	VPACKSSDW    Y0, Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPMOVMSKB    Y1, SI
+	POPCNTL      SI, SI
+	SHLL         $0x02, SI
+	MOVL         SI, 12(CX)
+	VBROADCASTSD 32(DX), Y0
+	VCMPPD       $0x12, (AX), Y0, Y1
+	VCMPPD       $0x12, 32(AX), Y0, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VCMPPD       $0x12, 64(AX), Y0, Y2
+	VCMPPD       $0x12, 96(AX), Y0, Y0
+	VPACKSSDW    Y0, Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPMOVMSKB    Y1, SI
+	POPCNTL      SI, SI
+	SHLL         $0x02, SI
+	MOVL         SI, 16(CX)
+	VBROADCASTSD 40(DX), Y0
+	VCMPPD       $0x12, (AX), Y0, Y1
+	VCMPPD       $0x12, 32(AX), Y0, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VCMPPD       $0x12, 64(AX), Y0, Y2
+	VCMPPD       $0x12, 96(AX), Y0, Y0
+	VPACKSSDW    Y0, Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPMOVMSKB    Y1, SI
+	POPCNTL      SI, SI
+	SHLL         $0x02, SI
+	MOVL         SI, 20(CX)
+	VBROADCASTSD 48(DX), Y0
+	VCMPPD       $0x12, (AX), Y0, Y1
+	VCMPPD       $0x12, 32(AX), Y0, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VCMPPD       $0x12, 64(AX), Y0, Y2
+	VCMPPD       $0x12, 96(AX), Y0, Y0
+	VPACKSSDW    Y0, Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPMOVMSKB    Y1, SI
+	POPCNTL      SI, SI
+	SHLL         $0x02, SI
+	MOVL         SI, 24(CX)
+	VBROADCASTSD 56(DX), Y0
+	VCMPPD       $0x12, (AX), Y0, Y1
+	VCMPPD       $0x12, 32(AX), Y0, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VCMPPD       $0x12, 64(AX), Y0, Y2
+	VCMPPD       $0x12, 96(AX), Y0, Y0
+	VPACKSSDW    Y0, Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPMOVMSKB    Y1, SI
+	POPCNTL      SI, SI
+	SHLL         $0x02, SI
+	MOVL         SI, 28(CX)
+	ADDQ         $+64, DX
+	ADDQ         $+32, CX
+	SUBQ         $+8, BX
+	JG           root
+	MOVQ         levels_base+72(FP), CX
+	MOVQ         levels_len+80(FP), DX
 
 levels:
-	ADDQ      (R12), DI
-	ADDQ      $+8, R12
-	LEAQ      (R8)(R8*1), R14
-	VCMPPD    $0x12, (DI)(R14*8), Y0, Y4
-	VCMPPD    $0x12, 32(DI)(R14*8), Y0, Y5
-	VPACKSSDW Y5, Y4, Y4
-	VCMPPD    $0x12, 64(DI)(R14*8), Y0, Y5
-	VCMPPD    $0x12, 96(DI)(R14*8), Y0, Y6
-	VPACKSSDW Y6, Y5, Y5
-	VPACKSSDW Y5, Y4, Y4
-	VPMOVMSKB Y4, R14
-	POPCNTL   R14, R14
-	IMUL3Q    $0x00000011, R8, R8
-	LEAQ      (R8)(R14*4), R8
-	LEAQ      (R9)(R9*1), R14
-	VCMPPD    $0x12, (DI)(R14*8), Y1, Y4
-	VCMPPD    $0x12, 32(DI)(R14*8), Y1, Y5
-	VPACKSSDW Y5, Y4, Y4
-	VCMPPD    $0x12, 64(DI)(R14*8), Y1, Y5
-	VCMPPD    $0x12, 96(DI)(R14*8), Y1, Y6
-	VPACKSSDW Y6, Y5, Y5
-	VPACKSSDW Y5, Y4, Y4
-	VPMOVMSKB Y4, R14
-	POPCNTL   R14, R14
-	IMUL3Q    $0x00000011, R9, R9
-	LEAQ      (R9)(R14*4), R9
-	LEAQ      (R10)(R10*1), R14
-	VCMPPD    $0x12, (DI)(R14*8), Y2, Y4
-	VCMPPD    $0x12, 32(DI)(R14*8), Y2, Y5
-	VPACKSSDW Y5, Y4, Y4
-	VCMPPD    $0x12, 64(DI)(R14*8), Y2, Y5
-	VCMPPD    $0x12, 96(DI)(R14*8), Y2, Y6
-	VPACKSSDW Y6, Y5, Y5
-	VPACKSSDW Y5, Y4, Y4
-	VPMOVMSKB Y4, R14
-	POPCNTL   R14, R14
-	IMUL3Q    $0x00000011, R10, R10
-	LEAQ      (R10)(R14*4), R10
-	LEAQ      (R11)(R11*1), R14
-	VCMPPD    $0x12, (DI)(R14*8), Y3, Y4
-	VCMPPD    $0x12, 32(DI)(R14*8), Y3, Y5
-	VPACKSSDW Y5, Y4, Y4
-	VCMPPD    $0x12, 64(DI)(R14*8), Y3, Y5
-	VCMPPD    $0x12, 96(DI)(R14*8), Y3, Y6
-	VPACKSSDW Y6, Y5, Y5
-	VPACKSSDW Y5, Y4, Y4
-	VPMOVMSKB Y4, R14
-	POPCNTL   R14, R14
-	IMUL3Q    $0x00000011, R11, R11
-	LEAQ      (R11)(R14*4), R11
-	SUBQ      $+1, R13
-	JG        levels
-	ORB       DL, (AX)(R8*8)
-	ORB       DL, 1(AX)(R9*8)
-	ORB       DL, 2(AX)(R10*8)
-	ORB       DL, 3(AX)(R11*8)
-	ADDQ      $+32, CX
-	ADDQ      $+4, AX
-	SUBQ      $+4, SI
-	JG        rows
-	ADDQ      $-32, AX
-	ADDL      DX, DX
-	SUBQ      $+32, BX
-	JG        vectors
+	ADDQ (CX), AX
+	ADDQ $+8, CX
+	MOVQ ranks_base+0(FP), BX
+	MOVQ values_base+24(FP), SI
+	MOVQ values_len+32(FP), DI
+
+rows:
+	VBROADCASTSD (SI), Y0
+	MOVL         (BX), R8
+	LEAQ         (R8)(R8*1), R9
+	VCMPPD       $0x12, (AX)(R9*8), Y0, Y1
+	VCMPPD       $0x12, 32(AX)(R9*8), Y0, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VCMPPD       $0x12, 64(AX)(R9*8), Y0, Y2
+	VCMPPD       $0x12, 96(AX)(R9*8), Y0, Y0
+	VPACKSSDW    Y0, Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPMOVMSKB    Y1, R9
+	POPCNTL      R9, R9
+	IMUL3Q       $0x00000011, R8, R8
+	LEAQ         (R8)(R9*4), R8
+	MOVL         R8, (BX)
+	VBROADCASTSD 8(SI), Y0
+	MOVL         4(BX), R8
+	LEAQ         (R8)(R8*1), R9
+	VCMPPD       $0x12, (AX)(R9*8), Y0, Y1
+	VCMPPD       $0x12, 32(AX)(R9*8), Y0, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VCMPPD       $0x12, 64(AX)(R9*8), Y0, Y2
+	VCMPPD       $0x12, 96(AX)(R9*8), Y0, Y0
+	VPACKSSDW    Y0, Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPMOVMSKB    Y1, R9
+	POPCNTL      R9, R9
+	IMUL3Q       $0x00000011, R8, R8
+	LEAQ         (R8)(R9*4), R8
+	MOVL         R8, 4(BX)
+	VBROADCASTSD 16(SI), Y0
+	MOVL         8(BX), R8
+	LEAQ         (R8)(R8*1), R9
+	VCMPPD       $0x12, (AX)(R9*8), Y0, Y1
+	VCMPPD       $0x12, 32(AX)(R9*8), Y0, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VCMPPD       $0x12, 64(AX)(R9*8), Y0, Y2
+	VCMPPD       $0x12, 96(AX)(R9*8), Y0, Y0
+	VPACKSSDW    Y0, Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPMOVMSKB    Y1, R9
+	POPCNTL      R9, R9
+	IMUL3Q       $0x00000011, R8, R8
+	LEAQ         (R8)(R9*4), R8
+	MOVL         R8, 8(BX)
+	VBROADCASTSD 24(SI), Y0
+	MOVL         12(BX), R8
+	LEAQ         (R8)(R8*1), R9
+	VCMPPD       $0x12, (AX)(R9*8), Y0, Y1
+	VCMPPD       $0x12, 32(AX)(R9*8), Y0, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VCMPPD       $0x12, 64(AX)(R9*8), Y0, Y2
+	VCMPPD       $0x12, 96(AX)(R9*8), Y0, Y0
+	VPACKSSDW    Y0, Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPMOVMSKB    Y1, R9
+	POPCNTL      R9, R9
+	IMUL3Q       $0x00000011, R8, R8
+	LEAQ         (R8)(R9*4), R8
+	MOVL         R8, 12(BX)
+	VBROADCASTSD 32(SI), Y0
+	MOVL         16(BX), R8
+	LEAQ         (R8)(R8*1), R9
+	VCMPPD       $0x12, (AX)(R9*8), Y0, Y1
+	VCMPPD       $0x12, 32(AX)(R9*8), Y0, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VCMPPD       $0x12, 64(AX)(R9*8), Y0, Y2
+	VCMPPD       $0x12, 96(AX)(R9*8), Y0, Y0
+	VPACKSSDW    Y0, Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPMOVMSKB    Y1, R9
+	POPCNTL      R9, R9
+	IMUL3Q       $0x00000011, R8, R8
+	LEAQ         (R8)(R9*4), R8
+	MOVL         R8, 16(BX)
+	VBROADCASTSD 40(SI), Y0
+	MOVL         20(BX), R8
+	LEAQ         (R8)(R8*1), R9
+	VCMPPD       $0x12, (AX)(R9*8), Y0, Y1
+	VCMPPD       $0x12, 32(AX)(R9*8), Y0, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VCMPPD       $0x12, 64(AX)(R9*8), Y0, Y2
+	VCMPPD       $0x12, 96(AX)(R9*8), Y0, Y0
+	VPACKSSDW    Y0, Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPMOVMSKB    Y1, R9
+	POPCNTL      R9, R9
+	IMUL3Q       $0x00000011, R8, R8
+	LEAQ         (R8)(R9*4), R8
+	MOVL         R8, 20(BX)
+	VBROADCASTSD 48(SI), Y0
+	MOVL         24(BX), R8
+	LEAQ         (R8)(R8*1), R9
+	VCMPPD       $0x12, (AX)(R9*8), Y0, Y1
+	VCMPPD       $0x12, 32(AX)(R9*8), Y0, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VCMPPD       $0x12, 64(AX)(R9*8), Y0, Y2
+	VCMPPD       $0x12, 96(AX)(R9*8), Y0, Y0
+	VPACKSSDW    Y0, Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPMOVMSKB    Y1, R9
+	POPCNTL      R9, R9
+	IMUL3Q       $0x00000011, R8, R8
+	LEAQ         (R8)(R9*4), R8
+	MOVL         R8, 24(BX)
+	VBROADCASTSD 56(SI), Y0
+	MOVL         28(BX), R8
+	LEAQ         (R8)(R8*1), R9
+	VCMPPD       $0x12, (AX)(R9*8), Y0, Y1
+	VCMPPD       $0x12, 32(AX)(R9*8), Y0, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VCMPPD       $0x12, 64(AX)(R9*8), Y0, Y2
+	VCMPPD       $0x12, 96(AX)(R9*8), Y0, Y0
+	VPACKSSDW    Y0, Y2, Y2
+	VPACKSSDW    Y2, Y1, Y1
+	VPMOVMSKB    Y1, R9
+	POPCNTL      R9, R9
+	IMUL3Q       $0x00000011, R8, R8
+	LEAQ         (R8)(R9*4), R8
+	MOVL         R8, 28(BX)
+	ADDQ         $+64, SI
+	ADDQ         $+32, BX
+	SUBQ         $+8, DI
+	JG           rows
+	SUBQ         $+1, DX
+	JG           levels
+	VZEROUPPER
+	RET
+
+// func scatter(rungs []byte, ranks []uint32)
+// Requires: AVX
+TEXT ·scatter(SB), NOSPLIT, $0-48
+	MOVQ rungs_base+0(FP), AX
+	MOVQ ranks_base+24(FP), CX
+	MOVL $0x00000001, DX
+	MOVQ ranks_len+32(FP), BX
+
+vectors:
+	MOVL (CX), SI
+	ORB  DL, (AX)(SI*8)
+	MOVL 4(CX), SI
+	ORB  DL, 1(AX)(SI*8)
+	MOVL 8(CX), SI
+	ORB  DL, 2(AX)(SI*8)
+	MOVL 12(CX), SI
+	ORB  DL, 3(AX)(SI*8)
+	MOVL 16(CX), SI
+	ORB  DL, 4(AX)(SI*8)
+	MOVL 20(CX), SI
+	ORB  DL, 5(AX)(SI*8)
+	MOVL 24(CX), SI
+	ORB  DL, 6(AX)(SI*8)
+	MOVL 28(CX), SI
+	ORB  DL, 7(AX)(SI*8)
+	MOVL 32(CX), SI
+	ORB  DL, 8(AX)(SI*8)
+	MOVL 36(CX), SI
+	ORB  DL, 9(AX)(SI*8)
+	MOVL 40(CX), SI
+	ORB  DL, 10(AX)(SI*8)
+	MOVL 44(CX), SI
+	ORB  DL, 11(AX)(SI*8)
+	MOVL 48(CX), SI
+	ORB  DL, 12(AX)(SI*8)
+	MOVL 52(CX), SI
+	ORB  DL, 13(AX)(SI*8)
+	MOVL 56(CX), SI
+	ORB  DL, 14(AX)(SI*8)
+	MOVL 60(CX), SI
+	ORB  DL, 15(AX)(SI*8)
+	MOVL 64(CX), SI
+	ORB  DL, 16(AX)(SI*8)
+	MOVL 68(CX), SI
+	ORB  DL, 17(AX)(SI*8)
+	MOVL 72(CX), SI
+	ORB  DL, 18(AX)(SI*8)
+	MOVL 76(CX), SI
+	ORB  DL, 19(AX)(SI*8)
+	MOVL 80(CX), SI
+	ORB  DL, 20(AX)(SI*8)
+	MOVL 84(CX), SI
+	ORB  DL, 21(AX)(SI*8)
+	MOVL 88(CX), SI
+	ORB  DL, 22(AX)(SI*8)
+	MOVL 92(CX), SI
+	ORB  DL, 23(AX)(SI*8)
+	MOVL 96(CX), SI
+	ORB  DL, 24(AX)(SI*8)
+	MOVL 100(CX), SI
+	ORB  DL, 25(AX)(SI*8)
+	MOVL 104(CX), SI
+	ORB  DL, 26(AX)(SI*8)
+	MOVL 108(CX), SI
+	ORB  DL, 27(AX)(SI*8)
+	MOVL 112(CX), SI
+	ORB  DL, 28(AX)(SI*8)
+	MOVL 116(CX), SI
+	ORB  DL, 29(AX)(SI*8)
+	MOVL 120(CX), SI
+	ORB  DL, 30(AX)(SI*8)
+	MOVL 124(CX), SI
+	ORB  DL, 31(AX)(SI*8)
+	ADDQ $+128, CX
+	ADDL DX, DX
+	SUBQ $+32, BX
+	JG   vectors
 	VZEROUPPER
 	RET
 
@@ -1372,14 +1658,14 @@ pages1:
 	VPUNPCKHBW     Y1, Y8, Y1
 	VPUNPCKLWD     Y6, Y9, Y8
 	VPUNPCKHWD     Y6, Y9, Y6
+	VPUNPCKLWD     Y1, Y4, Y9
+	VPUNPCKHWD     Y1, Y4, Y1
 	VADDPS         (DI), Y8, Y8
 	VMOVUPS        Y8, (DI)
 	VADDPS         32(DI), Y6, Y6
 	VMOVUPS        Y6, 32(DI)
-	VPUNPCKLWD     Y1, Y4, Y6
-	VPUNPCKHWD     Y1, Y4, Y1
-	VADDPS         64(DI), Y6, Y6
-	VMOVUPS        Y6, 64(DI)
+	VADDPS         64(DI), Y9, Y9
+	VMOVUPS        Y9, 64(DI)
 	VADDPS         96(DI), Y1, Y1
 	VMOVUPS        Y1, 96(DI)
 	VPUNPCKLBW     Y5, Y3, Y1
@@ -1388,14 +1674,14 @@ pages1:
 	VPUNPCKHBW     Y2, Y7, Y2
 	VPUNPCKLWD     Y4, Y1, Y5
 	VPUNPCKHWD     Y4, Y1, Y1
+	VPUNPCKLWD     Y2, Y3, Y4
+	VPUNPCKHWD     Y2, Y3, Y2
 	VADDPS         128(DI), Y5, Y5
 	VMOVUPS        Y5, 128(DI)
 	VADDPS         160(DI), Y1, Y1
 	VMOVUPS        Y1, 160(DI)
-	VPUNPCKLWD     Y2, Y3, Y1
-	VPUNPCKHWD     Y2, Y3, Y2
-	VADDPS         192(DI), Y1, Y1
-	VMOVUPS        Y1, 192(DI)
+	VADDPS         192(DI), Y4, Y4
+	VMOVUPS        Y4, 192(DI)
 	VADDPS         224(DI), Y2, Y2
 	VMOVUPS        Y2, 224(DI)
 	ADDQ           $+64, R8
@@ -1451,14 +1737,14 @@ pages2:
 	VPUNPCKHBW     Y10, Y8, Y6
 	VPUNPCKLWD     Y4, Y1, Y8
 	VPUNPCKHWD     Y4, Y1, Y1
+	VPUNPCKLWD     Y6, Y2, Y4
+	VPUNPCKHWD     Y6, Y2, Y2
 	VADDPS         (DI), Y8, Y8
 	VMOVUPS        Y8, (DI)
 	VADDPS         32(DI), Y1, Y1
 	VMOVUPS        Y1, 32(DI)
-	VPUNPCKLWD     Y6, Y2, Y1
-	VPUNPCKHWD     Y6, Y2, Y2
-	VADDPS         64(DI), Y1, Y1
-	VMOVUPS        Y1, 64(DI)
+	VADDPS         64(DI), Y4, Y4
+	VMOVUPS        Y4, 64(DI)
 	VADDPS         96(DI), Y2, Y2
 	VMOVUPS        Y2, 96(DI)
 	VPUNPCKLBW     Y5, Y3, Y1
@@ -1467,14 +1753,14 @@ pages2:
 	VPUNPCKHBW     Y9, Y7, Y4
 	VPUNPCKLWD     Y3, Y1, Y5
 	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y4, Y2, Y3
+	VPUNPCKHWD     Y4, Y2, Y2
 	VADDPS         128(DI), Y5, Y5
 	VMOVUPS        Y5, 128(DI)
 	VADDPS         160(DI), Y1, Y1
 	VMOVUPS        Y1, 160(DI)
-	VPUNPCKLWD     Y4, Y2, Y1
-	VPUNPCKHWD     Y4, Y2, Y2
-	VADDPS         192(DI), Y1, Y1
-	VMOVUPS        Y1, 192(DI)
+	VADDPS         192(DI), Y3, Y3
+	VMOVUPS        Y3, 192(DI)
 	VADDPS         224(DI), Y2, Y2
 	VMOVUPS        Y2, 224(DI)
 	ADDQ           $+64, R8
@@ -1552,14 +1838,14 @@ pages3:
 	VPUNPCKHBW     Y10, Y8, Y6
 	VPUNPCKLWD     Y4, Y1, Y8
 	VPUNPCKHWD     Y4, Y1, Y1
+	VPUNPCKLWD     Y6, Y2, Y4
+	VPUNPCKHWD     Y6, Y2, Y2
 	VADDPS         (DI), Y8, Y8
 	VMOVUPS        Y8, (DI)
 	VADDPS         32(DI), Y1, Y1
 	VMOVUPS        Y1, 32(DI)
-	VPUNPCKLWD     Y6, Y2, Y1
-	VPUNPCKHWD     Y6, Y2, Y2
-	VADDPS         64(DI), Y1, Y1
-	VMOVUPS        Y1, 64(DI)
+	VADDPS         64(DI), Y4, Y4
+	VMOVUPS        Y4, 64(DI)
 	VADDPS         96(DI), Y2, Y2
 	VMOVUPS        Y2, 96(DI)
 	VPUNPCKLBW     Y5, Y3, Y1
@@ -1568,14 +1854,14 @@ pages3:
 	VPUNPCKHBW     Y9, Y7, Y4
 	VPUNPCKLWD     Y3, Y1, Y5
 	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y4, Y2, Y3
+	VPUNPCKHWD     Y4, Y2, Y2
 	VADDPS         128(DI), Y5, Y5
 	VMOVUPS        Y5, 128(DI)
 	VADDPS         160(DI), Y1, Y1
 	VMOVUPS        Y1, 160(DI)
-	VPUNPCKLWD     Y4, Y2, Y1
-	VPUNPCKHWD     Y4, Y2, Y2
-	VADDPS         192(DI), Y1, Y1
-	VMOVUPS        Y1, 192(DI)
+	VADDPS         192(DI), Y3, Y3
+	VMOVUPS        Y3, 192(DI)
 	VADDPS         224(DI), Y2, Y2
 	VMOVUPS        Y2, 224(DI)
 	ADDQ           $+64, R8
@@ -1675,14 +1961,14 @@ pages4:
 	VPUNPCKHBW     Y10, Y8, Y6
 	VPUNPCKLWD     Y4, Y1, Y8
 	VPUNPCKHWD     Y4, Y1, Y1
+	VPUNPCKLWD     Y6, Y2, Y4
+	VPUNPCKHWD     Y6, Y2, Y2
 	VADDPS         (DI), Y8, Y8
 	VMOVUPS        Y8, (DI)
 	VADDPS         32(DI), Y1, Y1
 	VMOVUPS        Y1, 32(DI)
-	VPUNPCKLWD     Y6, Y2, Y1
-	VPUNPCKHWD     Y6, Y2, Y2
-	VADDPS         64(DI), Y1, Y1
-	VMOVUPS        Y1, 64(DI)
+	VADDPS         64(DI), Y4, Y4
+	VMOVUPS        Y4, 64(DI)
 	VADDPS         96(DI), Y2, Y2
 	VMOVUPS        Y2, 96(DI)
 	VPUNPCKLBW     Y5, Y3, Y1
@@ -1691,14 +1977,14 @@ pages4:
 	VPUNPCKHBW     Y9, Y7, Y4
 	VPUNPCKLWD     Y3, Y1, Y5
 	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y4, Y2, Y3
+	VPUNPCKHWD     Y4, Y2, Y2
 	VADDPS         128(DI), Y5, Y5
 	VMOVUPS        Y5, 128(DI)
 	VADDPS         160(DI), Y1, Y1
 	VMOVUPS        Y1, 160(DI)
-	VPUNPCKLWD     Y4, Y2, Y1
-	VPUNPCKHWD     Y4, Y2, Y2
-	VADDPS         192(DI), Y1, Y1
-	VMOVUPS        Y1, 192(DI)
+	VADDPS         192(DI), Y3, Y3
+	VMOVUPS        Y3, 192(DI)
 	VADDPS         224(DI), Y2, Y2
 	VMOVUPS        Y2, 224(DI)
 	ADDQ           $+64, R8
@@ -1820,14 +2106,14 @@ pages5:
 	VPUNPCKHBW     Y10, Y8, Y6
 	VPUNPCKLWD     Y4, Y1, Y8
 	VPUNPCKHWD     Y4, Y1, Y1
+	VPUNPCKLWD     Y6, Y2, Y4
+	VPUNPCKHWD     Y6, Y2, Y2
 	VADDPS         (DI), Y8, Y8
 	VMOVUPS        Y8, (DI)
 	VADDPS         32(DI), Y1, Y1
 	VMOVUPS        Y1, 32(DI)
-	VPUNPCKLWD     Y6, Y2, Y1
-	VPUNPCKHWD     Y6, Y2, Y2
-	VADDPS         64(DI), Y1, Y1
-	VMOVUPS        Y1, 64(DI)
+	VADDPS         64(DI), Y4, Y4
+	VMOVUPS        Y4, 64(DI)
 	VADDPS         96(DI), Y2, Y2
 	VMOVUPS        Y2, 96(DI)
 	VPUNPCKLBW     Y5, Y3, Y1
@@ -1836,14 +2122,14 @@ pages5:
 	VPUNPCKHBW     Y9, Y7, Y4
 	VPUNPCKLWD     Y3, Y1, Y5
 	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y4, Y2, Y3
+	VPUNPCKHWD     Y4, Y2, Y2
 	VADDPS         128(DI), Y5, Y5
 	VMOVUPS        Y5, 128(DI)
 	VADDPS         160(DI), Y1, Y1
 	VMOVUPS        Y1, 160(DI)
-	VPUNPCKLWD     Y4, Y2, Y1
-	VPUNPCKHWD     Y4, Y2, Y2
-	VADDPS         192(DI), Y1, Y1
-	VMOVUPS        Y1, 192(DI)
+	VADDPS         192(DI), Y3, Y3
+	VMOVUPS        Y3, 192(DI)
 	VADDPS         224(DI), Y2, Y2
 	VMOVUPS        Y2, 224(DI)
 	ADDQ           $+64, R8
@@ -1987,14 +2273,14 @@ pages6:
 	VPUNPCKHBW     Y10, Y8, Y6
 	VPUNPCKLWD     Y4, Y1, Y8
 	VPUNPCKHWD     Y4, Y1, Y1
+	VPUNPCKLWD     Y6, Y2, Y4
+	VPUNPCKHWD     Y6, Y2, Y2
 	VADDPS         (DI), Y8, Y8
 	VMOVUPS        Y8, (DI)
 	VADDPS         32(DI), Y1, Y1
 	VMOVUPS        Y1, 32(DI)
-	VPUNPCKLWD     Y6, Y2, Y1
-	VPUNPCKHWD     Y6, Y2, Y2
-	VADDPS         64(DI), Y1, Y1
-	VMOVUPS        Y1, 64(DI)
+	VADDPS         64(DI), Y4, Y4
+	VMOVUPS        Y4, 64(DI)
 	VADDPS         96(DI), Y2, Y2
 	VMOVUPS        Y2, 96(DI)
 	VPUNPCKLBW     Y5, Y3, Y1
@@ -2003,14 +2289,14 @@ pages6:
 	VPUNPCKHBW     Y9, Y7, Y4
 	VPUNPCKLWD     Y3, Y1, Y5
 	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y4, Y2, Y3
+	VPUNPCKHWD     Y4, Y2, Y2
 	VADDPS         128(DI), Y5, Y5
 	VMOVUPS        Y5, 128(DI)
 	VADDPS         160(DI), Y1, Y1
 	VMOVUPS        Y1, 160(DI)
-	VPUNPCKLWD     Y4, Y2, Y1
-	VPUNPCKHWD     Y4, Y2, Y2
-	VADDPS         192(DI), Y1, Y1
-	VMOVUPS        Y1, 192(DI)
+	VADDPS         192(DI), Y3, Y3
+	VMOVUPS        Y3, 192(DI)
 	VADDPS         224(DI), Y2, Y2
 	VMOVUPS        Y2, 224(DI)
 	ADDQ           $+64, R8
@@ -2176,14 +2462,14 @@ pages7:
 	VPUNPCKHBW     Y10, Y8, Y6
 	VPUNPCKLWD     Y4, Y1, Y8
 	VPUNPCKHWD     Y4, Y1, Y1
+	VPUNPCKLWD     Y6, Y2, Y4
+	VPUNPCKHWD     Y6, Y2, Y2
 	VADDPS         (DI), Y8, Y8
 	VMOVUPS        Y8, (DI)
 	VADDPS         32(DI), Y1, Y1
 	VMOVUPS        Y1, 32(DI)
-	VPUNPCKLWD     Y6, Y2, Y1
-	VPUNPCKHWD     Y6, Y2, Y2
-	VADDPS         64(DI), Y1, Y1
-	VMOVUPS        Y1, 64(DI)
+	VADDPS         64(DI), Y4, Y4
+	VMOVUPS        Y4, 64(DI)
 	VADDPS         96(DI), Y2, Y2
 	VMOVUPS        Y2, 96(DI)
 	VPUNPCKLBW     Y5, Y3, Y1
@@ -2192,14 +2478,14 @@ pages7:
 	VPUNPCKHBW     Y9, Y7, Y4
 	VPUNPCKLWD     Y3, Y1, Y5
 	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y4, Y2, Y3
+	VPUNPCKHWD     Y4, Y2, Y2
 	VADDPS         128(DI), Y5, Y5
 	VMOVUPS        Y5, 128(DI)
 	VADDPS         160(DI), Y1, Y1
 	VMOVUPS        Y1, 160(DI)
-	VPUNPCKLWD     Y4, Y2, Y1
-	VPUNPCKHWD     Y4, Y2, Y2
-	VADDPS         192(DI), Y1, Y1
-	VMOVUPS        Y1, 192(DI)
+	VADDPS         192(DI), Y3, Y3
+	VMOVUPS        Y3, 192(DI)
 	VADDPS         224(DI), Y2, Y2
 	VMOVUPS        Y2, 224(DI)
 	ADDQ           $+64, R8
@@ -2387,14 +2673,14 @@ pages8:
 	VPUNPCKHBW     Y10, Y8, Y6
 	VPUNPCKLWD     Y4, Y1, Y8
 	VPUNPCKHWD     Y4, Y1, Y1
+	VPUNPCKLWD     Y6, Y2, Y4
+	VPUNPCKHWD     Y6, Y2, Y2
 	VADDPS         (DI), Y8, Y8
 	VMOVUPS        Y8, (DI)
 	VADDPS         32(DI), Y1, Y1
 	VMOVUPS        Y1, 32(DI)
-	VPUNPCKLWD     Y6, Y2, Y1
-	VPUNPCKHWD     Y6, Y2, Y2
-	VADDPS         64(DI), Y1, Y1
-	VMOVUPS        Y1, 64(DI)
+	VADDPS         64(DI), Y4, Y4
+	VMOVUPS        Y4, 64(DI)
 	VADDPS         96(DI), Y2, Y2
 	VMOVUPS        Y2, 96(DI)
 	VPUNPCKLBW     Y5, Y3, Y1
@@ -2403,14 +2689,14 @@ pages8:
 	VPUNPCKHBW     Y9, Y7, Y4
 	VPUNPCKLWD     Y3, Y1, Y5
 	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y4, Y2, Y3
+	VPUNPCKHWD     Y4, Y2, Y2
 	VADDPS         128(DI), Y5, Y5
 	VMOVUPS        Y5, 128(DI)
 	VADDPS         160(DI), Y1, Y1
 	VMOVUPS        Y1, 160(DI)
-	VPUNPCKLWD     Y4, Y2, Y1
-	VPUNPCKHWD     Y4, Y2, Y2
-	VADDPS         192(DI), Y1, Y1
-	VMOVUPS        Y1, 192(DI)
+	VADDPS         192(DI), Y3, Y3
+	VMOVUPS        Y3, 192(DI)
 	VADDPS         224(DI), Y2, Y2
 	VMOVUPS        Y2, 224(DI)
 	ADDQ           $+64, R8
@@ -2538,11 +2824,14 @@ added:
 // func addLeaves64(sums []float64, numbers []byte, lookups []byte, tables []byte, rows int)
 // Requires: AVX, AVX2
 TEXT ·addLeaves64(SB), NOSPLIT, $0-104
-	MOVQ sums_base+0(FP), AX
-	MOVQ numbers_base+24(FP), CX
-	MOVQ lookups_base+48(FP), DX
-	MOVQ tables_base+72(FP), BX
-	MOVQ lookups_len+56(FP), SI
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         numbers_base+24(FP), CX
+	MOVQ         lookups_base+48(FP), DX
+	MOVQ         tables_base+72(FP), BX
+	MOVL         $0x00000010, SI
+	VMOVD        SI, X0
+	VPBROADCASTB X0, Y0
+	MOVQ         lookups_len+56(FP), SI
 
 lookups:
 	MOVL 4(DX), DI
@@ -2550,120 +2839,544 @@ lookups:
 	MOVQ rows+96(FP), R9
 	ADDQ AX, DI
 	ADDQ CX, R8
+	MOVL 8(DX), R10
+	CMPQ R10, $0x01
+	JNE  not1
 
+pages1:
+	VMOVDQU        (R8), Y1
+	VBROADCASTI128 (BX), Y2
+	VPSHUFB        Y1, Y2, Y2
+	VBROADCASTI128 16(BX), Y3
+	VPSHUFB        Y1, Y3, Y3
+	VBROADCASTI128 32(BX), Y4
+	VPSHUFB        Y1, Y4, Y4
+	VBROADCASTI128 48(BX), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VBROADCASTI128 64(BX), Y6
+	VPSHUFB        Y1, Y6, Y6
+	VBROADCASTI128 80(BX), Y7
+	VPSHUFB        Y1, Y7, Y7
+	VBROADCASTI128 96(BX), Y8
+	VPSHUFB        Y1, Y8, Y8
+	VBROADCASTI128 112(BX), Y9
+	VPSHUFB        Y1, Y9, Y1
+	VPUNPCKLBW     Y3, Y2, Y9
+	VPUNPCKHBW     Y3, Y2, Y2
+	VPUNPCKLBW     Y5, Y4, Y3
+	VPUNPCKHBW     Y5, Y4, Y4
+	VPUNPCKLWD     Y3, Y9, Y5
+	VPUNPCKHWD     Y3, Y9, Y3
+	VPUNPCKLWD     Y4, Y2, Y9
+	VPUNPCKHWD     Y4, Y2, Y2
+	VPUNPCKLBW     Y7, Y6, Y4
+	VPUNPCKHBW     Y7, Y6, Y6
+	VPUNPCKLBW     Y1, Y8, Y7
+	VPUNPCKHBW     Y1, Y8, Y1
+	VPUNPCKLWD     Y7, Y4, Y8
+	VPUNPCKHWD     Y7, Y4, Y4
+	VPUNPCKLWD     Y1, Y6, Y7
+	VPUNPCKHWD     Y1, Y6, Y1
+	VPUNPCKLDQ     Y8, Y5, Y6
+	VPUNPCKHDQ     Y8, Y5, Y5
+	VPUNPCKLDQ     Y4, Y3, Y8
+	VPUNPCKHDQ     Y4, Y3, Y3
+	VPUNPCKLDQ     Y7, Y9, Y4
+	VPUNPCKHDQ     Y7, Y9, Y7
+	VPUNPCKLDQ     Y1, Y2, Y9
+	VPUNPCKHDQ     Y1, Y2, Y1
+	VADDPD         (DI), Y6, Y6
+	VMOVUPS        Y6, (DI)
+	VADDPD         32(DI), Y5, Y5
+	VMOVUPS        Y5, 32(DI)
+	VADDPD         64(DI), Y8, Y8
+	VMOVUPS        Y8, 64(DI)
+	VADDPD         96(DI), Y3, Y3
+	VMOVUPS        Y3, 96(DI)
+	VADDPD         128(DI), Y4, Y4
+	VMOVUPS        Y4, 128(DI)
+	VADDPD         160(DI), Y7, Y7
+	VMOVUPS        Y7, 160(DI)
+	VADDPD         192(DI), Y9, Y9
+	VMOVUPS        Y9, 192(DI)
+	VADDPD         224(DI), Y1, Y1
+	VMOVUPS        Y1, 224(DI)
+	ADDQ           $+32, R8
+	ADDQ           $+256, DI
+	SUBQ           $+32, R9
+	JG             pages1
+	JMP            added
+
+not1:
+	CMPQ R10, $0x02
+	JNE  not2
+
+pages2:
+	VMOVDQU        (R8), Y1
+	VBROADCASTI128 (BX), Y2
+	VPSHUFB        Y1, Y2, Y2
+	VBROADCASTI128 16(BX), Y3
+	VPSHUFB        Y1, Y3, Y3
+	VBROADCASTI128 32(BX), Y4
+	VPSHUFB        Y1, Y4, Y4
+	VBROADCASTI128 48(BX), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VBROADCASTI128 64(BX), Y6
+	VPSHUFB        Y1, Y6, Y6
+	VBROADCASTI128 80(BX), Y7
+	VPSHUFB        Y1, Y7, Y7
+	VBROADCASTI128 96(BX), Y8
+	VPSHUFB        Y1, Y8, Y8
+	VBROADCASTI128 112(BX), Y9
+	VPSHUFB        Y1, Y9, Y9
+	VPSUBB         Y0, Y1, Y1
+	VBROADCASTI128 128(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y2, Y2
+	VBROADCASTI128 144(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y3, Y3
+	VBROADCASTI128 160(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y4, Y4
+	VBROADCASTI128 176(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y5, Y5
+	VBROADCASTI128 192(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y6, Y6
+	VBROADCASTI128 208(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y7, Y7
+	VBROADCASTI128 224(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y8, Y8
+	VBROADCASTI128 240(BX), Y10
+	VPSHUFB        Y1, Y10, Y1
+	VPXOR          Y1, Y9, Y9
+	VPUNPCKLBW     Y3, Y2, Y1
+	VPUNPCKHBW     Y3, Y2, Y2
+	VPUNPCKLBW     Y5, Y4, Y3
+	VPUNPCKHBW     Y5, Y4, Y4
+	VPUNPCKLWD     Y3, Y1, Y5
+	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y4, Y2, Y3
+	VPUNPCKHWD     Y4, Y2, Y2
+	VPUNPCKLBW     Y7, Y6, Y4
+	VPUNPCKHBW     Y7, Y6, Y6
+	VPUNPCKLBW     Y9, Y8, Y7
+	VPUNPCKHBW     Y9, Y8, Y8
+	VPUNPCKLWD     Y7, Y4, Y9
+	VPUNPCKHWD     Y7, Y4, Y4
+	VPUNPCKLWD     Y8, Y6, Y7
+	VPUNPCKHWD     Y8, Y6, Y6
+	VPUNPCKLDQ     Y9, Y5, Y8
+	VPUNPCKHDQ     Y9, Y5, Y5
+	VPUNPCKLDQ     Y4, Y1, Y9
+	VPUNPCKHDQ     Y4, Y1, Y1
+	VPUNPCKLDQ     Y7, Y3, Y4
+	VPUNPCKHDQ     Y7, Y3, Y3
+	VPUNPCKLDQ     Y6, Y2, Y7
+	VPUNPCKHDQ     Y6, Y2, Y2
+	VADDPD         (DI), Y8, Y8
+	VMOVUPS        Y8, (DI)
+	VADDPD         32(DI), Y5, Y5
+	VMOVUPS        Y5, 32(DI)
+	VADDPD         64(DI), Y9, Y9
+	VMOVUPS        Y9, 64(DI)
+	VADDPD         96(DI), Y1, Y1
+	VMOVUPS        Y1, 96(DI)
+	VADDPD         128(DI), Y4, Y4
+	VMOVUPS        Y4, 128(DI)
+	VADDPD         160(DI), Y3, Y3
+	VMOVUPS        Y3, 160(DI)
+	VADDPD         192(DI), Y7, Y7
+	VMOVUPS        Y7, 192(DI)
+	VADDPD         224(DI), Y2, Y2
+	VMOVUPS        Y2, 224(DI)
+	ADDQ           $+32, R8
+	ADDQ           $+256, DI
+	SUBQ           $+32, R9
+	JG             pages2
+	JMP            added
+
+not2:
+	CMPQ R10, $0x03
+	JNE  not3
+
+pages3:
+	VMOVDQU        (R8), Y1
+	VBROADCASTI128 (BX), Y2
+	VPSHUFB        Y1, Y2, Y2
+	VBROADCASTI128 16(BX), Y3
+	VPSHUFB        Y1, Y3, Y3
+	VBROADCASTI128 32(BX), Y4
+	VPSHUFB        Y1, Y4, Y4
+	VBROADCASTI128 48(BX), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VBROADCASTI128 64(BX), Y6
+	VPSHUFB        Y1, Y6, Y6
+	VBROADCASTI128 80(BX), Y7
+	VPSHUFB        Y1, Y7, Y7
+	VBROADCASTI128 96(BX), Y8
+	VPSHUFB        Y1, Y8, Y8
+	VBROADCASTI128 112(BX), Y9
+	VPSHUFB        Y1, Y9, Y9
+	VPSUBB         Y0, Y1, Y1
+	VBROADCASTI128 128(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y2, Y2
+	VBROADCASTI128 144(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y3, Y3
+	VBROADCASTI128 160(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y4, Y4
+	VBROADCASTI128 176(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y5, Y5
+	VBROADCASTI128 192(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y6, Y6
+	VBROADCASTI128 208(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y7, Y7
+	VBROADCASTI128 224(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y8, Y8
+	VBROADCASTI128 240(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y9, Y9
+	VPSUBB         Y0, Y1, Y1
+	VBROADCASTI128 256(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y2, Y2
+	VBROADCASTI128 272(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y3, Y3
+	VBROADCASTI128 288(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y4, Y4
+	VBROADCASTI128 304(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y5, Y5
+	VBROADCASTI128 320(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y6, Y6
+	VBROADCASTI128 336(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y7, Y7
+	VBROADCASTI128 352(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y8, Y8
+	VBROADCASTI128 368(BX), Y10
+	VPSHUFB        Y1, Y10, Y1
+	VPXOR          Y1, Y9, Y9
+	VPUNPCKLBW     Y3, Y2, Y1
+	VPUNPCKHBW     Y3, Y2, Y2
+	VPUNPCKLBW     Y5, Y4, Y3
+	VPUNPCKHBW     Y5, Y4, Y4
+	VPUNPCKLWD     Y3, Y1, Y5
+	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y4, Y2, Y3
+	VPUNPCKHWD     Y4, Y2, Y2
+	VPUNPCKLBW     Y7, Y6, Y4
+	VPUNPCKHBW     Y7, Y6, Y6
+	VPUNPCKLBW     Y9, Y8, Y7
+	VPUNPCKHBW     Y9, Y8, Y8
+	VPUNPCKLWD     Y7, Y4, Y9
+	VPUNPCKHWD     Y7, Y4, Y4
+	VPUNPCKLWD     Y8, Y6, Y7
+	VPUNPCKHWD     Y8, Y6, Y6
+	VPUNPCKLDQ     Y9, Y5, Y8
+	VPUNPCKHDQ     Y9, Y5, Y5
+	VPUNPCKLDQ     Y4, Y1, Y9
+	VPUNPCKHDQ     Y4, Y1, Y1
+	VPUNPCKLDQ     Y7, Y3, Y4
+	VPUNPCKHDQ     Y7, Y3, Y3
+	VPUNPCKLDQ     Y6, Y2, Y7
+	VPUNPCKHDQ     Y6, Y2, Y2
+	VADDPD         (DI), Y8, Y8
+	VMOVUPS        Y8, (DI)
+	VADDPD         32(DI), Y5, Y5
+	VMOVUPS        Y5, 32(DI)
+	VADDPD         64(DI), Y9, Y9
+	VMOVUPS        Y9, 64(DI)
+	VADDPD         96(DI), Y1, Y1
+	VMOVUPS        Y1, 96(DI)
+	VADDPD         128(DI), Y4, Y4
+	VMOVUPS        Y4, 128(DI)
+	VADDPD         160(DI), Y3, Y3
+	VMOVUPS        Y3, 160(DI)
+	VADDPD         192(DI), Y7, Y7
+	VMOVUPS        Y7, 192(DI)
+	VADDPD         224(DI), Y2, Y2
+	VMOVUPS        Y2, 224(DI)
+	ADDQ           $+32, R8
+	ADDQ           $+256, DI
+	SUBQ           $+32, R9
+	JG             pages3
+	JMP            added
+
+not3:
+	CMPQ R10, $0x04
+	JNE  not4
+
+pages4:
+	VMOVDQU        (R8), Y1
+	VBROADCASTI128 (BX), Y2
+	VPSHUFB        Y1, Y2, Y2
+	VBROADCASTI128 16(BX), Y3
+	VPSHUFB        Y1, Y3, Y3
+	VBROADCASTI128 32(BX), Y4
+	VPSHUFB        Y1, Y4, Y4
+	VBROADCASTI128 48(BX), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VBROADCASTI128 64(BX), Y6
+	VPSHUFB        Y1, Y6, Y6
+	VBROADCASTI128 80(BX), Y7
+	VPSHUFB        Y1, Y7, Y7
+	VBROADCASTI128 96(BX), Y8
+	VPSHUFB        Y1, Y8, Y8
+	VBROADCASTI128 112(BX), Y9
+	VPSHUFB        Y1, Y9, Y9
+	VPSUBB         Y0, Y1, Y1
+	VBROADCASTI128 128(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y2, Y2
+	VBROADCASTI128 144(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y3, Y3
+	VBROADCASTI128 160(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y4, Y4
+	VBROADCASTI128 176(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y5, Y5
+	VBROADCASTI128 192(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y6, Y6
+	VBROADCASTI128 208(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y7, Y7
+	VBROADCASTI128 224(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y8, Y8
+	VBROADCASTI128 240(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y9, Y9
+	VPSUBB         Y0, Y1, Y1
+	VBROADCASTI128 256(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y2, Y2
+	VBROADCASTI128 272(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y3, Y3
+	VBROADCASTI128 288(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y4, Y4
+	VBROADCASTI128 304(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y5, Y5
+	VBROADCASTI128 320(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y6, Y6
+	VBROADCASTI128 336(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y7, Y7
+	VBROADCASTI128 352(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y8, Y8
+	VBROADCASTI128 368(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y9, Y9
+	VPSUBB         Y0, Y1, Y1
+	VBROADCASTI128 384(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y2, Y2
+	VBROADCASTI128 400(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y3, Y3
+	VBROADCASTI128 416(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y4, Y4
+	VBROADCASTI128 432(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y5, Y5
+	VBROADCASTI128 448(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y6, Y6
+	VBROADCASTI128 464(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y7, Y7
+	VBROADCASTI128 480(BX), Y10
+	VPSHUFB        Y1, Y10, Y10
+	VPXOR          Y10, Y8, Y8
+	VBROADCASTI128 496(BX), Y10
+	VPSHUFB        Y1, Y10, Y1
+	VPXOR          Y1, Y9, Y9
+	VPUNPCKLBW     Y3, Y2, Y1
+	VPUNPCKHBW     Y3, Y2, Y2
+	VPUNPCKLBW     Y5, Y4, Y3
+	VPUNPCKHBW     Y5, Y4, Y4
+	VPUNPCKLWD     Y3, Y1, Y5
+	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y4, Y2, Y3
+	VPUNPCKHWD     Y4, Y2, Y2
+	VPUNPCKLBW     Y7, Y6, Y4
+	VPUNPCKHBW     Y7, Y6, Y6
+	VPUNPCKLBW     Y9, Y8, Y7
+	VPUNPCKHBW     Y9, Y8, Y8
+	VPUNPCKLWD     Y7, Y4, Y9
+	VPUNPCKHWD     Y7, Y4, Y4
+	VPUNPCKLWD     Y8, Y6, Y7
+	VPUNPCKHWD     Y8, Y6, Y6
+	VPUNPCKLDQ     Y9, Y5, Y8
+	VPUNPCKHDQ     Y9, Y5, Y5
+	VPUNPCKLDQ     Y4, Y1, Y9
+	VPUNPCKHDQ     Y4, Y1, Y1
+	VPUNPCKLDQ     Y7, Y3, Y4
+	VPUNPCKHDQ     Y7, Y3, Y3
+	VPUNPCKLDQ     Y6, Y2, Y7
+	VPUNPCKHDQ     Y6, Y2, Y2
+	VADDPD         (DI), Y8, Y8
+	VMOVUPS        Y8, (DI)
+	VADDPD         32(DI), Y5, Y5
+	VMOVUPS        Y5, 32(DI)
+	VADDPD         64(DI), Y9, Y9
+	VMOVUPS        Y9, 64(DI)
+	VADDPD         96(DI), Y1, Y1
+	VMOVUPS        Y1, 96(DI)
+	VADDPD         128(DI), Y4, Y4
+	VMOVUPS        Y4, 128(DI)
+	VADDPD         160(DI), Y3, Y3
+	VMOVUPS        Y3, 160(DI)
+	VADDPD         192(DI), Y7, Y7
+	VMOVUPS        Y7, 192(DI)
+	VADDPD         224(DI), Y2, Y2
+	VMOVUPS        Y2, 224(DI)
+	ADDQ           $+32, R8
+	ADDQ           $+256, DI
+	SUBQ           $+32, R9
+	JG             pages4
+	JMP            added
+
+not4:
 loads:
 	MOVBQZX      (R8), R10
-	VBROADCASTSD (BX)(R10*8), Y0
-	MOVBQZX      1(R8), R10
 	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0x0c, Y1, Y0, Y0
+	MOVBQZX      1(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0x0c, Y2, Y1, Y1
+	MOVBQZX      16(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0x30, Y2, Y1, Y1
+	MOVBQZX      17(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0xc0, Y2, Y1, Y1
+	VADDPD       (DI), Y1, Y1
+	VMOVUPS      Y1, (DI)
 	MOVBQZX      2(R8), R10
 	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0x30, Y1, Y0, Y0
 	MOVBQZX      3(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0xc0, Y1, Y0, Y0
-	VADDPD       (DI), Y0, Y0
-	VMOVUPS      Y0, (DI)
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0x0c, Y2, Y1, Y1
+	MOVBQZX      18(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0x30, Y2, Y1, Y1
+	MOVBQZX      19(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0xc0, Y2, Y1, Y1
+	VADDPD       32(DI), Y1, Y1
+	VMOVUPS      Y1, 32(DI)
 	MOVBQZX      4(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y0
-	MOVBQZX      5(R8), R10
 	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0x0c, Y1, Y0, Y0
+	MOVBQZX      5(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0x0c, Y2, Y1, Y1
+	MOVBQZX      20(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0x30, Y2, Y1, Y1
+	MOVBQZX      21(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0xc0, Y2, Y1, Y1
+	VADDPD       64(DI), Y1, Y1
+	VMOVUPS      Y1, 64(DI)
 	MOVBQZX      6(R8), R10
 	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0x30, Y1, Y0, Y0
 	MOVBQZX      7(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0xc0, Y1, Y0, Y0
-	VADDPD       32(DI), Y0, Y0
-	VMOVUPS      Y0, 32(DI)
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0x0c, Y2, Y1, Y1
+	MOVBQZX      22(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0x30, Y2, Y1, Y1
+	MOVBQZX      23(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0xc0, Y2, Y1, Y1
+	VADDPD       96(DI), Y1, Y1
+	VMOVUPS      Y1, 96(DI)
 	MOVBQZX      8(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y0
-	MOVBQZX      9(R8), R10
 	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0x0c, Y1, Y0, Y0
+	MOVBQZX      9(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0x0c, Y2, Y1, Y1
+	MOVBQZX      24(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0x30, Y2, Y1, Y1
+	MOVBQZX      25(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0xc0, Y2, Y1, Y1
+	VADDPD       128(DI), Y1, Y1
+	VMOVUPS      Y1, 128(DI)
 	MOVBQZX      10(R8), R10
 	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0x30, Y1, Y0, Y0
 	MOVBQZX      11(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0xc0, Y1, Y0, Y0
-	VADDPD       64(DI), Y0, Y0
-	VMOVUPS      Y0, 64(DI)
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0x0c, Y2, Y1, Y1
+	MOVBQZX      26(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0x30, Y2, Y1, Y1
+	MOVBQZX      27(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0xc0, Y2, Y1, Y1
+	VADDPD       160(DI), Y1, Y1
+	VMOVUPS      Y1, 160(DI)
 	MOVBQZX      12(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y0
-	MOVBQZX      13(R8), R10
 	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0x0c, Y1, Y0, Y0
+	MOVBQZX      13(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0x0c, Y2, Y1, Y1
+	MOVBQZX      28(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0x30, Y2, Y1, Y1
+	MOVBQZX      29(R8), R10
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0xc0, Y2, Y1, Y1
+	VADDPD       192(DI), Y1, Y1
+	VMOVUPS      Y1, 192(DI)
 	MOVBQZX      14(R8), R10
 	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0x30, Y1, Y0, Y0
 	MOVBQZX      15(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0xc0, Y1, Y0, Y0
-	VADDPD       96(DI), Y0, Y0
-	VMOVUPS      Y0, 96(DI)
-	MOVBQZX      16(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y0
-	MOVBQZX      17(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0x0c, Y1, Y0, Y0
-	MOVBQZX      18(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0x30, Y1, Y0, Y0
-	MOVBQZX      19(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0xc0, Y1, Y0, Y0
-	VADDPD       128(DI), Y0, Y0
-	VMOVUPS      Y0, 128(DI)
-	MOVBQZX      20(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y0
-	MOVBQZX      21(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0x0c, Y1, Y0, Y0
-	MOVBQZX      22(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0x30, Y1, Y0, Y0
-	MOVBQZX      23(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0xc0, Y1, Y0, Y0
-	VADDPD       160(DI), Y0, Y0
-	VMOVUPS      Y0, 160(DI)
-	MOVBQZX      24(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y0
-	MOVBQZX      25(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0x0c, Y1, Y0, Y0
-	MOVBQZX      26(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0x30, Y1, Y0, Y0
-	MOVBQZX      27(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0xc0, Y1, Y0, Y0
-	VADDPD       192(DI), Y0, Y0
-	VMOVUPS      Y0, 192(DI)
-	MOVBQZX      28(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y0
-	MOVBQZX      29(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0x0c, Y1, Y0, Y0
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0x0c, Y2, Y1, Y1
 	MOVBQZX      30(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0x30, Y1, Y0, Y0
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0x30, Y2, Y1, Y1
 	MOVBQZX      31(R8), R10
-	VBROADCASTSD (BX)(R10*8), Y1
-	VPBLENDD     $0xc0, Y1, Y0, Y0
-	VADDPD       224(DI), Y0, Y0
-	VMOVUPS      Y0, 224(DI)
+	VBROADCASTSD (BX)(R10*8), Y2
+	VPBLENDD     $0xc0, Y2, Y1, Y1
+	VADDPD       224(DI), Y1, Y1
+	VMOVUPS      Y1, 224(DI)
 	ADDQ         $+32, R8
 	ADDQ         $+256, DI
 	SUBQ         $+32, R9
 	JG           loads
-	MOVL         12(DX), DI
-	ADDQ         DI, BX
-	ADDQ         $+16, DX
-	SUBQ         $+1, SI
-	JG           lookups
+
+added:
+	MOVL 12(DX), DI
+	ADDQ DI, BX
+	ADDQ $+16, DX
+	SUBQ $+1, SI
+	JG   lookups
 	VZEROUPPER
 	RET

@@ -42,6 +42,7 @@ type scorer struct {
 type scratch struct {
 	masks    []plan.Mask
 	numbers  []leafNumbers
+	ranks    [plan.BlockRows]plan.Ref
 	sums32   []float32
 	sums64   []float64
 	column32 *[plan.BlockRows]float32

@@ -23,14 +23,19 @@ func compareAll32(rungs []byte, values, thresholds []float32)
 //go:noescape
 func compareAll64(rungs []byte, values, thresholds []float64)
 
-// search32 and search64 set each row's bit in the first rung that the row is above, or in the
-// spare mask. rungs and values are as for compareAll32, and keys and levels are a searchTree's.
+// search32 and search64 find the first rung that each row is above, or else the spare mask, as a
+// Ref from the ladder's first. values holds whole vectors, and keys and levels are a searchTree's.
 
 //go:noescape
-func search32(rungs []byte, values, keys []float32, levels []int)
+func search32(ranks []plan.Ref, values, keys []float32, levels []int)
 
 //go:noescape
-func search64(rungs []byte, values, keys []float64, levels []int)
+func search64(ranks []plan.Ref, values, keys []float64, levels []int)
+
+// scatter sets each row's bit in the mask of its rank, for one half as compareAll32 does.
+//
+//go:noescape
+func scatter(rungs []byte, ranks []plan.Ref)
 
 // accumulate adds each rung's rows to all later rungs.
 //

@@ -3,7 +3,6 @@
 package avx2
 
 import (
-	"encoding/binary"
 	"math"
 	"slices"
 
@@ -12,8 +11,8 @@ import (
 )
 
 const (
-	// A byte shuffle chooses among a page of leaves, and reaches maxPages before the sign bit.
-	pageLeaves, maxPages = 16, 8
+	// A byte shuffle chooses among a page of leaves. Past these many pages, plain loads are faster.
+	pageLeaves, maxPages32, maxPages64 = 16, 8, 4
 	// sumsStride separates the outputs' sums. Its padding keeps them out of one cache set.
 	sumsStride = plan.BlockRows + 16
 )
@@ -47,30 +46,30 @@ type trees[T float] struct {
 
 func newTrees(e *boost.Ensemble, from []plan.Group) func([]float64, int, *scratch) {
 	if e.Sums() == boost.Float32 {
-		t := layOutTrees[float32](e, from, appendTable32)
+		t := layOutTrees[float32](e, from, maxPages32)
 		t.sums, t.addLeaves = func(s *scratch) []float32 { return s.sums32 }, addLeaves32
-		for row := range t.place { // interleaving bytes to floats stays within 128-bit lanes
-			t.place[row] = uint8(row%16/4*8 + row/16*4 + row%4)
-		}
 		return t.score
 	}
-	t := layOutTrees[float64](e, from, appendTable64)
+	t := layOutTrees[float64](e, from, maxPages64)
 	t.sums, t.addLeaves = func(s *scratch) []float64 { return s.sums64 }, addLeaves64
-	for row := range t.place {
-		t.place[row] = uint8(row)
-	}
 	return t.score
 }
 
-func layOutTrees[T float](e *boost.Ensemble, from []plan.Group, appendTable func([]byte, []float64) ([]byte, int)) *trees[T] {
+func layOutTrees[T float](e *boost.Ensemble, from []plan.Group, maxPages int) *trees[T] {
 	t := &trees[T]{groups: make([]group, len(from)), base: make([]T, e.NumOutputs())}
+	// Shuffles stay within 128-bit lanes, so each vector of sums holds rows of both lanes.
+	const laneBytes = 16
+	run := laneBytes / sizeOf[T]()
+	for row := range t.place {
+		t.place[row] = uint8(row%laneBytes/run*2*run + row/laneBytes*run + row%run)
+	}
 	for output := range t.base {
 		t.base[output] = T(e.Base(output))
 	}
 	for i, in := range from {
 		g := group{ruleOuts: in.RuleOuts, windows: in.Windows}
 		for _, l := range in.Lookups {
-			tables, pages := appendTable(g.tables, l.Values)
+			tables, pages := appendTable(g.tables, l.Values, sizeOf[T](), maxPages)
 			g.lookups = append(g.lookups, lookup{
 				numbers: uint32(l.Window * plan.BlockRows), sums: uint32(l.Output * sumsStride * sizeOf[T]()),
 				pages: uint32(pages), size: uint32(len(tables) - len(g.tables)),
@@ -83,33 +82,31 @@ func layOutTrees[T float](e *boost.Ensemble, from []plan.Group, appendTable func
 	return t
 }
 
-func appendTable64(table []byte, values []float64) (_ []byte, pages int) {
-	for _, value := range values {
-		table = binary.LittleEndian.AppendUint64(table, math.Float64bits(value))
-	}
-	return table, 0
-}
-
-// appendTable32 stores few values as pages for byte shuffles: the first bytes of 16 values, then
+// appendTable stores few values as pages for byte shuffles: the first bytes of 16 values, then
 // their second bytes, and so on. Each page is XORed with the one before, so that XORing all pages
-// up to a leaf's own gives its value.
-func appendTable32(table []byte, values []float64) (_ []byte, pages int) {
-	bits := func(leaf int) uint32 {
-		if leaf < 0 || leaf >= len(values) {
+// up to a leaf's own gives its value. It stores more values as a plain array.
+func appendTable(table []byte, values []float64, size, maxPages int) (_ []byte, pages int) {
+	byteOf := func(leaf, b int) byte {
+		switch {
+		case leaf < 0 || leaf >= len(values):
 			return 0
+		case size == 4:
+			return byte(math.Float32bits(float32(values[leaf])) >> (8 * b))
 		}
-		return math.Float32bits(float32(values[leaf]))
+		return byte(math.Float64bits(values[leaf]) >> (8 * b))
 	}
 	if len(values) > maxPages*pageLeaves {
 		for leaf := range values {
-			table = binary.LittleEndian.AppendUint32(table, bits(leaf))
+			for b := range size {
+				table = append(table, byteOf(leaf, b))
+			}
 		}
 		return table, 0
 	}
 	for first := 0; first < len(values); first += pageLeaves {
-		for shift := 0; shift < 32; shift += 8 {
+		for b := range size {
 			for leaf := first; leaf < first+pageLeaves; leaf++ {
-				table = append(table, byte((bits(leaf)^bits(leaf-pageLeaves))>>shift))
+				table = append(table, byteOf(leaf, b)^byteOf(leaf-pageLeaves, b))
 			}
 		}
 		pages++
