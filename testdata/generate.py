@@ -1,0 +1,381 @@
+"""Write the model fixtures: small models on synthetic data, with their library's own answers.
+
+    python testdata/generate.py [--out DIR] [--seed N] [--rows N] [--rounds N]
+
+A run writes the cases that belong to the installed releases. README.md lists the releases.
+"""
+
+import argparse
+import json
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import lightgbm as lgb
+import numpy as np
+import pandas as pd  # type: ignore[import-untyped, unused-ignore]
+import xgboost as xgb
+
+TRAINING_ROWS = 600
+# LightGBM takes any smaller magnitude for zero.
+ZERO_BAND = float(np.float32(1e-35))
+ODD_NUMBERS = [0.0, ZERO_BAND, -ZERO_BAND, 1e-36, -1e-36, 2e-35, -2e-35, 3e38, -3e38]
+ODD_CODES = [-1.0, -0.5, 0.5, 2.9, 1000.0, 2.0**24, 3e9]
+
+Row = dict[str, Any]
+
+
+@dataclass
+class Column:
+    """A feature: numbers, codes from 0, or a pandas category with names."""
+
+    name: str
+    codes: int = 0
+    names: Any = None
+    ordered: bool = False
+
+
+def numbers() -> list[Column]:
+    return [Column("a"), Column("b"), Column("c")]
+
+
+@dataclass
+class Recipe:
+    """How to train one case. The label is a kind that make_labels knows."""
+
+    name: str
+    label: str
+    params: dict[str, Any]
+    columns: list[Column] = field(default_factory=numbers)
+    suffix: str = "json"
+    named: bool = True
+    stop_early: bool = False
+    # Further keys of case.json: the options to load with, or the word that refuses.
+    extra: dict[str, Any] = field(default_factory=dict)
+
+
+def make_frame(columns: list[Column], rng: np.random.Generator) -> tuple[Any, Any]:
+    """Return training rows, with gaps and zeros, and a signal that every column adds to."""
+    data: dict[str, Any] = {}
+    signal = rng.normal(scale=0.5, size=TRAINING_ROWS)
+    for place, column in enumerate(columns):
+        levels = column.codes if column.names is None else len(column.names)
+        # The first column has no gaps, which changes how LightGBM treats one.
+        gaps = rng.random(TRAINING_ROWS) < (0.1 if place else 0)
+        if levels == 0:
+            values = rng.normal(size=TRAINING_ROWS).round(3) * (rng.random(TRAINING_ROWS) > 0.2)
+            signal += np.where(gaps, 1, np.sign(values) + values / 2)
+            data[column.name] = np.where(gaps, np.nan, values)
+            continue
+        codes = np.where(gaps, -1, rng.integers(levels, size=TRAINING_ROWS))
+        signal += rng.permutation(np.linspace(-2, 2, levels + 1))[codes]
+        if column.names is None:
+            data[column.name] = np.where(gaps, np.nan, codes)
+        else:
+            data[column.name] = pd.Categorical.from_codes(codes, column.names, column.ordered)
+    return pd.DataFrame(data), signal
+
+
+def make_labels(kind: str, signal: Any) -> Any:
+    grades = np.digitize(signal, np.quantile(signal, [0.3, 0.8]))
+    return {
+        "real": signal,
+        "positive": np.exp(signal / 3),
+        "fraction": 1 / (1 + np.exp(-signal)),
+        "binary": signal > 0.5,
+        "never": signal * 0,
+        "classes": grades,
+        "ranks": grades > 0,
+        "targets": np.c_[signal, signal**2],
+        "tags": np.c_[signal > 0, abs(signal) > 1],
+    }[kind].astype(float)
+
+
+def make_rows(
+    columns: list[Column], splits: list[float], width: Any, count: int, rng: np.random.Generator
+) -> list[Row]:
+    """Return rows to score, rich in values on a threshold and one step either side."""
+    steps = [float(np.nextafter(width(x), width(to))) for x in splits for to in (x, -3e38, 3e38)]
+
+    def pick(values: list[Any]) -> Any:
+        return values[rng.integers(len(values))]
+
+    def value(column: Column) -> Any:
+        if rng.random() < 0.12:
+            return None
+        if column.names is not None:
+            names = [int(x) if isinstance(x, float) and x % 1 == 0 else x for x in column.names]
+            unseen = names[0] + "2" if isinstance(names[0], str) else 77
+            return pick(names if isinstance(names[0], bool) else [*names, unseen])
+        if column.codes:
+            return pick(ODD_CODES) if rng.random() < 0.25 else int(rng.integers(column.codes))
+        return pick(pick([ODD_NUMBERS, steps or [0.0], [round(rng.normal(), 3)]]))
+
+    return [{column.name: value(column) for column in columns} for _ in range(count)]
+
+
+def to_frame(columns: list[Column], rows: list[Row]) -> Any:
+    """Return rows as the library takes them. An unseen name becomes a missing value."""
+    data: dict[str, Any] = {}
+    for column in columns:
+        values = [row[column.name] for row in rows]
+        if column.names is None:
+            data[column.name] = np.array(values, dtype=float)
+        else:
+            names = list(column.names)
+            codes = [names.index(x) if x in names else -1 for x in values]
+            data[column.name] = pd.Categorical.from_codes(codes, column.names, column.ordered)
+    return pd.DataFrame(data)
+
+
+@dataclass
+class Trained:
+    """A saved model. answer gives the margins, outputs and leaves of a frame."""
+
+    file: str
+    splits: list[float]
+    answer: Callable[[Any], tuple[Any, Any, Any]]
+
+
+def train_xgboost(recipe: Recipe, frame: Any, labels: Any, rounds: int, folder: Path) -> Trained:
+    def matrix(rows: Any, label: Any = None) -> xgb.DMatrix:
+        types = ["c" if c.codes else "q" for c in recipe.columns]
+        return xgb.DMatrix(
+            rows if recipe.named else rows.to_numpy(),
+            label,
+            feature_types=types if "c" in types else None,
+            enable_categorical=True,
+        )
+
+    data = matrix(frame, labels)
+    if recipe.label == "ranks":
+        data.set_group([20] * (TRAINING_ROWS // 20))
+    if recipe.params.get("objective") == "survival:aft":
+        data.set_float_info("label_lower_bound", labels)
+        data.set_float_info("label_upper_bound", labels * 1.5)
+    params = {"max_depth": 3, "nthread": 1, "tree_method": "hist", "verbosity": 0, **recipe.params}
+    rounds = params.pop("rounds", rounds)
+    stopping: dict[str, Any] = {}
+    if recipe.stop_early:  # Shuffled labels get worse at once.
+        stopping = {"evals": [(matrix(frame, np.roll(labels, 1)), "v")], "early_stopping_rounds": 2}
+    file = f"model.{recipe.suffix}"
+    xgb.train(params, data, rounds, verbose_eval=False, **stopping).save_model(folder / file)
+
+    booster = xgb.Booster({"nthread": 1}, model_file=folder / file)
+    # Not json.loads: XGBoost's JSON is not always valid.
+    lists = re.findall(rb'"split_conditions":(\[.*?\])', booster.save_raw("json"))
+    splits = [x for text in lists for x in json.loads(text) if np.isfinite(x)]
+    best = int(booster.attr("best_iteration") or -1) + 1
+    used = (0, max(0, recipe.extra.get("rounds", best)))
+
+    def answer(rows: Any) -> tuple[Any, Any, Any]:
+        margins = booster.predict(matrix(rows), output_margin=True, iteration_range=used)
+        if params.get("objective") == "multi:softmax":  # It would give only the class.
+            booster.set_param("objective", "multi:softprob")
+        outputs = booster.predict(matrix(rows), iteration_range=used)
+        if rounds == 0:
+            return margins, outputs, None
+        return margins, outputs, booster.predict(matrix(rows), pred_leaf=True, iteration_range=used)
+
+    return Trained(file, splits, answer)
+
+
+def train_lightgbm(recipe: Recipe, frame: Any, labels: Any, rounds: int, folder: Path) -> Trained:
+    params = {"num_leaves": 6, "num_threads": 1, "verbose": -1, "learning_rate": 0.3}
+    params |= {"min_data_per_group": 5, "min_data_in_leaf": 5, **recipe.params}
+    categorical: Any = "auto"
+    if any(c.codes for c in recipe.columns):
+        categorical = [
+            i for i, c in enumerate(recipe.columns) if c.codes or (c.names and not c.ordered)
+        ]
+    data = lgb.Dataset(
+        frame if recipe.named else frame.to_numpy(),
+        labels,
+        group=[20] * (TRAINING_ROWS // 20) if recipe.label == "ranks" else None,
+        categorical_feature=categorical,
+    )
+    lgb.train(params, data, rounds).save_model(folder / "model.txt")
+
+    booster = lgb.Booster(model_file=folder / "model.txt")
+    lines = (folder / "model.txt").read_text(encoding="utf-8").splitlines()
+    splits = [float(x) for s in lines if s.startswith("threshold=") for x in s[10:].split()]
+    used = recipe.extra.get("rounds")
+
+    def answer(rows: Any) -> tuple[Any, Any, Any]:
+        return (
+            booster.predict(rows, num_iteration=used, raw_score=True),
+            booster.predict(rows, num_iteration=used),
+            booster.predict(rows, num_iteration=used, pred_leaf=True),
+        )
+
+    return Trained("model.txt", [x for x in splits if abs(x) < 1e30], answer)
+
+
+def squared_error(predictions: Any, data: Any) -> tuple[Any, Any]:
+    return predictions - data.get_label(), np.ones_like(predictions)
+
+
+TOWNS = Column("town", names=["Zürich", "Bern", "東京", "", 'a "b", c', "Oslo"])
+GRADES = Column("grade", names=["A", "B", "C", "D", "E"])
+SIZES = Column("size", names=["small", "medium", "large"], ordered=True)
+CODES = Column("code", codes=40)
+UNNAMED = [Column("f0"), Column("f1"), Column("f2", codes=40)]
+CLASSES = {"objective": "multi:softprob", "num_class": 3}
+LOGISTIC = {"objective": "binary:logistic"}
+VECTORS = {"multi_strategy": "multi_output_tree"}
+DART = {"booster": "dart", "rate_drop": 0.5, "one_drop": 1}
+QUANTILES = {"objective": "reg:quantileerror", "quantile_alpha": [0.49, 0.5, 0.51], "rounds": 6}
+
+
+def xgboost_recipes(release: str) -> Iterator[Recipe]:
+    """Yield every case for the current release, and for an older one what it does differently."""
+    forest = {**CLASSES, "num_parallel_tree": 2, "subsample": 0.7, "max_depth": 2}
+    if release in ("1.7", "3.4"):
+        yield Recipe("forest-stopped", "classes", forest, stop_early=True)
+        yield Recipe("dart", "binary", {**LOGISTIC, **DART}, suffix="ubj")
+        yield Recipe("codes", "binary", LOGISTIC, UNNAMED, named=False)
+        yield Recipe("multi-label", "tags", LOGISTIC)
+    if release in ("2.1", "3.4"):
+        yield Recipe("vector-classes", "classes", {**CLASSES, **VECTORS}, suffix="ubj")
+        yield Recipe("tiny-base", "binary", {**LOGISTIC, "base_score": 1e-9})
+    if release in ("2.1", "3.3", "3.4"):
+        yield Recipe("quantiles", "real", {**QUANTILES, "max_depth": 2})
+    if release in ("3.3", "3.4"):
+        yield Recipe("vector-dart", "targets", {**VECTORS, **DART})
+    if release == "3.3":
+        yield Recipe("damaged-names", "real", {}, [TOWNS], extra={"refuse": "ASCII"})
+        given = {"categories": {"town": TOWNS.names}}
+        yield Recipe("given-names", "real", {}, [TOWNS], extra=given)
+    if release != "3.4":
+        return
+    for label, objectives in {
+        "real": "reg:squarederror reg:absoluteerror reg:pseudohubererror",
+        "positive": "reg:squaredlogerror reg:gamma reg:tweedie count:poisson"
+        " survival:cox survival:aft",
+        "fraction": "reg:logistic",
+        "binary": "binary:logistic binary:logitraw binary:hinge",
+        "ranks": "rank:ndcg rank:map rank:pairwise",
+    }.items():
+        for objective in objectives.split():
+            yield Recipe(objective.split(":")[1], label, {"objective": objective, "max_depth": 2})
+    expectile = {"objective": "reg:expectileerror", "max_depth": 2}
+    yield Recipe("expectile", "real", {**expectile, "expectile_alpha": 0.8})
+    yield Recipe(
+        "expectiles",
+        "real",
+        {**expectile, "expectile_alpha": [0.1, 0.5, 0.9]},
+        extra={"refuse": "expectile"},
+    )
+    yield Recipe("softmax", "classes", {**CLASSES, "objective": "multi:softmax", "max_depth": 2})
+    yield Recipe("all-rounds", "binary", LOGISTIC, stop_early=True, extra={"rounds": -1})
+    yield Recipe("two-rounds", "classes", forest, suffix="ubj", extra={"rounds": 2})
+    yield Recipe("no-trees", "real", {"rounds": 0})
+    yield Recipe("one-class", "never", LOGISTIC)
+    yield Recipe("pruned", "real", {"tree_method": "exact", "gamma": 30, "max_depth": 5})
+    yield Recipe("names", "binary", LOGISTIC, [Column("a b"), Column("c\\user\t"), TOWNS, SIZES])
+    yield Recipe("one-hot", "real", {"max_cat_to_onehot": 99}, [GRADES, TOWNS], suffix="ubj")
+    wide = [
+        Column(kind, names=pd.Index([1, 2, 3, min(np.iinfo(kind).max, 2**63 - 1)], dtype=kind))
+        for kind in ("uint8", "uint16", "uint32", "uint64", "int8")
+    ]
+    yield Recipe("integer-names", "real", {"max_depth": 4}, wide, suffix="ubj")
+    yield Recipe("vector-names", "targets", VECTORS, [Column("a"), GRADES])
+    yield Recipe("linear", "real", {"booster": "gblinear"}, extra={"refuse": "gblinear"})
+
+
+def lightgbm_recipes(release: str) -> Iterator[Recipe]:
+    binary = {"objective": "binary"}
+    if release in ("3.3", "4.7"):
+        yield Recipe("codes", "binary", binary, UNNAMED, named=False)
+        yield Recipe("single-leaf", "real", {"min_data_in_leaf": TRAINING_ROWS})
+    if release != "4.7":
+        return
+    for label, objectives in {
+        "real": "regression regression_l1 huber fair quantile mape",
+        "positive": "poisson gamma tweedie",
+        "fraction": "cross_entropy cross_entropy_lambda",
+        "ranks": "lambdarank rank_xendcg",
+    }.items():
+        for objective in objectives.split():
+            yield Recipe(objective.replace("_", "-"), label, {"objective": objective})
+    forest = {"boosting": "rf", "bagging_freq": 1, "bagging_fraction": 0.7}
+    classes = {"objective": "multiclass", "num_class": 3, "num_leaves": 4}
+    yield Recipe("custom", "real", {"objective": squared_error})
+    yield Recipe("forest-sqrt", "real", {**forest, "objective": "quantile", "reg_sqrt": True})
+    yield Recipe("forest-slope", "binary", {**forest, **binary, "sigmoid": 0.7})
+    yield Recipe("forest-two-rounds", "classes", {**forest, **classes}, extra={"rounds": 2})
+    yield Recipe("one-versus-all", "classes", {**classes, "objective": "ova", "sigmoid": 2})
+    yield Recipe("dart", "binary", {**binary, "boosting": "dart", "skip_drop": 0, "drop_rate": 0.5})
+    yield Recipe("zero-missing", "real", {"zero_as_missing": True}, [*numbers(), CODES])
+    yield Recipe("no-missing", "real", {"use_missing": False}, [*numbers(), CODES])
+    yield Recipe("names", "binary", binary, [Column("a b"), TOWNS, Column("one", names=["x"])])
+    odd_names = [
+        Column("whole", names=[10.0, 20.0, 30.0]),
+        Column("half", names=[0.5, 1.0, 2.25]),
+        Column("flag", names=[False, True]),
+    ]
+    yield Recipe("number-names", "real", {}, odd_names)
+    yield Recipe("ordered", "real", {}, [Column("a"), SIZES, GRADES])
+    yield Recipe("names-and-codes", "real", {}, [CODES, GRADES, Column("few", codes=3)])
+    twins = [Column("twin", codes=5), GRADES]
+    yield Recipe("unmatched-names", "real", {}, twins, extra={"refuse": "category_columns"})
+    yield Recipe("matched-by-user", "real", {}, twins, extra={"category_columns": ["grade"]})
+    yield Recipe("linear", "real", {"linear_tree": True}, extra={"refuse": "linear"})
+
+
+def write_lines(path: Path, rows: list[Row]) -> None:
+    lines = (json.dumps(row, separators=(",", ":"), ensure_ascii=False) + "\n" for row in rows)
+    path.write_text("".join(lines), encoding="utf-8")
+
+
+def write_case(library: Any, recipe: Recipe, folder: Path, args: argparse.Namespace) -> None:
+    train, width, tolerance = (train_lightgbm, np.float64, 1e-12)
+    if library is xgb:
+        train, width, tolerance = (train_xgboost, np.float32, 1e-6)  # type: ignore[assignment]
+    rng = np.random.default_rng([args.seed, *recipe.name.encode()])
+    frame, signal = make_frame(recipe.columns, rng)
+    folder.mkdir(parents=True, exist_ok=True)
+    trained = train(recipe, frame, make_labels(recipe.label, signal), args.rounds, folder)
+    description = {
+        "library": library.__name__,
+        "version": library.__version__,
+        "model": trained.file,
+        "features": [column.name for column in recipe.columns],
+        "rtol": tolerance,
+        "atol": tolerance / 10,
+    }
+    write_lines(folder / "case.json", [description | recipe.extra])
+    if "refuse" in recipe.extra:
+        return
+    rows = make_rows(recipe.columns, trained.splits, width, args.rows, rng)
+    expected: list[Row] = [{} for _ in rows]
+    answers = trained.answer(to_frame(recipe.columns, rows))
+    for key, table in zip(("margin", "output", "leaves"), answers, strict=True):
+        if table is not None:
+            for row, values in zip(expected, table.reshape(len(rows), -1), strict=True):
+                # str gives the shortest digits that round to the same float32.
+                row[key] = [int(x) if key == "leaves" else float(str(x)) for x in values]
+    write_lines(folder / "input.jsonl", rows)
+    write_lines(folder / "expected.jsonl", expected)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Write the model fixtures.")
+    parser.add_argument("--out", type=Path, default=Path(__file__).parent / "models")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--rows", type=int, default=32, help="rows to score in each case")
+    parser.add_argument("--rounds", type=int, default=3, help="boosting rounds")
+    args = parser.parse_args()
+    warnings.simplefilter("ignore")
+    for prefix, library, recipes in (("xgb", xgb, xgboost_recipes), ("lgb", lgb, lightgbm_recipes)):
+        release = ".".join(library.__version__.split(".")[:2])
+        for recipe in recipes(release):
+            folder = args.out / f"{prefix}{release.replace('.', '')}-{recipe.name}"
+            write_case(library, recipe, folder, args)
+
+
+if __name__ == "__main__":
+    main()
