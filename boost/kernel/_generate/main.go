@@ -13,7 +13,7 @@ const (
 	maskBytes   = 64
 	blockRows   = 512
 	refScale    = 8
-	stride      = 8
+	stride      = 4
 )
 
 // width is a floating-point type, and the instructions that depend on it.
@@ -44,8 +44,7 @@ func main() {
 	scatter()
 	accumulate()
 	joinRanges()
-	ruleOut("ruleOutHalf", 1)
-	ruleOut("ruleOut", 2)
+	joinPairs()
 	findLeaves()
 	addLeaves(single)
 	addLeaves(double)

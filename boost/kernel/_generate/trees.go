@@ -9,44 +9,50 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// The places of plan.Carry and plan.Work, in bytes.
-const carryOffset, workOffset = 2 * maskBytes, stride * maskBytes
+const (
+	carryOffset = 2 * maskBytes // of plan.Carry
+	pairBytes   = 8
+)
 
-func ruleOut(name string, halves int) {
-	const size = 8
-	routine(name, "masks, ruleOuts []byte")
-	masks, r, work := base("masks"), base("ruleOuts"), GP64()
-	LEAQ(at(masks, workOffset), work)
-	repeat("leaves", length("ruleOuts"), stride, func() {
+// unions returns the first halves of the union that a plan.Pair stands for.
+func unions(masks reg.Register, pair Mem, halves int) []reg.VecVirtual {
+	// One load brings both Refs, as loads are what these loops run out of.
+	a, b := GP64(), GP64()
+	MOVQ(pair, b)
+	MOVL(b.As32(), a.As32())
+	SHRQ(U8(32), b)
+	out := make([]reg.VecVirtual, halves)
+	for half := range out {
+		out[half] = load(Mem{Base: masks, Index: a, Scale: refScale, Disp: half * vectorBytes})
+		VPOR(Mem{Base: masks, Index: b, Scale: refScale, Disp: half * vectorBytes}, out[half], out[half])
+	}
+	return out
+}
+
+func joinPairs() {
+	routine("joinPairs", "dst, masks, pairs []byte")
+	dst, masks, pairs := base("dst"), base("masks"), base("pairs")
+	repeat("pairs", length("pairs"), stride, func() {
 		for i := range stride {
-			Comment("One load brings both Refs, as loads are what this loop runs out of.")
-			split, outer := GP64(), GP64()
-			MOVQ(at(r, i*size), outer)
-			MOVL(outer.As32(), split.As32())
-			SHRQ(U8(32), outer)
-			for half := range halves {
-				v := load(Mem{Base: masks, Index: split, Scale: refScale, Disp: half * vectorBytes})
-				VPOR(Mem{Base: masks, Index: outer, Scale: refScale, Disp: half * vectorBytes}, v, v)
-				VMOVDQU(v, at(work, i*maskBytes+half*vectorBytes))
+			for half, v := range unions(masks, at(pairs, i*pairBytes), 2) {
+				VMOVDQU(v, at(dst, i*maskBytes+half*vectorBytes))
 			}
 		}
-		advance(r, stride*size)
-		advance(work, stride*maskBytes)
+		advance(pairs, stride*pairBytes)
+		advance(dst, stride*maskBytes)
 	})
 	finish()
 }
 
 func findLeaves() {
-	const firstField, openField, stridesField, size = 0, 4, 8, 12
-	routine("findLeaves", "numbers, masks, windows []byte, rows int")
-	numbers, window := base("numbers"), base("windows")
+	const openField, stridesField, size = 0, 4, 8
+	routine("findLeaves", "numbers, masks, ruleOuts, windows []byte, rows int")
+	numbers, pairs, window := base("numbers"), base("ruleOuts"), base("windows")
 	selectors := [3]reg.VecVirtual{everyByte(0x55), everyByte(0x33), everyByte(0x0f)}
 	ones := everyByte(0xff)
 	repeat("windows", length("windows"), 1, func() {
 		masks, out, strides := base("masks"), clone(numbers), field(window, stridesField)
 		repeat("halves", integer("rows"), blockRows/2, func() {
-			first := GP64()
-			LEAQ(mask(masks, window, firstField), first)
 			open := load(mask(masks, window, openField))
 			var planes [8]reg.VecVirtual
 			for i := range 7 {
@@ -55,7 +61,7 @@ func findLeaves() {
 			Comment("Rows that are not open start at the Gray code of 255, and stay there.")
 			planes[7] = YMM()
 			VPXOR(ones, open, planes[7])
-			countInGrayCode(planes, open, first, strides)
+			countInGrayCode(planes, open, masks, pairs, strides)
 			VMOVDQU(open, at(masks, carryOffset))
 
 			Comment("From Gray code to binary, then from a vector per bit to a byte per row.")
@@ -69,6 +75,8 @@ func findLeaves() {
 			advance(masks, vectorBytes)
 			advance(out, blockRows/2)
 		})
+		IMUL3Q(U32(stride*pairBytes), strides, strides)
+		ADDQ(strides, pairs)
 		advance(numbers, blockRows)
 		advance(window, size)
 	})
@@ -76,11 +84,11 @@ func findLeaves() {
 }
 
 // countInGrayCode counts the leading leaves that each row rules out. A step in Gray code flips one
-// bit, so a leaf costs two operations however wide the counter is.
-func countInGrayCode(planes [8]reg.VecVirtual, open reg.VecVirtual, first, strides reg.Register) {
+// bit, so a leaf costs the same however wide the counter is.
+func countInGrayCode(planes [8]reg.VecVirtual, open reg.VecVirtual, masks, pairs, strides reg.Register) {
 	for count := 1; count <= 255; count++ {
 		plane := planes[bits.TrailingZeros(uint(count))]
-		VPAND(at(first, (1-count)*maskBytes), open, open)
+		VPAND(unions(masks, at(pairs, (count-1)*pairBytes), 1)[0], open, open)
 		VPXOR(open, plane, plane)
 		if count%stride == 0 {
 			CMPQ(strides, U8(count/stride))

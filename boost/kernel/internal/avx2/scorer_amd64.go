@@ -53,7 +53,7 @@ type scratch struct {
 func New(e *boost.Ensemble, p *plan.Plan) boost.Scorer {
 	return &scorer{
 		ensemble: e, masks: p.Masks, windows: p.Windows,
-		fillMasks: newLadders(e.Inputs(), p.Ladders), scoreTrees: newTrees(e, p.Groups),
+		fillMasks: newLadders(e.Inputs(), p.Ladders), scoreTrees: newTrees(e, p),
 	}
 }
 

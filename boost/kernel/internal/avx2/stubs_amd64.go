@@ -46,17 +46,12 @@ func accumulate(rungs []plan.Mask)
 func joinRanges(masks []plan.Mask, ranges []plan.Range)
 
 //go:noescape
-func ruleOut(masks []plan.Mask, ruleOuts []plan.RuleOut)
-
-// ruleOutHalf is ruleOut for the first half of each mask.
-//
-//go:noescape
-func ruleOutHalf(masks []plan.Mask, ruleOuts []plan.RuleOut)
+func joinPairs(dst, masks []plan.Mask, pairs []plan.Pair)
 
 // findLeaves writes each window's leaf numbers, for the halves that hold rows.
 //
 //go:noescape
-func findLeaves(numbers []leafNumbers, masks []plan.Mask, windows []plan.Window, rows int)
+func findLeaves(numbers []leafNumbers, masks []plan.Mask, ruleOuts []plan.Pair, windows []plan.Window, rows int)
 
 // addLeaves32 and addLeaves64 add the leaves' values to sums, for rows rounded up to 64 at most.
 // The lookups' tables follow each other in tables.

@@ -28,15 +28,16 @@ type lookup struct {
 }
 
 type group struct {
-	ruleOuts []plan.RuleOut
-	windows  []plan.Window
-	lookups  []lookup
-	tables   []byte
+	shared, ruleOuts []plan.Pair
+	windows          []plan.Window
+	lookups          []lookup
+	tables           []byte
 }
 
 // trees is the second half of the kernel, in the ensemble's sum precision.
 type trees[T float] struct {
 	groups    []group
+	work      int
 	base      []T
 	sums      func(*scratch) []T
 	addLeaves func(sums []T, numbers []leafNumbers, lookups []lookup, tables []byte, rows int)
@@ -44,19 +45,19 @@ type trees[T float] struct {
 	place [vectorRows]uint8
 }
 
-func newTrees(e *boost.Ensemble, from []plan.Group) func([]float64, int, *scratch) {
+func newTrees(e *boost.Ensemble, p *plan.Plan) func([]float64, int, *scratch) {
 	if e.Sums() == boost.Float32 {
-		t := layOutTrees[float32](e, from, maxPages32)
+		t := layOutTrees[float32](e, p, maxPages32)
 		t.sums, t.addLeaves = func(s *scratch) []float32 { return s.sums32 }, addLeaves32
 		return t.score
 	}
-	t := layOutTrees[float64](e, from, maxPages64)
+	t := layOutTrees[float64](e, p, maxPages64)
 	t.sums, t.addLeaves = func(s *scratch) []float64 { return s.sums64 }, addLeaves64
 	return t.score
 }
 
-func layOutTrees[T float](e *boost.Ensemble, from []plan.Group, maxPages int) *trees[T] {
-	t := &trees[T]{groups: make([]group, len(from)), base: make([]T, e.NumOutputs())}
+func layOutTrees[T float](e *boost.Ensemble, p *plan.Plan, maxPages int) *trees[T] {
+	t := &trees[T]{groups: make([]group, len(p.Groups)), work: p.Work.Index(), base: make([]T, e.NumOutputs())}
 	// Shuffles stay within 128-bit lanes, so each vector of sums holds rows of both lanes.
 	const laneBytes = 16
 	run := laneBytes / sizeOf[T]()
@@ -66,8 +67,8 @@ func layOutTrees[T float](e *boost.Ensemble, from []plan.Group, maxPages int) *t
 	for output := range t.base {
 		t.base[output] = T(e.Base(output))
 	}
-	for i, in := range from {
-		g := group{ruleOuts: in.RuleOuts, windows: in.Windows}
+	for i, in := range p.Groups {
+		g := group{shared: in.Shared, ruleOuts: in.RuleOuts, windows: in.Windows}
 		for _, l := range in.Lookups {
 			tables, pages := appendTable(g.tables, l.Values, sizeOf[T](), maxPages)
 			g.lookups = append(g.lookups, lookup{
@@ -122,12 +123,10 @@ func (t *trees[T]) score(dst []float64, rows int, s *scratch) {
 	}
 	for i := range t.groups {
 		g := &t.groups[i]
-		if rows > halfRows {
-			ruleOut(s.masks, g.ruleOuts)
-		} else {
-			ruleOutHalf(s.masks, g.ruleOuts)
+		if len(g.shared) > 0 {
+			joinPairs(s.masks[t.work:], s.masks, g.shared)
 		}
-		findLeaves(s.numbers, s.masks, g.windows, rows)
+		findLeaves(s.numbers, s.masks, g.ruleOuts, g.windows, rows)
 		t.addLeaves(sums, s.numbers, g.lookups, g.tables, rows)
 	}
 	outputs := len(t.base)

@@ -8,37 +8,38 @@ import (
 )
 
 const (
-	// WindowLeaves is the most leaves that one byte can tell apart.
-	WindowLeaves = 256
-	// Stride is the number of leaves that a kernel may take in one step. It may read a window up
-	// to the next multiple of it, and each group's RuleOuts are padded to one.
-	Stride = 8
+	// Stride is the number of pairs that a kernel may take in one step. Every list of them is
+	// padded to a multiple of it with pairs of None.
+	Stride = 4
 
+	// windowLeaves is the most leaves that one byte can tell apart.
+	windowLeaves = 256
 	// A group ends before its masks and its leaf numbers outgrow the first-level cache.
 	groupLeaves, groupWindows = 192, 8
 )
 
+// Pair stands for the union of two masks.
+type Pair [2]Ref
+
 // Group is a run of trees whose leaves are found together.
 type Group struct {
-	// RuleOuts fill the masks from Work on, in order. Each tree has one per leaf, last leaf first.
-	RuleOuts []RuleOut
+	// Shared holds the unions that later pairs refer to. They are stored in order, from the plan's
+	// Work on.
+	Shared []Pair
+	// RuleOuts holds each window's pairs in turn, one per leaf from the left: the rows that go right
+	// at some split which has that leaf on its left.
+	RuleOuts []Pair
 	Windows  []Window
 	// Lookups are in the order in which the sums must be taken.
 	Lookups []Lookup
 }
 
-// RuleOut makes the mask of the rows that go right at some split with the leaf on its left:
-// Split, the nearest such split, or Outer, the same mask for the splits above that.
-type RuleOut struct{ Split, Outer Ref }
-
 // Window gives each row a byte: the number of leading leaves that the row rules out, up to 255.
 // Rows that are not in Open get 255. The rows that rule out the first 255 are left in Carry.
 type Window struct {
-	// First is the mask of the window's first leaf. Later leaves lie below it.
-	First Ref
 	// Open is All for a tree's first window, and Carry for its others.
 	Open Ref
-	// Strides is the number of steps that cover all leaves but the last, and at least 1.
+	// Strides measures the window's part of RuleOuts, and is at least 1.
 	Strides uint32
 }
 
@@ -48,56 +49,56 @@ type Lookup struct {
 	Values         []float64
 }
 
-func groupTrees(e *boost.Ensemble, splits *splitSet) []Group {
-	var groups []Group
+// addGroups takes the mask of every split, tree after tree in pre-order.
+func (p *Plan) addGroups(e *boost.Ensemble, splits []Ref) {
+	p.Work = refTo(p.Masks)
 	for i := 0; i < e.NumTrees(); {
 		var g Group
 		for fits := true; fits; {
-			g.addTree(e.Tree(i), splits)
-			i++
+			t := e.Tree(i)
+			g.addTree(t, splits, p.Work)
+			i, splits = i+1, splits[t.NumLeaves()-1:]
 			fits = i < e.NumTrees() && len(g.Windows) < groupWindows && len(g.RuleOuts)+e.Tree(i).NumLeaves() <= groupLeaves
 		}
-		g.RuleOuts = slices.Concat(g.RuleOuts, make([]RuleOut, -len(g.RuleOuts)&(Stride-1)))
-		groups = append(groups, g)
+		g.Shared, g.RuleOuts = slices.Clone(padded(g.Shared)), slices.Clone(g.RuleOuts)
+		p.Groups = append(p.Groups, g)
+		p.Masks, p.Windows = max(p.Masks, p.Work.Index()+len(g.Shared)), max(p.Windows, len(g.Windows))
 	}
-	return groups
 }
 
-// addTree leaves split numbers in RuleOut.Split, as their masks have no places yet.
-func (g *Group) addTree(t boost.Tree, splits *splitSet) {
-	leaves, leavesBefore := make([]int, 0, t.NumLeaves()), make([]int, t.NumNodes())
+func (g *Group) addTree(t boost.Tree, splits []Ref, work Ref) {
+	// onLeft has an entry for each split that has the current node on its left: the rows that go
+	// right there or at an earlier entry's split.
+	onLeft := []Pair{{None, None}}
+	leaves, ruleOuts := make([]int, 0, t.NumLeaves()), make([]Pair, 0, t.NumLeaves())
 	for node := range t.NumNodes() {
-		if leavesBefore[node] = len(leaves); t.Node(node).IsLeaf() {
-			leaves = append(leaves, node)
+		nearest := &onLeft[len(onLeft)-1]
+		if t.Node(node).IsLeaf() {
+			leaves, ruleOuts = append(leaves, node), append(ruleOuts, *nearest)
+			onLeft = onLeft[:len(onLeft)-1]
+			continue
 		}
-	}
-	g.RuleOuts = append(g.RuleOuts, make([]RuleOut, len(leaves))...)
-	place := func(leaf int) int { return len(g.RuleOuts) - 1 - leaf }
-
-	// A split is the nearest for the last leaf on its left. The tree's last leaf has none.
-	outer := []Ref{None}
-	for node := range t.NumNodes() {
-		if n := t.Node(node); n.IsLeaf() {
-			outer = outer[:len(outer)-1]
-		} else {
-			at := place(leavesBefore[n.Right] - 1)
-			g.RuleOuts[at] = RuleOut{Split: splits.add(t, node), Outer: outer[len(outer)-1]}
-			outer = append(outer, Work+refTo(at))
+		if nearest[1] != None {
+			g.Shared = append(g.Shared, *nearest)
+			*nearest = Pair{work + refTo(len(g.Shared)-1), None}
 		}
+		onLeft, splits = append(onLeft, Pair{splits[0], nearest[0]}), splits[1:]
 	}
 
-	if len(leaves) <= WindowLeaves {
-		g.addWindow(t, leaves, len(leaves), place(0), All)
+	if len(leaves) <= windowLeaves {
+		// No row rules the last leaf out, so it needs no pair unless it is the only one.
+		g.addWindow(t, leaves, ruleOuts[:max(1, len(leaves)-1)], All, len(leaves))
 		return
 	}
-	for first, open := 0, All; first < len(leaves); first, open = first+WindowLeaves-1, Carry {
-		g.addWindow(t, leaves[first:min(first+WindowLeaves-1, len(leaves))], WindowLeaves, place(first), open)
+	for first, open := 0, All; first < len(leaves); first, open = first+windowLeaves-1, Carry {
+		end := min(first+windowLeaves-1, len(leaves))
+		g.addWindow(t, leaves[first:end], ruleOuts[first:end], open, windowLeaves)
 	}
 }
 
 // addWindow pads the leaves' values to a size with -0, the one number that changes no sum's bits.
 // Rows whose leaf is in another window add that.
-func (g *Group) addWindow(t boost.Tree, leaves []int, size, place int, open Ref) {
+func (g *Group) addWindow(t boost.Tree, leaves []int, ruleOuts []Pair, open Ref, size int) {
 	for k := range t.Width() {
 		values := slices.Repeat([]float64{math.Copysign(0, -1)}, size)
 		for i, node := range leaves {
@@ -105,6 +106,13 @@ func (g *Group) addWindow(t boost.Tree, leaves []int, size, place int, open Ref)
 		}
 		g.Lookups = append(g.Lookups, Lookup{Window: len(g.Windows), Output: t.Output() + k, Values: values})
 	}
-	strides := max(1, (len(leaves)-1+Stride-1)/Stride)
-	g.Windows = append(g.Windows, Window{First: Work + refTo(place), Open: open, Strides: uint32(strides)})
+	g.RuleOuts = padded(append(g.RuleOuts, ruleOuts...))
+	g.Windows = append(g.Windows, Window{Open: open, Strides: uint32((len(ruleOuts) + Stride - 1) / Stride)})
+}
+
+func padded(pairs []Pair) []Pair {
+	for len(pairs)%Stride != 0 {
+		pairs = append(pairs, Pair{None, None})
+	}
+	return pairs
 }

@@ -31,13 +31,13 @@ type Range struct {
 	Keep uint32
 }
 
-// addLadders returns the mask of each split, by the split's number.
+// addLadders returns the mask of each split.
 func (p *Plan) addLadders(e *boost.Ensemble, splits []split) []Ref {
 	byFeature := map[int32][]int{}
 	for i, s := range splits {
 		byFeature[s.feature] = append(byFeature[s.feature], i)
 	}
-	refs := make([]Ref, 1+len(splits))
+	refs := make([]Ref, len(splits))
 	for _, feature := range slices.Sorted(maps.Keys(byFeature)) {
 		members := byFeature[feature]
 		l, all := Ladder{Feature: int(feature), Rungs: refTo(p.Masks)}, make([]sides, len(members))
@@ -50,7 +50,7 @@ func (p *Plan) addLadders(e *boost.Ensemble, splits []split) []Ref {
 		l.Thresholds = slices.Clone(slices.Compact(cuts))
 		p.Masks += len(l.Thresholds) + 1
 		for k, i := range members {
-			refs[1+i] = p.addSplit(&l, all[k])
+			refs[i] = p.addSplit(&l, all[k])
 		}
 		if len(l.Thresholds) > 0 {
 			p.Ladders = append(p.Ladders, l)

@@ -37,38 +37,33 @@ func (r Ref) Index() int { return int(r / refsPerMask) }
 
 // The masks at fixed places. The kernel fills All once, and nothing writes None.
 const (
-	None  Ref = 0
-	All   Ref = 1 * refsPerMask
-	Carry Ref = 2 * refsPerMask
-	// Work is where a group's RuleOuts go. It leaves room for reading a whole Stride below it.
-	Work Ref = Stride * refsPerMask
+	None Ref = iota * refsPerMask
+	All
+	Carry
+	fixedMasks = iota
 )
 
 // Plan is a compiled ensemble.
 type Plan struct {
 	Ladders []Ladder
 	Groups  []Group
+	// Work is the first of the masks that each group reuses.
+	Work Ref
 	// Masks is the length of the array of masks, and Windows the most windows in one group.
 	Masks, Windows int
 }
 
 // Compile takes memory in proportion to the ensemble, and the time to sort its thresholds.
 func Compile(e *boost.Ensemble) (*Plan, error) {
-	var splits splitSet
-	p := &Plan{Groups: groupTrees(e, &splits)}
-	work := 0
-	for _, g := range p.Groups {
-		work, p.Windows = max(work, len(g.RuleOuts)), max(p.Windows, len(g.Windows))
+	p := &Plan{Masks: fixedMasks}
+	distinct, uses := distinctSplits(e)
+	refs, splits := p.addLadders(e, distinct), make([]Ref, len(uses))
+	for i, split := range uses {
+		splits[i] = refs[split]
 	}
-	p.Masks = Work.Index() + work
-	refs := p.addLadders(e, splits.list)
+	p.addGroups(e, splits)
 	if p.Masks > maxMasks {
 		return nil, fmt.Errorf("the model needs %d row masks; the limit is %d", p.Masks, maxMasks)
-	}
-	for _, g := range p.Groups {
-		for i := range g.RuleOuts {
-			g.RuleOuts[i].Split = refs[g.RuleOuts[i].Split]
-		}
 	}
 	return p, nil
 }

@@ -16,29 +16,34 @@ type split struct {
 	categorical, missingLeft, zeroMissing bool
 }
 
-// splitSet numbers the distinct splits from 1. Number 0 stands for no split.
-type splitSet struct {
-	numbers map[split]Ref
-	list    []split
+// distinctSplits also returns the index among them of every split, tree after tree in pre-order.
+func distinctSplits(e *boost.Ensemble) (distinct []split, uses []int32) {
+	indexes := map[split]int32{}
+	for i := range e.NumTrees() {
+		t := e.Tree(i)
+		for node := range t.NumNodes() {
+			if t.Node(node).IsLeaf() {
+				continue
+			}
+			s := splitAt(t, node)
+			index, known := indexes[s]
+			if !known {
+				index, distinct = int32(len(distinct)), append(distinct, s)
+				indexes[s] = index
+			}
+			uses = append(uses, index)
+		}
+	}
+	return distinct, uses
 }
 
-func (set *splitSet) add(t boost.Tree, node int) Ref {
-	n := t.Node(node)
+func splitAt(t boost.Tree, node int) split {
 	var codes []byte
 	for _, code := range t.Categories(node) {
 		codes = binary.LittleEndian.AppendUint32(codes, uint32(code))
 	}
-	s := split{n.Threshold, string(codes), n.Feature, n.Categorical, n.MissingLeft, n.ZeroMissing}
-	number, known := set.numbers[s]
-	if !known {
-		if set.numbers == nil {
-			set.numbers = map[split]Ref{}
-		}
-		set.list = append(set.list, s)
-		number = Ref(len(set.list))
-		set.numbers[s] = number
-	}
-	return number
+	n := t.Node(node)
+	return split{n.Threshold, string(codes), n.Feature, n.Categorical, n.MissingLeft, n.ZeroMissing}
 }
 
 // sides is the one form of every kind of split. Values from -Inf up go one way, and the direction
