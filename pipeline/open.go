@@ -1,0 +1,115 @@
+package pipeline
+
+import (
+	"context"
+	"io"
+	"slices"
+)
+
+// runNode is a node while it runs.
+type runNode struct {
+	*planNode
+
+	// shared is whichever of reader, transformer and writer has been opened.
+	shared      io.Closer
+	reader      Source
+	transformer Operator
+	writer      Sink
+	stateful    Stateful
+
+	restored map[Partition]int64
+	// partial says that a drain left some of the node's input unread for good.
+	partial bool
+	rejects rejectLog
+	counters
+}
+
+func newRunNode(n *planNode) *runNode {
+	node := &runNode{planNode: n}
+	node.setProgress(-1)
+	return node
+}
+
+// open returns the workers made so far even with an error, so that they are closed.
+func (r *Run) open() (workers []*worker, err error) {
+	if err := context.Cause(r.ctx); err != nil {
+		return nil, err
+	}
+	if r.plan.stateDir != "" {
+		if r.state, err = openStateDir(r.plan); err != nil {
+			return nil, err
+		}
+	}
+	// Sinks come last, so that a job whose input is unreachable leaves no files behind.
+	for _, sinks := range []bool{false, true} {
+		for _, n := range r.nodes {
+			if n.isSink() != sinks {
+				continue
+			}
+			if err := r.openNode(n); err != nil {
+				return nil, n.wrap(err)
+			}
+		}
+	}
+	for range r.plan.workers {
+		w, err := newWorker(r)
+		if workers = append(workers, w); err != nil {
+			return workers, err
+		}
+	}
+	return workers, nil
+}
+
+func (r *Run) openNode(n *runNode) (err error) {
+	var shared io.Closer
+	switch {
+	case n.isSource():
+		n.reader, err = n.source.Open(r.reading)
+		shared = n.reader
+	case n.isSink():
+		n.writer, err = n.sink.Open(r.reading)
+		shared = n.writer
+	default:
+		n.transformer, err = n.operator.Open(r.reading)
+		n.stateful, _ = n.transformer.(Stateful)
+		shared = n.transformer
+	}
+	if err != nil {
+		return err
+	}
+	n.shared = shared
+	// A source that does not resume sends all its rows again, and they rebuild the state behind it.
+	if !n.flow.Resumes {
+		return nil
+	}
+	if r.state != nil {
+		return r.state.restore(r.reading, n)
+	}
+	if n.stateful != nil {
+		n.cfg.Env().Logger.Warn("the job has no state_dir, so this node's state is lost when it stops")
+	}
+	return nil
+}
+
+// close runs once no worker or reader is left.
+func (r *Run) close(workers []*worker) {
+	closeNode := func(n *runNode, part any) {
+		if closer, ok := part.(io.Closer); ok {
+			if err := closer.Close(); err != nil {
+				r.fail(n.wrap(err))
+			}
+		}
+	}
+	r.queue.discard()
+	for _, n := range slices.Backward(r.nodes) {
+		for _, w := range workers {
+			closeNode(n, w.stages[n.index].part())
+		}
+		closeNode(n, n.shared)
+		n.logRejectTotal()
+	}
+	r.queue.discard() // a source's own goroutines may send until it is closed
+	if r.state != nil {
+		r.state.close()
+	}
+}

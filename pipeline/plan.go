@@ -1,0 +1,229 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/memory"
+)
+
+const (
+	maxWorkers                = 1024
+	maxNodes                  = 1000
+	defaultCheckpointInterval = time.Second
+)
+
+// Plan is a checked job. It runs once, since planning may have consumed the start of standard input.
+type Plan struct {
+	name     string
+	workers  int
+	interval time.Duration
+	stateDir string
+	env      Env
+	nodes    []*planNode // each after its inputs
+	// commitAtEnd says that a sink is durable only once finished, so no checkpoint before the last may commit.
+	commitAtEnd bool
+	started     atomic.Bool
+}
+
+// planNode is a node with its edges resolved. Of source, operator and sink, the one that matches its kind is filled.
+type planNode struct {
+	Node
+	kind  *Kind
+	cfg   *Config
+	index int // in Plan.nodes
+
+	inputs, outputs []*planNode
+	onError         errorPolicy
+	deadLetter      *planNode
+	rejectsOf       []*planNode // the sources whose dead letters come here
+
+	// flow is what leaves the node, or enters a sink. Its schema is nil if the node could not be planned.
+	flow        Input
+	inputSchema *arrow.Schema
+	broken      bool // a problem has been reported, and more would only follow from it
+
+	source   SourcePlan
+	operator OperatorPlan
+	sink     SinkPlan
+}
+
+func (n *planNode) isSource() bool { return n.kind != nil && n.kind.PlanSource != nil }
+func (n *planNode) isSink() bool   { return n.kind != nil && n.kind.PlanSink != nil }
+func (n *planNode) place() place   { return nodePlace(n.Name) }
+
+// holdsCommits reports whether the node is a sink that must be finished before its sources commit.
+func (n *planNode) holdsCommits() bool { return n.sink.DurableAtFinish && n.flow.Resumes }
+
+// upstream lists the nodes that send rows or dead letters here.
+func (n *planNode) upstream() []*planNode { return slices.Concat(n.inputs, n.rejectsOf) }
+
+// Plan checks the job and settles every schema. It reads models and the start of input files, but dials nothing and
+// creates nothing. Its error is a [*JobError], unless ctx ended.
+func (j *Job) Plan(ctx context.Context, registry *Registry, env Env) (*Plan, error) {
+	from := cmp.Or(j.origin, &origin{})
+	found := &problems{origin: from, list: slices.Clone(from.problems)}
+	p := &Plan{
+		name:     j.Name,
+		workers:  cmp.Or(j.Workers, min(runtime.GOMAXPROCS(0), maxWorkers)),
+		interval: cmp.Or(j.CheckpointInterval, defaultCheckpointInterval),
+		stateDir: resolvePath(j.Dir, j.StateDir),
+		env:      env.withDefaults(),
+	}
+	checkSettings(jobFields, Map{{"workers", p.workers}, {"checkpoint_interval", p.interval}}, &scope{}, nil, found)
+	switch {
+	case len(j.Nodes) == 0:
+		found.addf(place{keyNodes}, "the job has no nodes")
+		return nil, found.err()
+	case len(j.Nodes) > maxNodes:
+		found.addf(place{keyNodes}, "the job has more than %d nodes", maxNodes)
+		return nil, found.err()
+	}
+
+	nodes := j.declareNodes(registry, p.env, found)
+	connect(nodes, found)
+	checkFiles(nodes, from.file, found)
+	p.nodes = sortNodes(nodes, found)
+	for _, n := range p.nodes {
+		n.plan(ctx, found)
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+	}
+	p.checkDurability(found)
+	if err := found.err(); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (e Env) withDefaults() Env {
+	if e.Stdin == nil {
+		e.Stdin = os.Stdin
+	}
+	if e.Stdout == nil {
+		e.Stdout = os.Stdout
+	}
+	if e.Logger == nil {
+		e.Logger = slog.Default()
+	}
+	if e.Allocator == nil {
+		e.Allocator = memory.DefaultAllocator
+	}
+	return e
+}
+
+// declareNodes finds each node's kind and checks its settings.
+func (j *Job) declareNodes(registry *Registry, env Env, found *problems) []*planNode {
+	nodes := make([]*planNode, len(j.Nodes))
+	for i, node := range j.Nodes {
+		n := &planNode{Node: node, kind: registry.kinds[node.Kind]}
+		nodes[i] = n
+		if n.kind == nil {
+			n.broken = true
+			if reported := node.Kind == "" && len(found.origin.problems) > 0; !reported {
+				found.addf(n.place().in(node.Kind), "unknown kind %q%s", node.Kind, hintOrList(node.Kind, registry.names(), "kinds"))
+			}
+			continue
+		}
+		s := &scope{node: node.Name, dir: j.Dir, env: env}
+		s.env.Logger = env.Logger.With("node", node.Name)
+		before := found.count
+		n.cfg = checkSettings(n.kind.Fields, node.Settings, s, n.place().in(node.Kind), found)
+		n.broken = found.count > before
+		if n.isSource() {
+			n.onError = setting[errorPolicy](n.cfg, onErrorField.Name, typeErrorPolicy)
+		}
+	}
+	return nodes
+}
+
+// plan calls the kind's plan function, if the node's settings and inputs are sound.
+func (n *planNode) plan(ctx context.Context, found *problems) {
+	in, ok := n.input(found)
+	if n.broken || !ok {
+		return
+	}
+	n.inputSchema = in.Schema
+	var err error
+	var opens bool
+	switch {
+	case n.isSource():
+		n.source, err = n.kind.PlanSource(ctx, n.cfg)
+		in = Input{Schema: n.source.Schema, Unbounded: n.source.Unbounded, Resumes: n.source.Resumes}
+		opens = n.source.Open != nil
+	case n.isSink():
+		n.sink, err = n.kind.PlanSink(ctx, n.cfg, in)
+		opens = n.sink.Open != nil
+	default:
+		n.operator, err = n.kind.PlanOperator(ctx, n.cfg, in)
+		in.Schema, opens = n.operator.Schema, n.operator.Open != nil
+	}
+	if err == nil && (in.Schema == nil || !opens) {
+		err = errors.New("the kind's plan lacks a Schema or an Open function")
+	}
+	if err != nil {
+		found.add(n.place().in(n.Kind), err)
+		return
+	}
+	n.flow = in
+}
+
+// input merges what the node's inputs give it. It is false if one of them could not be planned, or they disagree.
+func (n *planNode) input(found *problems) (Input, bool) {
+	var in Input
+	var first string
+	for i, up := range n.upstream() {
+		schema, name := up.flow.Schema, "node "+quote(up.Name)
+		if i >= len(n.inputs) {
+			schema, name = deadLetterSchema, "the dead letters of "+quote(up.Name)
+		}
+		if schema == nil {
+			return in, false
+		}
+		if in.Schema == nil {
+			in.Schema, first = schema, name
+		} else if difference := schemaDifference(in.Schema, schema); difference != "" {
+			found.addf(n.place().in(keyFrom), "%s and %s must have the same columns to be merged: %s", first, name, difference)
+			return in, false
+		}
+		in.Schema = nullableInEither(in.Schema, schema)
+		in.Unbounded = in.Unbounded || up.flow.Unbounded
+		in.Resumes = in.Resumes || up.flow.Resumes
+	}
+	return in, in.Schema != nil || n.isSource()
+}
+
+// checkDurability refuses a job that could never commit.
+func (p *Plan) checkDurability(found *problems) {
+	endless := slices.IndexFunc(p.nodes, func(n *planNode) bool { return n.source.Unbounded })
+	for _, n := range p.nodes {
+		if !n.holdsCommits() {
+			continue
+		}
+		p.commitAtEnd = true
+		if endless >= 0 {
+			found.addf(n.place().in(n.Kind), "this output is safe only once it is closed, but source %q never ends, so "+
+				"nothing could be committed; write a format that can be appended to, or make the source stop",
+				p.nodes[endless].Name)
+		}
+	}
+}
+
+// Schema returns the output schema of a node, a sink's input schema, or nil if there is no such node.
+func (p *Plan) Schema(node string) *arrow.Schema {
+	for _, n := range p.nodes {
+		if n.Name == node {
+			return n.flow.Schema
+		}
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/windrowml/windrow/internal/safefile"
+	"github.com/windrowml/windrow/pipeline/internal/statefile"
+)
+
+// stateDir is a job's state directory, locked for the length of a run.
+type stateDir struct {
+	path string // of the checkpoint file
+	lock *os.File
+	last statefile.Checkpoint
+}
+
+func openStateDir(p *Plan) (*stateDir, error) {
+	s := &stateDir{path: filepath.Join(p.stateDir, "checkpoint")}
+	if err := s.open(p); err != nil {
+		s.close()
+		return nil, fmt.Errorf("state_dir %s: %w", p.stateDir, err)
+	}
+	return s, nil
+}
+
+func (s *stateDir) open(p *Plan) (err error) {
+	if err := os.MkdirAll(p.stateDir, 0o700); err != nil {
+		return err
+	}
+	if s.lock, err = safefile.OpenLocked(filepath.Join(p.stateDir, "lock"), 0o600); err != nil {
+		return err
+	}
+	if s.last, err = statefile.Load(s.path); err != nil {
+		return err
+	}
+	if len(s.last.Nodes) > 0 && s.last.Job != p.name {
+		return fmt.Errorf("holds the state of job %q, not %q; give each job a directory of its own", s.last.Job, p.name)
+	}
+	s.last.Job = p.name
+	maps.DeleteFunc(s.last.Nodes, func(name string, saved statefile.Node) bool {
+		gone := !slices.ContainsFunc(p.nodes, func(n *planNode) bool { return n.Name == name && n.Kind == saved.Kind })
+		if gone {
+			p.env.Logger.Warn("dropping the saved state of a node that the job no longer has", "node", name, "kind", saved.Kind)
+		}
+		return gone
+	})
+	return nil
+}
+
+func (s *stateDir) restore(ctx context.Context, n *runNode) error {
+	saved, ok := s.last.Nodes[n.Name]
+	if !ok {
+		return nil
+	}
+	n.restored = map[Partition]int64{}
+	for stream, positions := range saved.Positions {
+		for index, next := range positions {
+			n.restored[Partition{Stream: stream, Index: index}] = next
+		}
+	}
+	if n.stateful == nil {
+		return nil
+	}
+	if err := n.stateful.RestoreState(ctx, saved.State); err != nil {
+		return fmt.Errorf("restoring state from %s: %w", s.path, err)
+	}
+	return nil
+}
+
+func (s *stateDir) save(c cut) error {
+	for n, moved := range c.positions {
+		if !n.source.Resumes {
+			continue
+		}
+		positions := s.last.Nodes[n.Name].Positions
+		if positions == nil {
+			positions = map[string]map[int32]int64{}
+		}
+		for partition, next := range moved {
+			if positions[partition.Stream] == nil {
+				positions[partition.Stream] = map[int32]int64{}
+			}
+			positions[partition.Stream][partition.Index] = next
+		}
+		s.last.Nodes[n.Name] = statefile.Node{Kind: n.Kind, Positions: positions}
+	}
+	for n, state := range c.states {
+		s.last.Nodes[n.Name] = statefile.Node{Kind: n.Kind, State: state}
+	}
+	if err := statefile.Save(s.path, s.last); err != nil {
+		return fmt.Errorf("saving the checkpoint: %w", err)
+	}
+	return nil
+}
+
+func (s *stateDir) close() {
+	if s.lock != nil {
+		s.lock.Close()
+	}
+}

@@ -1,0 +1,53 @@
+package pipeline
+
+import (
+	"math"
+	"sync/atomic"
+	"time"
+)
+
+// Stats is a snapshot of a run.
+type Stats struct {
+	Elapsed time.Duration
+	// Checkpoints counts those that had something new to record.
+	Checkpoints int64
+	// Nodes are in plan order: each after its inputs.
+	Nodes []NodeStats
+}
+
+// NodeStats counts the rows of one node, from the moment that their batch has been written. A source's RowsIn is
+// RowsOut plus Rejected; a sink's RowsOut are those written, flushed or not.
+type NodeStats struct {
+	Name, Kind                string
+	RowsIn, RowsOut, Rejected int64
+	// Progress is the fraction of a source's input that has been read, or -1 if that is not known.
+	Progress float64
+}
+
+type counters struct {
+	rowsIn, rowsOut, rejected atomic.Int64
+	progress                  atomic.Uint64 // the bits of a float64
+	rowsFlushed               int64         // rowsOut at a sink's last flush; the checkpoint's own
+}
+
+func (c *counters) setProgress(fraction float64) { c.progress.Store(math.Float64bits(fraction)) }
+
+// Stats returns the counts so far.
+func (r *Run) Stats() Stats {
+	r.mu.Lock()
+	now := r.ended
+	r.mu.Unlock()
+	if now.IsZero() {
+		now = time.Now()
+	}
+	stats := Stats{Elapsed: now.Sub(r.began), Checkpoints: r.checkpoints.Load()}
+	for _, n := range r.nodes {
+		rejected := n.rejected.Load()
+		stats.Nodes = append(stats.Nodes, NodeStats{
+			Name: n.Name, Kind: n.Kind,
+			RowsOut: n.rowsOut.Load(), RowsIn: n.rowsIn.Load() + rejected, Rejected: rejected,
+			Progress: math.Float64frombits(n.progress.Load()),
+		})
+	}
+	return stats
+}
