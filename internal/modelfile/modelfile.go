@@ -1,0 +1,120 @@
+// Package modelfile loads a model by the settings that job files and flags have in common.
+package modelfile
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/windrowml/windrow/boost/format"
+	"github.com/windrowml/windrow/model"
+)
+
+// Settings are those of the score node that decide how a model is read, as the user wrote them.
+type Settings struct {
+	Path string
+	// Rounds is "best", "all" or a number. Empty means "best".
+	Rounds string
+	// Categories is the path of a JSON object that lists each feature's category names.
+	Categories      string
+	CategoryColumns []string
+}
+
+// File is a loaded model.
+type File struct {
+	*model.Model
+	// Version is the start of the file's SHA-256, in hexadecimal.
+	Version  string
+	settings Settings
+}
+
+// Error is a failure to load, with the setting at fault.
+type Error struct {
+	Setting string
+	Err     error
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+type loadedKey struct{}
+
+// WithLoaded returns a context in which [Load] reuses a file. A command that must look at a model before it plans a
+// job thus reads it once, which also lets the model come through a pipe.
+func WithLoaded(ctx context.Context, file *File) context.Context {
+	return context.WithValue(ctx, loadedKey{}, file)
+}
+
+// Load reads a model. Its error is an [*Error].
+func Load(ctx context.Context, s Settings) (*File, error) {
+	if len(s.CategoryColumns) == 0 {
+		s.CategoryColumns = nil
+	}
+	if file, ok := ctx.Value(loadedKey{}).(*File); ok && reflect.DeepEqual(file.settings, s) {
+		return file, nil
+	}
+	options := format.Options{CategoryColumns: s.CategoryColumns}
+	var err error
+	if options.Rounds, err = parseRounds(s.Rounds); err != nil {
+		return nil, &Error{"rounds", err}
+	}
+	if s.Categories != "" {
+		if options.Categories, err = readCategories(s.Categories); err != nil {
+			return nil, &Error{"categories", err}
+		}
+	}
+	data, err := readFile(s.Path)
+	if err != nil {
+		return nil, &Error{"model", err}
+	}
+	ensemble, err := format.Parse(data, options)
+	if err != nil {
+		return nil, &Error{"model", fmt.Errorf("%s: %w", s.Path, err)}
+	}
+	const versionBytes = 6
+	digest := sha256.Sum256(data)
+	return &File{Model: model.New(ensemble), Version: hex.EncodeToString(digest[:versionBytes]), settings: s}, nil
+}
+
+func parseRounds(text string) (int, error) {
+	switch text = strings.ToLower(strings.TrimSpace(text)); text {
+	case "", "best":
+		return 0, nil
+	case "all":
+		return format.AllRounds, nil
+	}
+	if rounds, err := strconv.Atoi(text); err == nil && rounds > 0 {
+		return rounds, nil
+	}
+	return 0, fmt.Errorf("rounds must be best, all or a number from 1, not %.40q", text)
+}
+
+func readFile(path string) ([]byte, error) {
+	const limit = 1<<31 - 1
+	if path == "-" {
+		return nil, errors.New("a model and its categories must be files, not standard input")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var content bytes.Buffer
+	info, err := file.Stat()
+	if err == nil && info.Size() < limit {
+		content.Grow(int(info.Size()) + bytes.MinRead)
+		_, err = content.ReadFrom(io.LimitReader(file, limit)) // a pipe has no size
+	}
+	if err == nil && (info.Size() >= limit || content.Len() == limit) {
+		err = fmt.Errorf("%s: the file is over the limit of 2 GiB", path)
+	}
+	return content.Bytes(), err
+}
