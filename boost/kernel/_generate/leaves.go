@@ -97,29 +97,36 @@ func joinBytes(bytes []reg.VecVirtual) []reg.VecVirtual {
 	return joined
 }
 
-// byLoads loads each row's value by itself. Gather instructions do the same work more slowly on
-// AMD, and on the many Intel models whose microcode guards them.
+// byLoads loads each row's value by itself. A gather is slower than this on AMD's Zen 3, and far
+// slower on Intel models whose microcode guards it.
 func (l lookup) byLoads(w width) {
 	repeat("loads", l.rows, vectorBytes, func() {
 		for vector := range w.bytes {
 			values := YMM()
-			for lane := range w.lanes() {
-				number, value := GP64(), YMM()
-				MOVBQZX(at(l.numbers, rowOfSum(w, vector, lane)), number)
-				from := Mem{Base: l.table, Index: number, Scale: uint8(w.bytes)}
-				if lane == 0 {
-					w.broadcast(from, values)
-					continue
-				}
-				w.broadcast(from, value)
-				dwords := w.bytes / 4
-				VPBLENDD(U8((1<<dwords-1)<<(lane*dwords)), value, values, values)
+			for lane := 0; lane < w.lanes(); lane += 2 {
+				first, second := GP64(), GP64()
+				MOVWLZX(at(l.numbers, rowOfSum(w, vector, lane)), second.As32())
+				MOVBLZX(second.As8(), first.As32())
+				SHRL(U8(8), second.As32())
+				l.loadLane(w, values, lane, first)
+				l.loadLane(w, values, lane+1, second)
 			}
 			l.add(w, values, vector)
 		}
 		advance(l.numbers, vectorBytes)
 		advance(l.sums, vectorBytes*w.bytes)
 	})
+}
+
+func (l lookup) loadLane(w width, values reg.VecVirtual, lane int, number reg.Register) {
+	from := Mem{Base: l.table, Index: number, Scale: uint8(w.bytes)}
+	if lane == 0 {
+		w.broadcast(from, values)
+		return
+	}
+	value, dwords := YMM(), w.bytes/4
+	w.broadcast(from, value)
+	VPBLENDD(U8((1<<dwords-1)<<(lane*dwords)), value, values, values)
 }
 
 // rowOfSum keeps sums in the order in which joinBytes leaves them, as it cannot cross 128-bit lanes.

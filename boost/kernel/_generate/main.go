@@ -20,7 +20,7 @@ const (
 type width struct {
 	name, goType string
 	bytes        int
-	maxPages     int
+	maxPages     int // as in package avx2
 	broadcast    func(from, to Op)
 	compare      func(ops ...Op)
 	add          func(ops ...Op)

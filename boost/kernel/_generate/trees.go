@@ -14,7 +14,7 @@ const (
 	pairBytes   = 8
 )
 
-// unions returns the first halves of the union that a plan.Pair stands for.
+// unions returns one or both halves of the union that a plan.Pair stands for.
 func unions(masks reg.Register, pair Mem, halves int) []reg.VecVirtual {
 	// One load brings both Refs, as loads are what these loops run out of.
 	a, b := GP64(), GP64()

@@ -16,7 +16,7 @@ const (
 	nodeKeys = 16
 	// Up to this many thresholds, comparing every row with every one is faster than searching.
 	// It is no less than nodeKeys, as the search needs a level below its root.
-	maxCompared32, maxCompared64 = 48, 32
+	maxCompared32, maxCompared64 = 64, 40
 )
 
 // ladders is the first half of the kernel, in the ensemble's input precision.

@@ -42,9 +42,13 @@ func scatter(rungs []byte, ranks []plan.Ref)
 //go:noescape
 func accumulate(rungs []plan.Mask)
 
+// joinRanges carries out each range in turn.
+//
 //go:noescape
 func joinRanges(masks []plan.Mask, ranges []plan.Range)
 
+// joinPairs writes each pair's union to dst, which later pairs may refer to.
+//
 //go:noescape
 func joinPairs(dst, masks []plan.Mask, pairs []plan.Pair)
 

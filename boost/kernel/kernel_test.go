@@ -1,0 +1,105 @@
+package kernel_test
+
+import (
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/kernel"
+	"github.com/windrowml/windrow/internal/conformance"
+	"github.com/windrowml/windrow/internal/randmodel"
+)
+
+var mixed = randmodel.Shape{Trees: 30, Depth: 6, Features: 5, Outputs: 2, Thresholds: 200, Categorical: 1, Codes: 9, Quirks: true}
+
+func TestConformance(t *testing.T) {
+	for _, name := range append(kernel.Available(), "auto") {
+		t.Run(name, func(t *testing.T) {
+			conformance.Run(t, func(e *boost.Ensemble) (boost.Scorer, error) { return kernel.New(name, e) })
+		})
+	}
+}
+
+func TestChoosingAKernel(t *testing.T) {
+	e, available := build(t, randmodel.Spec(randmodel.Source(1), mixed)), kernel.Available()
+	require.Equal(t, "go", available[0])
+	require.Equal(t, available[len(available)-1], compile(t, "auto", e).Name())
+	for _, name := range []string{"go", "avx2", "avx512", "neon"} {
+		if slices.Contains(available, name) {
+			require.Equal(t, name, compile(t, name, e).Name())
+			continue
+		}
+		_, err := kernel.New(name, e)
+		require.ErrorContains(t, err, `kernel "`+name+`" is not available: this `)
+	}
+	for _, name := range []string{"", "sse9"} {
+		_, err := kernel.New(name, e)
+		require.ErrorContains(t, err, `unknown kernel "`+name+`"; choose from auto, go`)
+	}
+	_, err := kernel.New("auto", nil)
+	require.ErrorContains(t, err, "no ensemble")
+}
+
+func TestAutoWalksATreeTooLargeForAVectorPass(t *testing.T) {
+	e := build(t, oneTree(boost.Float32, 0, searchTree(50_000, balanced, thirds)))
+	require.Equal(t, "go", compile(t, "auto", e).Name())
+}
+
+func TestWrongShapesAreErrors(t *testing.T) {
+	r := randmodel.Source(1)
+	e := build(t, randmodel.Spec(r, mixed))
+	batch := randmodel.EdgeRows(r, e, 100)
+	short := cut(batch, 0, 99)
+	short.Rows++
+	for _, name := range names() {
+		scorer := compile(t, name, e)
+		require.ErrorContains(t, scorer.Margins(make([]float64, 198), batch), "the destination holds 198 margins")
+		require.ErrorContains(t, scorer.Margins(make([]float64, 200), short), "column 0 has 99 values")
+		require.ErrorContains(t, scorer.Margins(make([]float64, 200), boost.Batch{Rows: 100}), "has 0 columns")
+	}
+}
+
+func TestBatchesAllocateNothing(t *testing.T) {
+	eachPrecision(t, mixed, func(t *testing.T, shape randmodel.Shape) {
+		r := randmodel.Source(1)
+		e := build(t, randmodel.Spec(r, shape))
+		for _, name := range append(kernel.Available(), "auto") {
+			scorer := compile(t, name, e)
+			for _, rows := range []int{1, 600} {
+				batch, dst := randmodel.EdgeRows(r, e, rows), make([]float64, rows*e.NumOutputs())
+				var err error
+				allocations := testing.AllocsPerRun(5, func() {
+					runtime.GC() // two collections would empty a sync.Pool
+					runtime.GC()
+					err = scorer.Margins(dst, batch)
+				})
+				require.NoError(t, err)
+				require.Zero(t, allocations, "%s, %d rows", name, rows)
+			}
+		}
+	})
+}
+
+func TestConcurrentCallsAndClose(t *testing.T) {
+	e := build(t, randmodel.Spec(randmodel.Source(1), mixed))
+	for _, name := range names() {
+		scorer := compile(t, name, e)
+		var callers errgroup.Group
+		for caller := range uint64(8) {
+			callers.Go(func() error {
+				r := randmodel.Source(caller)
+				for range 10 {
+					if err := randmodel.Compare(scorer, e, randmodel.EdgeRows(r, e, r.IntN(1500))); err != nil {
+						return err
+					}
+				}
+				return scorer.Close()
+			})
+		}
+		require.NoError(t, callers.Wait())
+	}
+}
