@@ -25,7 +25,7 @@ func Parse(text string, options option.Set) (boost.Spec, error) {
 	if !slices.Contains([]string{"v2", "v3", "v4"}, version) {
 		header.fail("format version %.40q is not supported, only v2 to v4", version)
 	}
-	if listed := len(header.words("tree_sizes")); header.has("tree_sizes") && listed != len(file.trees) {
+	if listed := header.length("tree_sizes"); header.has("tree_sizes") && listed != len(file.trees) {
 		header.fail("the file has %d trees, but tree_sizes lists %d", len(file.trees), listed)
 	}
 	if len(file.trees)%outputs != 0 {

@@ -3,6 +3,7 @@ package lightgbm
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,7 +38,7 @@ var objectives = map[string]objective{
 
 // readObjective fills in the link, from a line such as "objective=binary sigmoid:0.7".
 func readObjective(spec *boost.Spec, header *block) error {
-	words := header.words("objective")
+	words := slices.Collect(header.words("objective"))
 	if len(words) == 0 {
 		words = []string{"custom"}
 	}

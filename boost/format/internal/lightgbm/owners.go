@@ -22,19 +22,20 @@ type column struct {
 const (
 	impossible = -1
 	possible   = 0
+	plausible  = 1
 	likely     = 2
 	exact      = 3
 )
 
-// fit says how well the column's values suit the codes of a list of n names.
-func (c column) fit(n int) int {
-	last := float64(n - 1)
+// fit says how well the column's values suit the codes of a list.
+func (c column) fit(names []string) int {
+	last := float64(len(names) - 1)
 	switch {
 	case c.constant && c.categorical:
 		return likely
 	case c.constant:
 		return possible
-	case c.most > last:
+	case !(c.most <= last):
 		return impossible
 	case c.categorical && c.most == last:
 		return exact
@@ -42,10 +43,15 @@ func (c column) fit(n int) int {
 		return likely
 	case c.least < 0 || c.least != math.Trunc(c.least) || c.most != math.Trunc(c.most):
 		return impossible
-	case c.least == 0 && c.most == last:
+	case c.least > 0 || c.most < last:
+		return possible
+	}
+	// The column spans the codes exactly, as an ordered category does. Words given to the wrong
+	// column fail the plan, but numbers would score wrongly, so for those this may tie and ask.
+	if first := names[0]; first != "" && strings.Trim(first, "0123456789-.") == "" {
 		return likely
 	}
-	return possible
+	return plausible
 }
 
 // maxMatchingSteps bounds the search. It allows 4,000 lists among 8,000 columns.
@@ -72,7 +78,7 @@ func inferOwners(lists [][]string, columns []column) ([]int, error) {
 	for k, names := range lists {
 		var running matchings
 		for s := range best {
-			if fit := columns[k+s].fit(len(names)); fit != impossible && best[s].count > 0 {
+			if fit := columns[k+s].fit(names); fit != impossible && best[s].count > 0 {
 				switch fit += best[s].fit; {
 				case running.count == 0 || fit > running.fit:
 					running, chosen[k*width+s] = matchings{fit, best[s].count}, true
@@ -132,7 +138,7 @@ func findOwners(lists [][]string, columns []column, features, named []string) ([
 		return nil, errors.New("category_columns names a column twice")
 	}
 	for k, i := range owners {
-		if columns[i].fit(len(lists[k])) == impossible {
+		if columns[i].fit(lists[k]) == impossible {
 			return nil, fmt.Errorf("category_columns: the training values of %q are not the codes of its %d names", features[i], len(lists[k]))
 		}
 	}

@@ -3,6 +3,7 @@ package lightgbm
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"strconv"
 	"strings"
 )
@@ -79,8 +80,16 @@ func (b *block) has(key string) bool {
 }
 
 // words splits at spaces alone, as a feature's name may hold other white space.
-func (b *block) words(key string) []string {
-	return strings.FieldsFunc(b.values[key], func(r rune) bool { return r == ' ' })
+func (b *block) words(key string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(b.values[key], func(r rune) bool { return r == ' ' })
+}
+
+func (b *block) length(key string) int {
+	n := 0
+	for range b.words(key) {
+		n++
+	}
+	return n
 }
 
 func (b *block) count(key string, least, most int) int {
@@ -99,18 +108,18 @@ func (b *block) floats(key string, count int) []float64 {
 }
 
 func list[T any](b *block, key string, count int, parse func(string) (T, error)) []T {
-	words := b.words(key)
-	if len(words) != count {
-		b.fail("%s has %d values, not %d", key, len(words), count)
+	if length := b.length(key); length != count {
+		b.fail("%s has %d values, not %d", key, length, count)
 		return nil
 	}
-	values := make([]T, count)
-	for i, word := range words {
-		var err error
-		if values[i], err = parse(word); err != nil {
+	values := make([]T, 0, count)
+	for word := range b.words(key) {
+		value, err := parse(word)
+		if err != nil {
 			b.fail("%s: %.40q is not a valid number", key, word)
 			return nil
 		}
+		values = append(values, value)
 	}
 	return values
 }
