@@ -24,7 +24,7 @@ const (
 const (
 	// EpochUnitKey holds the unit of epoch numbers, where that differs from the timestamp's own.
 	EpochUnitKey = "windrow.epoch_unit"
-	// WholeKey marks a float column that was inferred from integers, and so must not round one.
+	// WholeKey marks a column that was inferred from integers. They may be ids, so it must not alter one.
 	WholeKey = "windrow.inferred_from_integers"
 )
 
@@ -59,12 +59,12 @@ type Column struct {
 	data         []byte
 	nulls        []int // rows, ascending
 	unit, epoch  arrow.TimeUnit
-	mustNotRound bool
+	fromIntegers bool
 }
 
 // New returns an empty column for the field, or an error if text cannot be read as its type.
 func New(field arrow.Field) (*Column, error) {
-	c := &Column{Name: field.Name, dataType: field.Type, mustNotRound: field.Metadata.FindKey(WholeKey) >= 0}
+	c := &Column{Name: field.Name, dataType: field.Type, fromIntegers: field.Metadata.FindKey(WholeKey) >= 0}
 	switch id := field.Type.ID(); {
 	case id == arrow.FLOAT64:
 		c.Kind = Float64

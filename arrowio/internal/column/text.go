@@ -19,6 +19,7 @@ var ErrNotUTF8 = errors.New("text is not valid UTF-8; save the data as UTF-8")
 var (
 	errFraction = errors.New("not a whole number; declare the column as float64")
 	errRounds   = errors.New("integer too large for the float64 inferred from earlier rows; declare the column as int64, uint64 or string")
+	errPadded   = errors.New("a leading zero, where earlier rows had plain numbers; declare the column as string or as a number")
 	errBase64   = errors.New("not base64")
 	errNotList  = errors.New("not a list")
 	errClock    = errors.New("a date column cannot hold a time of day; declare the column as timestamp")
@@ -74,8 +75,10 @@ func (c *Column) appendFloatText(b []byte) error {
 	if err != nil {
 		return c.appendBoolAsNumber(b, err)
 	}
-	if c.mustNotRound {
-		if d, ok := scalar.ParseDecimal(b); ok && d.LosesDigits() {
+	if c.fromIntegers {
+		if d, _ := scalar.ParseDecimal(b); d.IsPadded() {
+			return errPadded
+		} else if d.LosesDigits() {
 			return errRounds
 		}
 	}
@@ -107,6 +110,8 @@ func (c *Column) appendIntText(b []byte) error {
 		return scalar.ErrRange
 	case !exact:
 		return errFraction
+	case c.fromIntegers && d.IsPadded():
+		return errPadded
 	case d.Negative:
 		magnitude = -magnitude
 	}

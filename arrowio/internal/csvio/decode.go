@@ -12,11 +12,8 @@ import (
 
 var errNumberMarks = errors.New("not a number: it has a thousands separator, or another decimal mark than the rest of the data")
 
-// Positions in a record that no column reads.
-const (
-	Ignored = -1
-	Unused  = -2 // the empty, unnamed ones at the end, which may also be left out
-)
+// Ignored is the target of a field that no column reads.
+const Ignored = -1
 
 // Decoder appends records to a table.
 type Decoder struct {
@@ -27,7 +24,7 @@ type Decoder struct {
 	header  []byte
 }
 
-// NewDecoder returns a decoder that reads field i into the table's column targets[i], which may be Ignored or Unused.
+// NewDecoder returns a decoder that reads field i into the table's column targets[i], unless that is Ignored.
 // A record equal to header is passed over, as files joined with cat and sent line by line hold such records.
 func NewDecoder(table *column.Table, dialect Dialect, targets []int, header []byte) *Decoder {
 	d := &Decoder{fieldReader: fieldReader{Dialect: dialect}, table: table}
@@ -35,11 +32,9 @@ func NewDecoder(table *column.Table, dialect Dialect, targets []int, header []by
 		d.header = header
 	}
 	for _, target := range targets {
-		switch target {
-		case Unused:
-		case Ignored:
+		if target == Ignored {
 			d.columns = append(d.columns, nil)
-		default:
+		} else {
 			d.columns = append(d.columns, table.Columns[target])
 		}
 	}

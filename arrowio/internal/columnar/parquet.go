@@ -1,0 +1,105 @@
+package columnar
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/parquet"
+	"github.com/apache/arrow/go/v15/parquet/file"
+	"github.com/apache/arrow/go/v15/parquet/pqarrow"
+)
+
+const parquetFile = "Parquet file"
+
+// ParquetReader reads a Parquet file in order, a row group at a time.
+type ParquetReader struct {
+	file    *file.Reader
+	reader  *pqarrow.FileReader
+	schema  *arrow.Schema
+	records pqarrow.RecordReader
+	leaves  []int // the Parquet columns to read; nil for all
+	group   int   // the next to open
+	left    int64 // rows of the open group
+}
+
+// OpenParquet reads the footer. Records will have at most batchRows rows.
+func OpenParquet(src *io.SectionReader, batchRows int) (r *ParquetReader, err error) {
+	defer guard(parquetFile, &err)
+	var tail [len(ParquetMagic)]byte
+	if n, _ := src.ReadAt(tail[:], src.Size()-int64(len(tail))); n < len(tail) || string(tail[:]) != ParquetMagic {
+		return nil, errors.New("the Parquet footer is missing: the file is truncated, encrypted or not Parquet")
+	}
+	mem := &cappedAllocator{each: MaxBatchBytes, budget: math.MaxInt64}
+	r = &ParquetReader{}
+	if r.file, err = file.NewParquetReader(src, file.WithReadProps(parquet.NewReaderProperties(mem))); err != nil {
+		return nil, fmt.Errorf("%s: the footer is %w", parquetFile, errDamaged)
+	}
+	// Without the writer's Arrow schema, columns get Parquet's plain types. This version of the library cannot
+	// restore all the others, such as dictionaries that change within a batch.
+	r.file.MetaData().FileMetaData.KeyValueMetadata = nil
+	if r.reader, err = pqarrow.NewFileReader(r.file, pqarrow.ArrowReadProperties{BatchSize: int64(batchRows)}, mem); err == nil {
+		r.schema, err = r.reader.Schema()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", parquetFile, err)
+	}
+	return r, nil
+}
+
+// Schema returns the schema of the records.
+func (r *ParquetReader) Schema() *arrow.Schema { return r.schema }
+
+// Project limits reading to the columns that wanted needs, and returns the schema that records will then have.
+func (r *ParquetReader) Project(wanted *arrow.Schema) *arrow.Schema {
+	needed := map[string]bool{}
+	for _, field := range wanted.Fields() {
+		path, _ := Find(r.schema, field.Name)
+		needed[r.schema.Field(path[0]).Name] = true
+	}
+	if len(needed) == 0 { // rows are counted by reading a column
+		return r.schema
+	}
+	stored := r.file.MetaData().Schema
+	for leaf := range stored.NumColumns() {
+		if needed[stored.ColumnRoot(leaf).Name()] {
+			r.leaves = append(r.leaves, leaf)
+		}
+	}
+	return arrow.NewSchema(slices.DeleteFunc(r.schema.Fields(), func(f arrow.Field) bool { return !needed[f.Name] }), nil)
+}
+
+// Rows returns the number of rows in the file.
+func (r *ParquetReader) Rows() int64 { return r.file.NumRows() }
+
+// Next returns the next record, which is valid until the next call, or io.EOF.
+func (r *ParquetReader) Next() (rec arrow.Record, err error) {
+	defer guard(parquetFile, &err)
+	for r.left == 0 {
+		if r.group == r.file.NumRowGroups() {
+			return nil, io.EOF
+		}
+		r.left = r.file.RowGroup(r.group).NumRows()
+		r.group++
+		if r.records, err = r.reader.GetRecordReader(context.Background(), r.leaves, []int{r.group - 1}); err != nil {
+			return nil, r.damaged()
+		}
+	}
+	// The library reports some damage as an early end, so rows are counted against the footer.
+	if !r.records.Next() {
+		return nil, r.damaged()
+	}
+	rec = r.records.Record()
+	if r.left -= rec.NumRows(); r.left < 0 || validate(rec) != nil {
+		return nil, r.damaged()
+	}
+	return rec, nil
+}
+
+func (r *ParquetReader) damaged() error {
+	return fmt.Errorf("%s: row group %d is %w", parquetFile, r.group, errDamaged)
+}

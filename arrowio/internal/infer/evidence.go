@@ -1,0 +1,154 @@
+// Package infer chooses column types from a sample of values.
+//
+// A schema is fixed before the first row flows, so each choice must also hold for rows that nobody has seen. Whole
+// numbers therefore become float64, unless they look like ids, and whatever is in doubt becomes a string.
+package infer
+
+import (
+	"math"
+	"regexp"
+
+	"github.com/apache/arrow/go/v15/arrow"
+
+	"github.com/windrowml/windrow/arrowio/internal/column"
+	"github.com/windrowml/windrow/arrowio/internal/scalar"
+)
+
+// minLongID is where integers are taken for ids whatever their name, as the next may be past what a float64 holds.
+const minLongID = 1e15
+
+// UntypedKey is the field metadata of a column that is a string only because the sample had no values.
+const UntypedKey = "windrow.untyped"
+
+var idName = regexp.MustCompile(`(^|[^a-zA-Z])(?i:id|ids|uid|key|offset)$|[a-z0-9](Id|ID|Ids|IDs)$|^(?i:id)[_ ]`)
+
+// Evidence is what the sampled values of one column have shown.
+type Evidence struct {
+	numbers, bools, times, texts, lists, objects int
+
+	bare         bool // some value was not a JSON string
+	nan          bool
+	fraction     bool
+	negative     bool
+	keepsDigits  bool // some number has a leading zero, or too many digits for an integer type
+	largest      uint64
+	clock, nanos bool
+	zone         bool
+	hasChildren  bool
+	items        *Evidence
+	textLine     int64
+}
+
+// AddBare notes a CSV field or a JSON token.
+func (e *Evidence) AddBare(b []byte, line int64) {
+	e.bare = e.bare || !scalar.IsMissing(b)
+	e.AddString(b, line)
+}
+
+// AddString notes a JSON string. Strings alone make a string column, whatever they look like.
+func (e *Evidence) AddString(b []byte, line int64) {
+	f, notFloat := scalar.ParseFloat(b)
+	if notFloat == nil {
+		e.addNumber(b, f)
+	} else if _, ok := scalar.ParseBoolWord(b); ok {
+		e.bools++
+	} else if t, err := scalar.ParseTime(b); err == nil {
+		e.times++
+		e.clock, e.zone, e.nanos = e.clock || t.HasClock, e.zone || t.HasZone, e.nanos || t.Nanos%1000 != 0
+	} else if !scalar.IsMissing(b) {
+		if e.texts++; e.texts == 1 {
+			e.textLine = line
+		}
+	}
+}
+
+func (e *Evidence) addNumber(b []byte, f float64) {
+	if math.IsNaN(f) {
+		e.nan = true
+		return
+	}
+	e.numbers++
+	d, isFinite := scalar.ParseDecimal(b)
+	magnitude, exact, fits := d.Scaled(0)
+	switch {
+	case !isFinite || !d.IsDigits() && (!exact || magnitude >= minLongID):
+		e.fraction = true
+	case !fits || d.IsPadded() || d.Negative && magnitude > 1<<63 || b[0] == '+' && magnitude > 1e7: // a phone number
+		e.keepsDigits = true
+	default:
+		e.largest, e.negative = max(e.largest, magnitude), e.negative || d.Negative
+	}
+}
+
+// AddList notes a list, and returns the evidence for its items.
+func (e *Evidence) AddList() *Evidence {
+	if e.lists++; e.items == nil {
+		e.items = &Evidence{}
+	}
+	return e.items
+}
+
+// AddObject notes an object. If its members are noted as columns of their own, the object need not be one.
+func (e *Evidence) AddObject(flattened bool) {
+	e.objects++
+	e.hasChildren = e.hasChildren || flattened
+}
+
+func (e *Evidence) values() int { return e.numbers + e.bools + e.times + e.texts + e.lists + e.objects }
+
+// field returns the column for the evidence.
+func (e *Evidence) field(name string) arrow.Field {
+	field := arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true}
+	switch all := e.values(); {
+	case all == 0 && e.nan:
+		field.Type = arrow.PrimitiveTypes.Float64
+	case all == 0:
+		field.Metadata = arrow.NewMetadata([]string{UntypedKey}, []string{"true"})
+	case all == e.lists:
+		field = e.items.field(name)
+		field.Type = arrow.ListOf(field.Type)
+	case !e.bare:
+	case all == e.numbers:
+		if field.Type = e.numberType(name); !e.fraction && field.Type.ID() != arrow.STRING {
+			field.Metadata = arrow.NewMetadata([]string{column.WholeKey}, []string{"true"})
+		}
+	case all == e.bools:
+		field.Type = arrow.FixedWidthTypes.Boolean
+	case all == e.times:
+		field.Type = e.timeType()
+	}
+	return field
+}
+
+func (e *Evidence) numberType(name string) arrow.DataType {
+	switch {
+	case e.keepsDigits && !e.fraction:
+		return arrow.BinaryTypes.String
+	case e.fraction || e.largest < minLongID && !idName.MatchString(name):
+		return arrow.PrimitiveTypes.Float64
+	case e.largest <= math.MaxInt64 || e.largest == 1<<63 && e.negative:
+		return arrow.PrimitiveTypes.Int64
+	case !e.negative:
+		return arrow.PrimitiveTypes.Uint64
+	}
+	return arrow.BinaryTypes.String
+}
+
+func (e *Evidence) timeType() arrow.DataType {
+	if !e.clock {
+		return arrow.FixedWidthTypes.Date32
+	}
+	t := &arrow.TimestampType{Unit: arrow.Microsecond}
+	if e.nanos {
+		t.Unit = arrow.Nanosecond
+	}
+	if e.zone {
+		t.TimeZone = "UTC"
+	}
+	return t
+}
+
+// isOpen reports whether a hint should settle the type: there are no values, or numbers that were taken for text.
+func (e *Evidence) isOpen(inferred arrow.DataType) bool {
+	return e.values() == 0 || inferred.ID() == arrow.STRING && e.numbers+e.bools > 0
+}

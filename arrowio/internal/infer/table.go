@@ -1,0 +1,100 @@
+package infer
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/apache/arrow/go/v15/arrow"
+)
+
+// Table is the evidence for every column, in the order of first appearance. The zero value is ready to use.
+type Table struct {
+	names    []string
+	evidence map[string]*Evidence
+}
+
+// Column returns the evidence for a column, adding the column if it is new.
+func (t *Table) Column(name []byte) *Evidence {
+	e := t.evidence[string(name)]
+	if e == nil {
+		if t.evidence == nil {
+			t.evidence = map[string]*Evidence{}
+		}
+		e = &Evidence{}
+		t.names = append(t.names, string(name))
+		t.evidence[string(name)] = e
+	}
+	return e
+}
+
+// Len returns the number of columns.
+func (t *Table) Len() int { return len(t.names) }
+
+// Has reports whether the sample holds the column, if only as null.
+func (t *Table) Has(name string) bool { return t.evidence[name] != nil }
+
+// Fields returns the columns, and warnings about those that stray text turned into strings. Types overrule the
+// evidence, hints settle what it leaves open, and names in either that the table lacks are added at the end. Keeps,
+// unless nil, picks the columns; an object that it picks is read as JSON text.
+func (t *Table) Fields(types, hints []arrow.Field, keeps func(string) bool) (fields []arrow.Field, warnings []string) {
+	declared, hinted := ByName(types), ByName(hints)
+	for _, name := range t.names {
+		if keeps != nil && !keeps(name) {
+			continue
+		}
+		e := t.evidence[name]
+		field := e.field(name)
+		hint, hasHint := hinted[name]
+		switch own, isDeclared := declared[name]; {
+		case isDeclared:
+			field = own
+		case keeps == nil && e.hasChildren && e.values() == e.objects:
+			continue
+		case hasHint && e.isOpen(field.Type):
+			field = hint
+		case e.bare && e.texts > 0 && e.numbers+e.times >= 3*e.texts:
+			warnings = append(warnings, fmt.Sprintf("column %q is read as text, since line %d is not a number or date like "+
+				"most of the others; declare its type to have such lines reported", name, e.textLine))
+		}
+		fields = append(fields, field)
+	}
+	added := map[string]bool{}
+	for _, list := range [][]arrow.Field{types, hints} {
+		for _, field := range list {
+			if !t.Has(field.Name) && !added[field.Name] && (keeps == nil || keeps(field.Name)) {
+				fields, added[field.Name] = append(fields, field), true
+			}
+		}
+	}
+	return fields, warnings
+}
+
+// ByName indexes fields.
+func ByName(fields []arrow.Field) map[string]arrow.Field {
+	index := make(map[string]arrow.Field, len(fields))
+	for _, field := range fields {
+		index[field.Name] = field
+	}
+	return index
+}
+
+var wordBreaks = strings.NewReplacer(" ", "", "_", "", "-", "")
+
+// Rename gives a name the spelling of a wanted one that is missing and differs only in letter case, spaces, hyphens
+// and underscores, provided that no other name is as close.
+func Rename(names []string, wanted []string) {
+	fold := func(name string) string { return wordBreaks.Replace(strings.ToLower(name)) }
+	isWanted := map[string]bool{}
+	for _, name := range wanted {
+		isWanted[name] = true
+	}
+	alike := map[string][]int{}
+	for i, name := range names {
+		alike[fold(name)] = append(alike[fold(name)], i)
+	}
+	for _, name := range wanted {
+		if found := alike[fold(name)]; len(found) == 1 && !isWanted[names[found[0]]] {
+			names[found[0]] = name
+		}
+	}
+}

@@ -1,0 +1,206 @@
+package jsonio
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/windrowml/windrow/arrowio/internal/column"
+)
+
+// maxQuickLine keeps a line of very many objects from becoming one record.
+const maxQuickLine = 32 << 10
+
+// Splitter finds records without parsing them: lines, indented objects, or the items of top-level arrays.
+//
+// A line that ends in } and is followed by { is a record, which settles JSON lines at the speed of a byte search.
+// Anything else is scanned for its closing bracket. A broken record ends where a line starts with a brace that
+// cannot belong to it, so it does not take its neighbours along.
+type Splitter struct {
+	line      int64 // line ends passed
+	lastLine  int64 // where the last record ended
+	indent    int   // bytes of white space since the last one
+	arrayLine int64 // where the open top-level array began, or 0
+	hasLines  bool  // an object has been seen on one line of its own
+	scan      scan
+}
+
+// scan is the progress in the current record, kept while more input is awaited.
+type scan struct {
+	pos, depth    int
+	lines         int64
+	inString      bool
+	last          byte // the last byte outside strings and white space
+	lastEnd       int
+	linesAtLast   int64
+	indent        int
+	atLineStart   bool
+	opensOnItsOwn bool // the first line holds only the bracket
+}
+
+// Next looks for a record in b, and returns its place (empty if there is none yet) and how many bytes to drop
+// before the next call.
+func (s *Splitter) Next(b []byte, atEOF bool) (span column.Span, advance int, err error) {
+	start := s.skipBetween(b)
+	if start == len(b) {
+		if atEOF && s.arrayLine != 0 {
+			err = fmt.Errorf("the JSON array that starts on line %d is never closed: the input is truncated", s.arrayLine)
+		}
+		return span, start, err
+	}
+	n, lines := s.quickLine(b[start:]), int64(0)
+	if n == 0 {
+		n, lines = s.scanRecord(b[start:], atEOF)
+	}
+	if n == 0 {
+		return span, start, nil
+	}
+	span = column.Span{Start: start, End: start + n, Line: s.line + 1}
+	s.hasLines = s.hasLines || lines == 0 && s.arrayLine == 0 && b[start] == '{'
+	s.line += lines
+	s.lastLine = s.line + 1
+	s.scan = scan{}
+	return span, span.End, nil
+}
+
+// Line returns the line on which the next record starts.
+func (s *Splitter) Line() int64 { return s.line + 1 }
+
+func (s *Splitter) skipBetween(b []byte) int {
+	for i, c := range b {
+		switch {
+		case c == '{':
+			return i
+		case c == '\n':
+			s.line++
+			s.indent = 0
+		case isSpace(c) || c == ',' || c == '\x1e': // the last starts each record of application/json-seq
+			s.indent++
+		case c == '[' && s.arrayLine == 0 && !s.hasLines:
+			s.arrayLine = s.line + 1
+		case c == ']' && s.arrayLine != 0:
+			s.arrayLine = 0
+		default:
+			return i
+		}
+	}
+	return len(b)
+}
+
+func (s *Splitter) quickLine(b []byte) int {
+	if s.arrayLine != 0 || s.scan.pos != 0 || b[0] != '{' || s.line < s.lastLine {
+		return 0
+	}
+	end := bytes.IndexByte(b[:min(len(b), maxQuickLine)], '\n')
+	if end < 0 || at(b, end+1) != '{' {
+		return 0
+	}
+	if b[end-1] == '\r' {
+		end--
+	}
+	if b[end-1] != '}' {
+		return 0
+	}
+	return end
+}
+
+// scanRecord returns the length of the record that b starts with and the line ends in it, or 0 if it needs more.
+func (s *Splitter) scanRecord(b []byte, atEOF bool) (length int, lines int64) {
+	if b[0] != '{' && (s.arrayLine == 0 || b[0] != '[' && b[0] != '"') {
+		return s.scanStray(b, atEOF), 0
+	}
+	p := &s.scan
+	for ; p.pos < len(b); p.pos++ {
+		if p.inString {
+			if p.pos = skipPlain(b, p.pos); p.pos == len(b) {
+				break
+			}
+		}
+		switch c := b[p.pos]; {
+		case c == '\n':
+			if p.inString {
+				p.mark('"', p.pos)
+			}
+			p.opensOnItsOwn = p.opensOnItsOwn || p.lastEnd == 1
+			p.lines++
+			p.inString, p.atLineStart, p.indent = false, true, 0
+		case p.inString && c == '\\':
+			if p.pos+1 == len(b) && !atEOF {
+				return 0, 0
+			}
+			if next := at(b, p.pos+1); next == '"' || next == '\\' {
+				p.pos++
+			}
+		case p.inString && c != '"':
+		case isSpace(c):
+			p.indent++
+		case c == '{' && p.atLineStart && s.startsNext():
+			return p.lastEnd, p.linesAtLast
+		default:
+			switch p.mark(c, p.pos+1); c {
+			case '"':
+				p.inString = !p.inString
+			case '{', '[':
+				p.depth++
+			case '}', ']':
+				p.depth--
+			}
+			if p.depth <= 0 && !p.inString {
+				return s.withTail(b, atEOF)
+			}
+		}
+	}
+	switch {
+	case !atEOF:
+		return 0, 0
+	case p.inString:
+		return len(b), p.lines
+	}
+	return p.lastEnd, p.linesAtLast
+}
+
+func (p *scan) mark(c byte, end int) {
+	p.last, p.lastEnd, p.linesAtLast, p.atLineStart = c, end, p.lines, false
+}
+
+// withTail ends a record at its closing bracket. In JSON lines, stray text after the bracket belongs to the record,
+// which then fails as a whole instead of yielding a row that lacks the rest.
+func (s *Splitter) withTail(b []byte, atEOF bool) (length int, lines int64) {
+	p := &s.scan
+	rest := bytes.TrimLeft(b[p.lastEnd:], " ,\t\r")
+	if s.arrayLine != 0 || len(rest) == 0 || rest[0] == '\n' || rest[0] == '{' || rest[0] == '[' {
+		return p.lastEnd, p.lines
+	}
+	if end := bytes.IndexByte(rest, '\n'); end >= 0 {
+		return len(b) - len(rest) + end, p.lines
+	} else if atEOF {
+		return len(b), p.lines
+	}
+	p.depth++ // come back to this bracket when more has arrived
+	return 0, 0
+}
+
+// startsNext reports whether a brace at the start of a line begins another record.
+func (s *Splitter) startsNext() bool {
+	p := &s.scan
+	if p.indent > s.indent {
+		return false
+	}
+	valueMayFollow := p.last == ':' || p.last == '[' || p.last == ',' && p.depth > 1
+	return !valueMayFollow || !p.opensOnItsOwn && (s.hasLines || p.last == ':')
+}
+
+// scanStray passes text that is no object: to the end of the line, or in an array to the end of the item.
+func (s *Splitter) scanStray(b []byte, atEOF bool) int {
+	ends := "\n"
+	if s.arrayLine != 0 {
+		ends = "\n,]"
+	}
+	end := len(b)
+	if i := bytes.IndexAny(b[s.scan.pos:], ends); i >= 0 {
+		end = s.scan.pos + i
+	} else if !atEOF {
+		s.scan.pos = len(b)
+		return 0
+	}
+	return len(bytes.TrimSuffix(b[:end], []byte("\r")))
+}

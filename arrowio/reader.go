@@ -1,0 +1,241 @@
+package arrowio
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/memory"
+
+	"github.com/windrowml/windrow/arrowio/internal/feed"
+)
+
+const defaultChunkRows = 4096
+
+// ReadOptions adjusts a Reader. The zero value detects and infers everything.
+type ReadOptions struct {
+	Format      Format
+	Compression Compression
+	CSV         CSVOptions
+	// Allocator provides the memory of decoded columns. The default is Arrow's. Columns that pass unchanged from an
+	// Arrow or Parquet file are the garbage collector's.
+	Allocator memory.Allocator
+
+	// Schema lists exactly the columns to read, and turns inference off.
+	Schema *arrow.Schema
+	// Columns, unless nil, limits inference to these columns, so that the others cost little and cannot fail. Names
+	// that the input lacks are left out.
+	Columns []string
+	// Types overrule inference for some columns. One that the sample lacks is added for JSON, where the key may still
+	// come, and is an error for the other formats.
+	Types []arrow.Field
+	// Hints give the types that the caller would like, such as those of a model's features. One counts only where the
+	// sample has no values, has numbers that would be read as text, or for JSON lacks the key; see Reader.Absent.
+	Hints []arrow.Field
+
+	// ChunkRows is the most records in a chunk; 4,096 by default.
+	ChunkRows int
+	// Resume skips the records up to a Chunk.End from an earlier reading of the same input.
+	Resume int64
+}
+
+// BadRecord is a record that could not be decoded.
+type BadRecord struct {
+	Line int64  // where it starts, from 1; the row's number in Arrow and Parquet
+	Row  int    // how many of the chunk's good rows come before it
+	Data []byte // as in the input, once that is decompressed and UTF-8; the row as JSON in Arrow and Parquet
+	Err  error  // a *DecodeError
+}
+
+// Chunk is a run of whole records that are yet to be decoded.
+type Chunk struct {
+	records int
+	end     int64
+	content interface {
+		decode() (arrow.Record, []BadRecord)
+		release()
+	}
+}
+
+// Len returns the number of records. A JSON line that holds several rows counts as one.
+func (c *Chunk) Len() int { return c.records }
+
+// End returns the position after the last record, for ReadOptions.Resume.
+func (c *Chunk) End() int64 { return c.end }
+
+// Decode returns the good rows, which may be none, and the bad records. It releases the chunk, so it can be called
+// only once. Different chunks can be decoded at the same time, and after the reader is closed.
+func (c *Chunk) Decode() (arrow.Record, []BadRecord) {
+	defer c.Release()
+	return c.content.decode()
+}
+
+// Release gives up a chunk without decoding it. It does nothing the second time.
+func (c *Chunk) Release() {
+	if c.content != nil {
+		c.content.release()
+		c.content = nil
+	}
+}
+
+// keeps returns the test for whether a column is to be read, or nil if all are.
+func (o ReadOptions) keeps() func(name string) bool {
+	names := o.Columns
+	if o.Schema != nil {
+		names = fieldNames(o.Schema.Fields())
+	} else if names == nil {
+		return nil
+	}
+	kept := make(map[string]bool, len(names))
+	for _, name := range names {
+		kept[name] = true
+	}
+	return func(name string) bool { return kept[name] }
+}
+
+// Reader cuts a file or a stream into chunks. Next and Close are for one goroutine at a time, the rest for any.
+type Reader struct {
+	opts      ReadOptions
+	schema    *arrow.Schema
+	next      func(context.Context) (*Chunk, error)
+	err       error
+	feed      *feed.Feed
+	file      *io.SectionReader // nil unless the source is seekable, and so never idle
+	spool     *os.File
+	bytesRead atomic.Int64
+	findings  findings
+}
+
+// NewReader reads the start of src to settle its format and schema. The name's extensions give the format, and where
+// they do not, the content does. Errors do not repeat the name.
+//
+// A pipe is sampled for at most a quarter of a second after its first record. The reader never closes src.
+func NewReader(ctx context.Context, src io.Reader, name string, opts ReadOptions) (*Reader, error) {
+	if err := opts.CSV.check(); err != nil {
+		return nil, err
+	}
+	if opts.ChunkRows <= 0 {
+		opts.ChunkRows = defaultChunkRows
+	}
+	opts.Allocator = orDefault(opts.Allocator)
+	r := &Reader{opts: opts, file: section(src)}
+	r.feed = feed.New(countingReader{src, &r.bytesRead})
+	// Looking for a signature takes an ended context for a mismatch, so the context is checked once more.
+	if err := r.open(ctx, name); err != nil || ctx.Err() != nil {
+		return nil, errors.Join(cmp.Or(ctx.Err(), err), r.Close())
+	}
+	return r, nil
+}
+
+// section returns the rest of src if it can be read at any position, or nil.
+func section(src io.Reader) *io.SectionReader {
+	file, ok := src.(interface {
+		io.ReaderAt
+		io.Seeker
+	})
+	if !ok {
+		return nil
+	}
+	if f, ok := src.(fs.File); ok { // a terminal may claim to seek
+		if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+			return nil
+		}
+	}
+	start, err := file.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return nil
+	}
+	end, err := file.Seek(0, io.SeekEnd)
+	if _, back := file.Seek(start, io.SeekStart); err != nil || back != nil {
+		return nil
+	}
+	return io.NewSectionReader(file, start, end-start)
+}
+
+type countingReader struct {
+	src   io.Reader
+	count *atomic.Int64
+}
+
+func (c countingReader) Read(p []byte) (int, error) {
+	n, err := c.src.Read(p)
+	c.count.Add(int64(n))
+	return n, err
+}
+
+// Schema returns the schema of every chunk's record.
+func (r *Reader) Schema() *arrow.Schema { return r.schema }
+
+// Next returns the next chunk, or io.EOF. From a slow pipe it returns what has arrived. An error is final, unless
+// it is the context's.
+func (r *Reader) Next(ctx context.Context) (*Chunk, error) {
+	if err := cmp.Or(r.err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	chunk, err := r.next(ctx)
+	if !errors.Is(err, ctx.Err()) {
+		r.err = err
+	}
+	return chunk, err
+}
+
+// BytesRead returns how much of the source has been read, to compare with its size. It runs a little ahead of Next.
+func (r *Reader) BytesRead() int64 { return r.bytesRead.Load() }
+
+// Absent returns the columns whose key has been in no JSON record so far, sampled or decoded. They read as null, so
+// a caller that needs one should look here, before the first chunk or after the last. With no records, none is absent.
+func (r *Reader) Absent() []string {
+	r.findings.Lock()
+	defer r.findings.Unlock()
+	return append([]string(nil), r.findings.absent...)
+}
+
+// Notes returns the warnings that have come up since the last call: what was skipped, renamed or assumed.
+func (r *Reader) Notes() []string {
+	r.findings.Lock()
+	defer r.findings.Unlock()
+	notes := r.findings.notes
+	r.findings.notes = nil
+	return notes
+}
+
+// Close stops reading ahead. A Read that is waiting on a pipe goes on until the caller closes the pipe.
+func (r *Reader) Close() (err error) {
+	r.err = fs.ErrClosed
+	r.stopFeed()
+	if r.spool != nil {
+		err = r.spool.Close()
+		if removal := os.Remove(r.spool.Name()); !errors.Is(removal, fs.ErrNotExist) {
+			err = errors.Join(err, removal)
+		}
+		r.spool = nil
+	}
+	return err
+}
+
+func (r *Reader) stopFeed() {
+	if r.feed != nil {
+		r.feed.Close(r.file != nil)
+		r.feed = nil
+	}
+}
+
+// findings is what sampling and decoding learn about the input, from any goroutine.
+type findings struct {
+	sync.Mutex
+	notes    []string
+	absent   []string
+	lateKeys map[string]bool
+}
+
+func (f *findings) note(notes ...string) {
+	f.Lock()
+	defer f.Unlock()
+	f.notes = append(f.notes, notes...)
+}
