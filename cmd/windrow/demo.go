@@ -1,0 +1,46 @@
+package main
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/windrowml/windrow/internal/demo"
+)
+
+func newDemoCommand() *cobra.Command {
+	var options demo.Options
+	var printJob bool
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Watch a live job score generated payments",
+		Long: `Start the embedded broker, produce generated payments, and score them with a YAML
+job and an XGBoost model. The demo needs no other file, ends by itself, and fails
+unless every payment came out.`,
+		Example: "  windrow demo\n  windrow demo --rate 0 --duration 30s",
+		Args:    cobra.NoArgs,
+		RunE: action(func(cmd *cobra.Command, _ []string) (err error) {
+			if options.Out = cmd.OutOrStdout(); printJob {
+				_, err = io.WriteString(options.Out, demo.Job)
+				return err
+			}
+			if options.Duration <= 0 || options.Rate < 0 {
+				return refusef("--duration must be above 0, and --rate at least 0")
+			}
+			if options.Registry, err = newRegistry(); err != nil {
+				return err
+			}
+			return interruptible(cmd.Context(), func(ctx context.Context, stop <-chan struct{}) error {
+				options.Stop = stop
+				return demo.Run(ctx, options)
+			})
+		}),
+	}
+	flags := cmd.Flags()
+	flags.DurationVar(&options.Duration, "duration", 10*time.Second, "produce payments for this `TIME`")
+	flags.IntVar(&options.Rate, "rate", 20_000, "produce `N` payments a second; 0 is as many as the machine can take")
+	flags.BoolVar(&printJob, "job", false, "print the demo's job file and exit")
+	return cmd
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/windrowml/windrow/cmd/windrow/internal/progress"
+	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/pipeline"
+)
+
+const logLevelFlag = "log-level"
+
+// runner plans and runs a job, for job files and one-shot commands alike.
+type runner struct {
+	cmd      *cobra.Command
+	registry *pipeline.Registry
+	stderr   *console.Console
+	level    slog.Level
+	log      *slog.Logger
+}
+
+// newRunner logs for a person, without the attributes that have the hidden keys.
+func newRunner(cmd *cobra.Command, hidden ...string) (*runner, error) {
+	r := &runner{cmd: cmd, stderr: console.New(cmd.ErrOrStderr())}
+	err := cmd.Flags().GetText(logLevelFlag, &r.level)
+	if err != nil {
+		return nil, err
+	}
+	r.log = console.NewLogger(r.stderr, r.level, hidden...)
+	r.registry, err = newRegistry()
+	return r, err
+}
+
+func (r *runner) plan(ctx context.Context, job *pipeline.Job) (*pipeline.Plan, error) {
+	return job.Plan(ctx, r.registry, pipeline.Env{Stdin: r.cmd.InOrStdin(), Stdout: r.cmd.OutOrStdout(), Logger: r.log})
+}
+
+// execute runs a job's plan to its end, or until it is drained by a signal.
+func (r *runner) execute(job *pipeline.Job, plan *pipeline.Plan) (progress.Totals, error) {
+	totals := make(chan progress.Totals, 1)
+	err := interruptible(r.cmd.Context(), func(ctx context.Context, stop <-chan struct{}) error {
+		run := plan.Start(ctx)
+		var watching sync.WaitGroup
+		defer watching.Wait()
+		if r.level <= slog.LevelInfo {
+			watching.Go(func() { progress.Watch(run, r.screen(job), r.log) })
+		}
+		select {
+		case <-run.Done():
+		case <-stop:
+			r.log.Info("stopping once the rows under way are written; a second signal aborts")
+			run.Drain()
+		}
+		err := run.Wait()
+		totals <- progress.Sum(run.Stats())
+		return err
+	})
+	if err != nil {
+		return progress.Totals{}, err
+	}
+	return <-totals, nil
+}
+
+// screen is nil unless standard error is a terminal that the job's rows do not go to.
+func (r *runner) screen(job *pipeline.Job) progress.Screen {
+	printsRows := slices.ContainsFunc(job.Nodes, func(n pipeline.Node) bool { return n.Kind == "file_sink" && n.Settings["path"] == "-" })
+	if !r.stderr.Live() || printsRows && console.IsTerminal(r.cmd.OutOrStdout()) {
+		return nil
+	}
+	return r.stderr
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/windrowml/windrow/cmd/windrow/internal/scaffold"
+)
+
+func newInitCommand() *cobra.Command {
+	var options scaffold.Options
+	var output string
+	cmd := &cobra.Command{
+		Use:   "init MODEL",
+		Short: "Write a job for a model",
+		Long: `Write a job that scores a topic of JSON messages with a model, or with --input a
+file. The job's schema lists the model's features.`,
+		Example: `  windrow init fraud.json -o job.yaml
+  windrow init fraud.json --topic payments --keep id,card
+  windrow init fraud.json --input payments.csv`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if options.Model.Path != "" {
+				args = append(args, options.Model.Path)
+			}
+			return oneArgument("model file")(cmd, args)
+		},
+		RunE: action(func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				options.Model.Path = args[0]
+			}
+			file, err := loadModel(cmd.Context(), options.Model)
+			if err != nil {
+				return err
+			}
+			if !cmd.Flags().Changed("keep") && options.Input == "" {
+				options.Keep = []string{"id"}
+			}
+			if output != "-" {
+				options.Dir = filepath.Dir(output)
+			}
+			job, err := scaffold.Job(file, options)
+			if err != nil {
+				return err
+			}
+			if output == "-" {
+				_, err = io.WriteString(cmd.OutOrStdout(), job)
+				return err
+			}
+			if err := writeNewFile(output, job); err != nil {
+				return err
+			}
+			cmd.PrintErrf("Wrote %s. Look it over, then: windrow run %[1]s\n", output)
+			return nil
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&options.Model.Path, "model", "m", "", "the model `FILE`, in place of the argument")
+	flags.StringVarP(&output, "output", "o", "-", "write the job to a new `FILE`")
+	flags.StringVar(&options.Topic, "topic", "events", "read this `TOPIC`, and write TOPIC-scored")
+	flags.StringVar(&options.Input, "input", "", "read this `FILE` and print the scores, in place of topics")
+	flags.StringSliceVar(&options.Keep, "keep", nil, "`COLUMNS` to write beside the prediction (default for a topic: id)")
+	addLoaderFlags(flags, &options.Model)
+	cmd.MarkFlagsMutuallyExclusive("topic", "input")
+	return cmd
+}
+
+func writeNewFile(path, content string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return refusef("%s exists already; remove it, or choose another name", path)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(content)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}

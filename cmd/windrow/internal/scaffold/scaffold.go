@@ -1,0 +1,118 @@
+// Package scaffold writes a first job for a model.
+package scaffold
+
+import (
+	_ "embed"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"github.com/windrowml/windrow/arrowio"
+	"github.com/windrowml/windrow/internal/modelfile"
+)
+
+// Options says what the job reads and writes.
+type Options struct {
+	Model modelfile.Settings
+	// Input is a file to read. If it is empty, the job reads Topic.
+	Input, Topic string
+	// Keep lists the columns that are written beside the prediction. In a topic, the first is also the key.
+	Keep []string
+	// Dir is where the job will be saved, which is where its relative paths start.
+	Dir string
+}
+
+//go:embed job.yaml.tmpl
+var jobText string
+
+var jobTemplate = template.Must(template.New("job").Funcs(template.FuncMap{"key": key, "value": value, "list": list}).Parse(jobText))
+
+type column struct{ Name, Type, Note string }
+
+// Job returns the text of a job file.
+func Job(file *modelfile.File, options Options) (string, error) {
+	data := struct {
+		Options
+		Name, Prefix string
+		Schema       []column
+		Written      []string
+	}{Options: options, Name: nameOf(options.Model.Path)}
+	data.Model.Path, data.Model.Categories = options.relative(options.Model.Path), options.relative(options.Model.Categories)
+	data.Input = options.relative(options.Input)
+
+	var features []column
+	declared := map[string]bool{}
+	for _, input := range file.Inputs() {
+		declared[input.Name], features = true, append(features, column{Name: input.Name, Type: arrowio.TypeName(input)})
+	}
+	for _, name := range options.Keep {
+		if !declared[name] {
+			declared[name], data.Schema = true, append(data.Schema, column{name, "string", "not a feature: only passed on"})
+		}
+	}
+	data.Schema = append(data.Schema, features...)
+	for declared[data.Prefix+"prediction"] {
+		data.Prefix += "new_"
+	}
+	data.Written = append(slices.Clone(options.Keep), data.Prefix+"prediction")
+
+	var b strings.Builder
+	err := jobTemplate.Execute(&b, data)
+	return b.String(), err
+}
+
+var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+
+// nameOf makes a name that also suits a consumer group and a file.
+func nameOf(modelPath string) string {
+	base := filepath.Base(modelPath)
+	name := strings.Trim(notInName.ReplaceAllString(strings.TrimSuffix(base, filepath.Ext(base)), "-"), "-")
+	if name == "" {
+		return "model"
+	}
+	return name
+}
+
+// relative respells a path from the working directory as one from the job's.
+func (o Options) relative(path string) string {
+	if path == "" || path == "-" || filepath.IsAbs(path) || o.Dir == "" {
+		return filepath.ToSlash(path)
+	}
+	from, fromErr := filepath.Abs(o.Dir)
+	to, toErr := filepath.Abs(path)
+	if fromErr != nil || toErr != nil {
+		return filepath.ToSlash(path)
+	}
+	if relative, err := filepath.Rel(from, to); err == nil {
+		to = relative
+	}
+	return filepath.ToSlash(to)
+}
+
+var (
+	plain = regexp.MustCompile(`^(\.\./)*[A-Za-z_][A-Za-z0-9_./-]*$`)
+	// keywords are plain words that some YAML reader takes for something other than text.
+	keywords = regexp.MustCompile(`(?i)^(null|true|false|yes|no|on|off|y|n)$`)
+)
+
+// key writes any text as a YAML scalar. Go's escapes are a subset of YAML's.
+func key(text string) string {
+	if plain.MatchString(text) && !keywords.MatchString(text) {
+		return text
+	}
+	return strconv.Quote(text)
+}
+
+// value is [key] for the places where a job expands ${NAME}.
+func value(text string) string { return key(strings.ReplaceAll(text, "${", "$${")) }
+
+func list(items []string) string {
+	values := make([]string, len(items))
+	for i, item := range items {
+		values[i] = value(item)
+	}
+	return "[" + strings.Join(values, ", ") + "]"
+}

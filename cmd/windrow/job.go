@@ -1,0 +1,112 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/windrowml/windrow/pipeline"
+)
+
+func newRunCommand() *cobra.Command {
+	var workers int
+	cmd := &cobra.Command{
+		Use:   "run JOB.yaml",
+		Short: "Run a job",
+		Long: `Run a job until its input ends or it is stopped.
+
+SIGINT or SIGTERM drains it: the rows under way are written and their offsets
+committed. A second signal aborts, and the next run repeats the uncommitted rows.`,
+		Example: "  windrow run job.yaml\n  BROKERS=kafka-1:9092 windrow run job.yaml --workers 4",
+		Args:    oneArgument("job file"),
+		RunE: action(func(cmd *cobra.Command, args []string) error {
+			r, err := newRunner(cmd)
+			if err != nil {
+				return err
+			}
+			if !r.stderr.Live() { // a service's log needs times and levels
+				r.log = slog.New(slog.NewTextHandler(r.stderr, &slog.HandlerOptions{Level: r.level}))
+			}
+			job, plan, err := r.planFile(args[0], workers)
+			if err != nil {
+				return err
+			}
+			r.log.Info("job started", "job", args[0])
+			totals, err := r.execute(job, plan)
+			if err != nil {
+				return err
+			}
+			r.log.Info("job ended", "rows", totals.Read, "rejected", totals.Rejected, "elapsed", totals.Elapsed.Round(time.Millisecond))
+			return nil
+		}),
+	}
+	cmd.Flags().IntVar(&workers, "workers", 0, "process `N` batches side by side, in place of the job's own setting")
+	return cmd
+}
+
+func newLintCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "lint JOB.yaml...",
+		Short: "Check jobs without running them",
+		Long: `Check every setting, column and model of each job, and list the problems with
+their lines. Nothing is dialled and nothing is written.`,
+		Example: "  windrow lint job.yaml\n  windrow lint jobs/*.yaml",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: action(func(cmd *cobra.Command, args []string) error {
+			r, err := newRunner(cmd)
+			if err != nil {
+				return err
+			}
+			var problems []error
+			for _, path := range args {
+				_, _, err := r.planFile(path, 0)
+				if err == nil {
+					_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: ok\n", path)
+				}
+				problems = append(problems, err)
+			}
+			return errors.Join(problems...)
+		}),
+	}
+}
+
+func newPlanCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "plan JOB.yaml",
+		Short:   "Print a job's nodes, schemas and kernels",
+		Example: "  windrow plan job.yaml",
+		Args:    oneArgument("job file"),
+		RunE: action(func(cmd *cobra.Command, args []string) error {
+			r, err := newRunner(cmd)
+			if err != nil {
+				return err
+			}
+			_, plan, err := r.planFile(args[0], 0)
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprint(cmd.OutOrStdout(), plan)
+			return err
+		}),
+	}
+}
+
+// planFile leaves the job's own number of workers if workers is zero.
+func (r *runner) planFile(path string, workers int) (*pipeline.Job, *pipeline.Plan, error) {
+	if workers < 0 {
+		return nil, nil, refusef("--workers must be at least 1")
+	}
+	job, err := pipeline.LoadJob(path, os.LookupEnv)
+	if err != nil {
+		return nil, nil, err
+	}
+	if workers > 0 {
+		job.Workers = workers
+	}
+	plan, err := r.plan(r.cmd.Context(), job)
+	return job, plan, err
+}

@@ -1,0 +1,18 @@
+package main
+
+import (
+	"github.com/windrowml/windrow/connectors/file"
+	"github.com/windrowml/windrow/connectors/kafka"
+	"github.com/windrowml/windrow/operators"
+	"github.com/windrowml/windrow/pipeline"
+)
+
+// newRegistry returns every kind of node that a job file may use.
+func newRegistry() (*pipeline.Registry, error) {
+	registry := pipeline.NewRegistry()
+	return registry, registry.Add(
+		file.SourceKind(), kafka.SourceKind(),
+		operators.ScoreKind(),
+		file.SinkKind(), kafka.SinkKind(),
+	)
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/windrowml/windrow/internal/suggest"
+)
+
+func newRootCommand() *cobra.Command {
+	root := newGroup("windrow", "Windrow scores Kafka topics and files with XGBoost and LightGBM models.",
+		newDemoCommand(), newScoreCommand(), newInitCommand(), newLintCommand(), newPlanCommand(), newRunCommand(),
+		newBrokerCommand(),
+		newGroup("model", "Look at a model file", newInspectCommand()),
+		newGroup("gpu", "Try a GPU out", newGPUCheckCommand()),
+		newVersionCommand())
+	root.Example = `  windrow demo
+  windrow score --model fraud.json --keep id payments.csv
+  windrow init fraud.json -o job.yaml && windrow run job.yaml`
+	root.Version = version()
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.CompletionOptions.DisableDefaultCmd = true
+	root.SetFlagErrorFunc(suggestFlag)
+	root.PersistentFlags().TextVar(new(slog.Level), logLevelFlag, slog.LevelInfo,
+		"least `LEVEL` to log: debug, info, warn or error; above info, progress is hidden too")
+	return root
+}
+
+// newGroup returns a command that only holds others. Left to itself, cobra would exit with 0 on a misspelt one.
+func newGroup(name, summary string, commands ...*cobra.Command) *cobra.Command {
+	names := make([]string, len(commands))
+	for i, command := range commands {
+		names[i] = command.Name()
+	}
+	group := &cobra.Command{
+		Use: name, Short: summary, DisableFlagsInUseLine: true,
+		// The flags after a misspelt command are unknown too, and must not take the blame.
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			return fmt.Errorf("unknown command %q%s", args[0], suggest.Hint(args[0], names))
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cmd.PrintErrf("%s\n\n%s\n", summary, cmd.UsageString())
+			return refusef("name a command: %s", strings.Join(names, ", "))
+		},
+	}
+	group.AddCommand(commands...)
+	return group
+}
+
+func suggestFlag(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok || unknown.GetSpecifiedShortnames() != "" {
+		return err
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+	return fmt.Errorf("%w%s", err, suggest.Hint("--"+unknown.GetSpecifiedName(), names))
+}
+
+// oneArgument names the argument that is missing, which cobra.ExactArgs does not.
+func oneArgument(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s takes one %s, but got %d", cmd.Name(), what, len(args))
+		}
+		return nil
+	}
+}
