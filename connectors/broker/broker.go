@@ -77,6 +77,8 @@ func Start(cfg Config) (*Broker, error) {
 	}
 	// Consumers do not ask for creation, and would fail if started first.
 	cluster.Observe(c, func(req *kmsg.MetadataRequest) { req.AllowAutoTopicCreation = true })
+	// In a fetch session kfake favours the partitions it served last, and starves the rest of a backlog.
+	cluster.Observe(c, func(req *kmsg.FetchRequest) { req.SessionID, req.SessionEpoch = 0, -1 })
 
 	b := &Broker{addr: c.ListenAddrs()[0], cluster: c, stop: make(chan struct{})}
 	if cfg.RetentionBytes > 0 {

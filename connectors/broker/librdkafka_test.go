@@ -2,8 +2,6 @@ package broker_test
 
 import (
 	"bytes"
-	"cmp"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -11,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/windrowml/windrow/connectors/broker"
+	"github.com/windrowml/windrow/internal/testenv"
 )
 
 // codecs are in the order of their numbers in a batch header.
@@ -35,13 +34,11 @@ func requireCompressed(t *testing.T, b *broker.Broker, rows int) {
 }
 
 func TestKcat(t *testing.T) {
-	if _, err := exec.LookPath("kcat"); err != nil {
-		t.Skip("kcat is not installed")
-	}
+	program := testenv.Program(t, "kcat")
 	t.Parallel()
 	b := start(t, broker.Config{})
 	kcat := func(stdin string, args ...string) string {
-		return run(t, stdin, "kcat", append([]string{"-b", b.Addr(), "-q", "-X", "fetch.wait.max.ms=20"}, args...)...)
+		return run(t, stdin, program, append([]string{"-b", b.Addr(), "-q", "-X", "fetch.wait.max.ms=20"}, args...)...)
 	}
 	require.Empty(t, kcat("", "-C", "-e", "-t", "read-before-written"))
 
@@ -59,10 +56,7 @@ func TestKcat(t *testing.T) {
 }
 
 func TestConfluentKafkaPython(t *testing.T) {
-	python := cmp.Or(os.Getenv("WINDROW_PYTHON"), "python3")
-	if exec.Command(python, "-c", "import confluent_kafka").Run() != nil {
-		t.Skip("needs Python with confluent-kafka; set WINDROW_PYTHON")
-	}
+	python := testenv.Python(t, "confluent_kafka")
 	t.Parallel()
 	b := start(t, broker.Config{})
 	require.Equal(t, "classic 600\nconsumer 600\n", run(t, "", python, "testdata/confluent_client.py", b.Addr()))

@@ -112,7 +112,7 @@ func (c *conn) Write(response []byte) (int, error) {
 	return len(response), nil
 }
 
-// amendAPIVersions claims the first versions of Produce and Fetch. Older
+// amendAPIVersions claims the first versions of Produce. Older
 // librdkafka looks for them to decide whether it may compress, and otherwise
 // sends batches uncompressed without a word. It never uses those versions.
 func amendAPIVersions(response []byte, version int16) []byte {
@@ -121,7 +121,7 @@ func amendAPIVersions(response []byte, version int16) []byte {
 		return response
 	}
 	for i, api := range body.ApiKeys {
-		if key := kmsg.Key(api.ApiKey); key == kmsg.Produce || key == kmsg.Fetch {
+		if kmsg.Key(api.ApiKey) == kmsg.Produce {
 			body.ApiKeys[i].MinVersion = 0
 		}
 	}

@@ -1,0 +1,115 @@
+package kafka
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/windrowml/windrow/pipeline"
+)
+
+const (
+	defaultPort = "9092"
+	// retryPause is the longest pause between two tries of anything.
+	retryPause = 250 * time.Millisecond
+)
+
+var (
+	topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+	hostName  = regexp.MustCompile(`^[\w.:%-]+$`)
+)
+
+// connection holds the settings that source and sink share.
+type connection struct {
+	brokers      []string
+	retryTimeout time.Duration
+	log          *slog.Logger
+}
+
+func brokersField() pipeline.Field {
+	return pipeline.Field{
+		Name: "brokers", Type: pipeline.TypeStrings, Required: true,
+		Doc: "Brokers to start from, as `HOST:PORT`. One entry may hold several, separated by commas.",
+	}
+}
+
+func retryTimeoutField() pipeline.Field {
+	return pipeline.Field{
+		Name: "retry_timeout", Type: pipeline.TypeDuration, Default: "30s", Min: "1s",
+		Doc: "How long to keep trying when the cluster cannot be reached, before the job fails.",
+	}
+}
+
+func planConnection(cfg *pipeline.Config) (connection, error) {
+	conn := connection{retryTimeout: cfg.Duration("retry_timeout"), log: cfg.Env().Logger}
+	for _, entry := range splitList(cfg.Strings("brokers")) {
+		address, err := parseBroker(entry)
+		if err != nil {
+			// The entry is not quoted, as a URL may hold a password.
+			return conn, cfg.Errorf("brokers", "broker %d: %v", len(conn.brokers)+1, err)
+		}
+		conn.brokers = append(conn.brokers, address)
+	}
+	if len(conn.brokers) == 0 {
+		return conn, cfg.Errorf("brokers", "no broker is given")
+	}
+	return conn, nil
+}
+
+// splitList lets one environment variable hold a whole list.
+func splitList(entries []string) []string {
+	return strings.Fields(strings.ReplaceAll(strings.Join(entries, " "), ",", " "))
+}
+
+func parseBroker(entry string) (string, error) {
+	if scheme, rest, found := strings.Cut(entry, "://"); found {
+		if !strings.EqualFold(scheme, "plaintext") {
+			return "", errors.New("want HOST:PORT with no scheme; TLS and SASL are not supported")
+		}
+		entry = rest
+	}
+	host, port, err := net.SplitHostPort(entry)
+	if err != nil && !strings.Contains(entry, ":") {
+		host, port, err = entry, defaultPort, nil
+	}
+	if err != nil || !hostName.MatchString(host) {
+		return "", errors.New("want HOST:PORT, such as localhost:9092")
+	}
+	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
+		return "", errors.New("the port must be a number from 1 to 65535")
+	}
+	return net.JoinHostPort(host, port), nil
+}
+
+func checkTopic(cfg *pipeline.Config, setting, topic string) error {
+	if !topicName.MatchString(topic) || topic == "." || topic == ".." {
+		return cfg.Errorf(setting, "%q is not a topic name: use 1 to 249 letters, digits, dots, underscores and hyphens", topic)
+	}
+	return nil
+}
+
+func (c connection) String() string { return strings.Join(c.brokers, ",") }
+
+// newClient dials nothing until the client is used.
+func (c connection) newClient(opts ...kgo.Opt) (*kgo.Client, error) {
+	common := []kgo.Opt{
+		kgo.SeedBrokers(c.brokers...),
+		kgo.ClientID(thisProcess().clientID()),
+		kgo.DisableClientMetrics(),
+		kgo.DialTimeout(min(c.retryTimeout, 10*time.Second)),
+		// The default of five seconds would be the cost of every change of leader.
+		kgo.MetadataMinAge(retryPause),
+	}
+	client, err := kgo.NewClient(append(common, opts...)...)
+	if err != nil {
+		return nil, fmt.Errorf("kafka at %s: %w", c, err)
+	}
+	return client, nil
+}

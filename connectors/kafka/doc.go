@@ -1,0 +1,20 @@
+// Package kafka connects jobs to Kafka: [SourceKind] reads topics as a consumer group, [SinkKind] writes one, and
+// [Decoder] serves programs that fetch with kafka-go themselves.
+//
+// Delivery is at least once. The client is franz-go, which filters aborted transactions and retries a produce without
+// duplicating it; internal/comparison holds the evidence against kafka-go on both.
+//
+// # Source
+//
+// One goroutine polls and cuts the records into chunks, which the job's workers decode. Rebalance callbacks run only
+// while it waits in a poll, so the open chunks need no lock and no record of a past assignment can follow a new one.
+// Giving up a partition drops its open chunk and takes a checkpoint, which commits. A partition that was lost instead
+// is forgotten first, so its late positions are never committed. A second goroutine asks the cluster for metadata and
+// end offsets: it finds new topics and partitions, and ends the job when an outage outlasts retry_timeout, because the
+// client itself would retry in silence for ever.
+//
+// # Sink
+//
+// Each worker encodes rows into a slab, which the client holds until its last message is acknowledged. The bytes of
+// all slabs under way are capped, which is the back-pressure. The first failure is final: no Flush succeeds after it.
+package kafka

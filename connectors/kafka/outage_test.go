@@ -1,0 +1,93 @@
+package kafka_test
+
+import (
+	"net"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+var impatient = settings{"retry_timeout": "1s"}
+
+func TestUnreachableAtStart(t *testing.T) {
+	t.Run("source", func(t *testing.T) {
+		w := newWorld(t, 1)
+		w.Close()
+		j := w.job(impatient).start()
+		require.ErrorContains(t, j.wait(), "kafka at "+w.addr+": cannot read in, gave up after 1s (retry_timeout): unable to dial")
+		require.Contains(t, j.logged(), "cannot read in; retrying")
+	})
+	t.Run("sink that never answers", func(t *testing.T) {
+		w := newWorld(t, 1)
+		silent, err := net.Listen("tcp", "127.0.0.1:0")
+		require.NoError(t, err)
+		defer silent.Close()
+		err = w.copyJob(nil, settings{"brokers": silent.Addr().String(), "retry_timeout": "1s"}).start().wait()
+		require.ErrorContains(t, err, `cannot reach topic "out", gave up after 1s (retry_timeout): no answer`)
+	})
+	t.Run("drained while waiting", func(t *testing.T) {
+		w := newWorld(t, 1)
+		w.Close()
+		j := w.job(settings{"retry_timeout": "1h"}).start()
+		j.awaitLog("retrying")
+		require.Empty(t, j.drain())
+	})
+}
+
+func TestBrokerDiesUnderAnIdleSource(t *testing.T) {
+	w := newWorld(t, 1)
+	w.sendRows(0, 1)
+	j := w.job(impatient).start()
+	w.awaitNoLag()
+	w.Close()
+	require.ErrorContains(t, j.wait(), "gave up after 1s (retry_timeout)")
+}
+
+func TestBrokerDiesBeforeTheLastCommit(t *testing.T) {
+	w := newWorld(t, 1)
+	w.sendRows(0, 1)
+	j := w.job(impatient)
+	j.spec.CheckpointInterval = patience
+	j.start().awaitWritten(1)
+	w.Close()
+	j.Drain()
+	require.ErrorContains(t, j.wait(), `cannot commit offsets of group "g"`)
+}
+
+func TestPartitionWithoutALeaderIsNotSilent(t *testing.T) {
+	w := newWorld(t, 2)
+	w.sendRows(0, 2)
+	j := w.job(impatient).start()
+	w.awaitNoLag()
+	w.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch, kmsg.ListOffsets}, Partitions: []int32{1}, Err: kerr.LeaderNotAvailable, Count: -1})
+	require.ErrorContains(t, j.wait(), `topic "in" partition 1: LEADER_NOT_AVAILABLE`)
+}
+
+func TestJobOutlivesABrokerRestart(t *testing.T) {
+	disk := kfake.DataDir(t.TempDir())
+	w := newWorld(t, 2, disk)
+	w.sendRows(0, 10)
+	j := w.copyJob(settings{"stop_at_end": false}, nil).start()
+	w.awaitNoLag()
+	w.Close()
+	j.awaitLog("cannot read in; retrying")
+
+	w = startWorld(t, w.addr, disk)
+	w.sendRows(10, 20)
+	w.awaitNoLag()
+	j.awaitLog("can read in again")
+	j.drain()
+	require.Equal(t, sorted(rows(0, 20)), distinct(values(w.read("out"))))
+}
+
+func TestDeletedTopicEndsTheJob(t *testing.T) {
+	w := newWorld(t, 1)
+	w.sendRows(0, 5)
+	j := w.job(impatient).start()
+	w.awaitNoLag()
+	require.NoError(t, w.DeleteTopic("in"))
+	require.ErrorContains(t, j.wait(), `topic "in"`)
+}

@@ -1,0 +1,173 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/windrowml/windrow/pipeline"
+)
+
+const (
+	// maxUnacknowledged is the memory that a sink's messages may take while they wait for the cluster.
+	maxUnacknowledged = 16 << 20
+	// keylessRun is how many bytes of messages without a key go to one partition before the next is picked.
+	keylessRun = 64 << 10
+)
+
+type sink struct {
+	sinkSettings
+	client *kgo.Client
+	room   *semaphore.Weighted
+	slabs  sync.Pool
+
+	// healthy ends with the first failure as its cause.
+	healthy context.Context
+	fail    context.CancelCauseFunc
+
+	mu          sync.Mutex
+	unreachable reminder
+}
+
+func openSink(ctx context.Context, settings sinkSettings) (pipeline.Sink, error) {
+	if err := awaitTopic(ctx, settings.connection, settings.topic); err != nil {
+		return nil, err
+	}
+	s := &sink{sinkSettings: settings, room: semaphore.NewWeighted(maxUnacknowledged)}
+	var err error
+	s.client, err = s.newClient(
+		kgo.RequiredAcks(kgo.AllISRAcks()),
+		kgo.RecordPartitioner(kgo.UniformBytesPartitioner(keylessRun, false, true, nil)), // nil is Java's murmur2
+		kgo.ProducerBatchCompression(s.codec),
+		kgo.ProducerBatchMaxBytes(int32(s.maxMessageBytes)),
+		kgo.ProducerLinger(s.batchWait),
+		// room is the limit. The client's own costs a goroutine for each record that waits.
+		kgo.MaxBufferedRecords(math.MaxInt32),
+		kgo.RecordDeliveryTimeout(s.retryTimeout+s.batchWait),
+		kgo.UnknownTopicRetries(-1),
+		// Without this, a request that is never answered is retried for ever.
+		kgo.AllowIdempotentProduceCancellation(),
+		kgo.ProducerOnDataLossDetected(func(_ string, partition int32) {
+			s.log.Warn("the cluster may have lost messages that it had acknowledged", "topic", s.topic, "partition", partition)
+		}),
+		kgo.WithHooks(s),
+	)
+	if err != nil {
+		return nil, err
+	}
+	s.healthy, s.fail = context.WithCancelCause(context.Background())
+	return s, nil
+}
+
+// awaitTopic finds a wrong address or topic at the start, not at the first row.
+func awaitTopic(ctx context.Context, conn connection, topic string) error {
+	admin, err := conn.newAdmin()
+	if err != nil {
+		return err
+	}
+	defer admin.Close()
+	return conn.retry(ctx, fmt.Sprintf("reach topic %q", topic), func(ctx context.Context) error {
+		_, missing, err := admin.partitions(ctx, []string{topic}, true)
+		if len(missing) > 0 {
+			return errNoTopic
+		}
+		return err
+	})
+}
+
+// OnBrokerConnect tells why rows have stopped, well before they time out.
+func (s *sink) OnBrokerConnect(broker kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err != nil && s.healthy.Err() == nil && s.unreachable.due() {
+		s.log.Warn("cannot reach a broker; retrying", "host", broker.Host, "port", broker.Port, "retry_timeout", s.retryTimeout, "cause", err)
+	}
+}
+
+// NewWriter implements [pipeline.Sink].
+func (s *sink) NewWriter() (pipeline.Writer, error) {
+	encoder, err := s.newEncoder()
+	return &writer{sink: s, encoder: encoder}, err
+}
+
+// produce takes over a slab with at least one message.
+func (s *sink) produce(ctx context.Context, b *slab) error {
+	b.weight = min(b.memory(), maxUnacknowledged)
+	if !s.room.TryAcquire(b.weight) {
+		if err := s.wait(ctx, func(ctx context.Context) error { return s.room.Acquire(ctx, b.weight) }); err != nil {
+			return err
+		}
+	}
+	if err := context.Cause(s.healthy); err != nil {
+		return err
+	}
+	now, messages := time.Now(), b.messages
+	b.unacknowledged = len(messages)
+	for i := range messages {
+		messages[i].Timestamp = now
+		s.client.Produce(context.Background(), &messages[i], b.acknowledge)
+	}
+	return nil
+}
+
+func (s *sink) newSlab() *slab {
+	if b, ok := s.slabs.Get().(*slab); ok {
+		return b
+	}
+	b := &slab{data: []byte{}}
+	// The client makes these calls one at a time.
+	b.acknowledge = func(m *kgo.Record, err error) {
+		if err != nil {
+			// The slab is not used again, as the client may still be sending it.
+			s.failed(m.Timestamp, err)
+		} else if b.unacknowledged--; b.unacknowledged == 0 {
+			s.room.Release(b.weight)
+			b.reset()
+			s.slabs.Put(b)
+		}
+	}
+	return b
+}
+
+func (s *sink) failed(sent time.Time, err error) {
+	if s.healthy.Err() != nil {
+		return
+	}
+	switch {
+	case errors.Is(err, kerr.MessageTooLarge), errors.Is(err, kerr.RecordListTooLarge):
+		err = fmt.Errorf("the topic's max.message.bytes is below max_message_bytes (%d); make them agree: %w", s.maxMessageBytes, err)
+	case errors.Is(err, kgo.ErrRecordTimeout):
+		err = fmt.Errorf("gave up after %s (retry_timeout): %w; check that the partitions have a leader and enough in-sync replicas", s.retryTimeout, err)
+	case time.Since(sent) > s.retryTimeout:
+		err = fmt.Errorf("gave up after %s (retry_timeout): %w", s.retryTimeout, err)
+	}
+	s.fail(fmt.Errorf("kafka at %s: cannot write to topic %q: %w", s.connection, s.topic, err))
+}
+
+// wait runs block with a context that also ends when the sink fails.
+func (s *sink) wait(ctx context.Context, block func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.healthy, cancel)()
+	err := block(ctx)
+	return cmp.Or(context.Cause(s.healthy), err)
+}
+
+// Flush implements [pipeline.Sink].
+func (s *sink) Flush(ctx context.Context) error { return s.wait(ctx, s.client.Flush) }
+
+// Close implements [pipeline.Sink].
+func (s *sink) Close() error {
+	s.fail(kgo.ErrClientClosed)
+	s.client.Close()
+	return nil
+}

@@ -1,0 +1,275 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/windrowml/windrow/pipeline"
+)
+
+const (
+	// fetchWait only sets how often a quiet topic is asked again: a broker answers as soon as it has a record.
+	fetchWait = 500 * time.Millisecond
+	// leaveTimeout keeps a dead cluster from holding up the exit.
+	leaveTimeout = 2 * time.Second
+)
+
+var errBackfillDone = errors.New("the end offsets are reached")
+
+type source struct {
+	sourceSettings
+	admin    admin
+	memory   *fetchMemory
+	watcher  *watcher
+	starts   offsets         // for start: latest
+	backfill *backfill       // for stop_at_end
+	open     context.Context // ends at Close
+	close    context.CancelFunc
+
+	// These are set by Read before it joins the group.
+	feed     *pipeline.Feed
+	restored offsets
+
+	client     atomic.Pointer[kgo.Client]
+	disconnect context.CancelFunc
+	ledger     ledger
+	committing sync.Mutex
+	joining    *outage
+
+	// batcher belongs to the poller, and to the rebalance callbacks while that waits.
+	batcher batcher
+}
+
+func openSource(ctx context.Context, settings sourceSettings) (pipeline.Source, error) {
+	s := &source{sourceSettings: settings, memory: new(fetchMemory)}
+	var err error
+	if s.admin, err = s.newAdmin(kgo.WithPools(s.memory), kgo.MaxDecompressBatchBytes(maxBatchBytes)); err != nil {
+		return nil, err
+	}
+	// The only way to a decompressor with a size limit is to take a client's.
+	s.memory.decompressor = s.admin.OptValue(kgo.WithDecompressor).(kgo.Decompressor)
+	s.open, s.close = context.WithCancel(context.Background())
+	s.ledger.owned = map[pipeline.Partition]*progress{}
+	s.joining = s.newOutage(fmt.Sprintf("join group %q", s.group))
+	s.watcher = &watcher{source: s}
+
+	err = s.retry(ctx, "read "+strings.Join(s.topics, ", "), func(ctx context.Context) error {
+		partitions, err := s.watcher.discover(ctx)
+		if err != nil {
+			return err
+		}
+		if err = s.prepareGroup(ctx, partitions); err == nil && s.stopAtEnd {
+			s.backfill, err = s.admin.planBackfill(ctx, partitions)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// NewDecoder implements [pipeline.Source].
+func (s *source) NewDecoder() (pipeline.Decoder, error) {
+	decoder, err := NewDecoder(s.decoding)
+	return &chunkDecoder{messages: decoder}, err
+}
+
+// Read implements [pipeline.Source].
+func (s *source) Read(ctx context.Context, feed *pipeline.Feed) error {
+	s.feed, s.restored = feed, feed.Restored()
+	s.batcher = batcher{limits: s.batch, send: feed.Send, open: map[pipeline.Partition]*chunk{}}
+	if err := s.join(); err != nil {
+		return err
+	}
+
+	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.Go(func() error {
+		err := s.watcher.watch(ctx)
+		if ctx.Err() == nil {
+			// The job is lost, so its last commit does not get a retry_timeout of its own.
+			time.AfterFunc(leaveTimeout, s.disconnect)
+		}
+		return err
+	})
+	tasks.Go(func() error { return s.poll(ctx) })
+	if err := tasks.Wait(); !errors.Is(err, errBackfillDone) {
+		return err
+	}
+	return nil
+}
+
+func (s *source) join() error {
+	// The client starts joining before it is returned, and its first commit needs it.
+	s.committing.Lock()
+	defer s.committing.Unlock()
+	connected, disconnect := context.WithCancel(context.Background())
+	client, err := s.newClient(append(s.groupOptions(),
+		kgo.WithContext(connected),
+		kgo.RetryTimeout(s.retryTimeout),
+		kgo.FetchIsolationLevel(kgo.ReadCommitted()),
+		kgo.KeepControlRecords(), // so that positions move past transaction markers
+		kgo.FetchMaxWait(fetchWait),
+		kgo.FetchMaxBytes(firstFetchBytes),
+		kgo.WithPools(s.memory),
+		kgo.WithHooks(s.memory),
+		kgo.WithDecompressor(s.memory),
+	)...)
+	if err != nil {
+		disconnect()
+		return err
+	}
+	s.client.Store(client)
+	s.disconnect = disconnect
+	return nil
+}
+
+// poll hands fetched records to the job until something ends it, and always returns an error.
+func (s *source) poll(ctx context.Context) error {
+	client := s.client.Load()
+	var wake time.Time
+	if s.backfill != nil {
+		wake = time.Now().Add(backfillCheckInterval)
+	}
+	for {
+		pollCtx, cancel := ctx, func() {}
+		if !wake.IsZero() {
+			pollCtx, cancel = context.WithDeadline(ctx, wake)
+		}
+		// From its return until AllowRebalance, no callback runs.
+		fetches := client.PollFetches(pollCtx)
+		cancel()
+		s.memory.polled(client)
+		err := s.take(ctx, fetches)
+		if err != nil {
+			s.batcher.dropAll()
+		}
+		wake = s.nextWake()
+		client.AllowRebalance()
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// nextWake returns when to stop waiting for records, or zero for never.
+func (s *source) nextWake() (wake time.Time) {
+	if len(s.batcher.open) > 0 {
+		wake = s.batcher.deadline
+	}
+	if check := time.Now().Add(backfillCheckInterval); s.backfill != nil && (wake.IsZero() || check.Before(wake)) {
+		wake = check
+	}
+	return wake
+}
+
+func (s *source) take(ctx context.Context, fetches kgo.Fetches) (err error) {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
+		p := pipeline.Partition{Stream: fetched.Topic, Index: fetched.Partition}
+		if err == nil && len(fetched.Records) > 0 {
+			err = s.takeRecords(ctx, p, fetched.Records)
+		}
+		if err == nil && fetched.Err != nil {
+			err = s.judge(ctx, p, fetched.Err)
+		}
+	})
+	if err == nil && s.batcher.due() {
+		err = s.batcher.closeAll(ctx)
+	}
+	if err != nil || s.backfill == nil {
+		return err
+	}
+	if done, err := s.backfillDone(ctx); !done {
+		return err
+	}
+	return errBackfillDone
+}
+
+func (s *source) takeRecords(ctx context.Context, p pipeline.Partition, records []*kgo.Record) error {
+	var beyond []*kgo.Record
+	if s.backfill != nil {
+		records, beyond = s.backfill.cut(p, records)
+	}
+	if len(records) > 0 {
+		s.ledger.markRead(p, records[len(records)-1])
+		if err := s.batcher.add(ctx, p, records); err != nil {
+			return err
+		}
+	}
+	if len(beyond) > 0 {
+		recycle(beyond)
+		s.stopAtLimit(p)
+	}
+	return nil
+}
+
+// judge returns nil for an error from a poll that the source can go on after.
+func (s *source) judge(ctx context.Context, p pipeline.Partition, err error) error {
+	if session, ok := errors.AsType[*kgo.ErrGroupSession](err); ok {
+		return s.joining.failed(time.Now(), session.Err)
+	}
+	if loss, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
+		s.log.Warn("the cluster has lost records that were already read; going on from where its log now ends",
+			"topic", p.Stream, "partition", p.Index, "from", loss.ConsumedTo, "to", loss.ResetTo)
+		return nil
+	}
+	if large, ok := errors.AsType[*kgo.ErrDecompressTooLarge](err); ok {
+		return partitionError(p, fmt.Errorf("the batch at offsets %d to %d is over the limit of %d MiB when decompressed",
+			large.Offset, large.NextOffset-1, maxBatchBytes>>20))
+	}
+	switch {
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, errPollFull):
+		return nil
+	case errors.Is(err, kerr.OffsetOutOfRange):
+		return s.outOfRange(ctx, p)
+	case errors.Is(err, kerr.UnknownTopicID):
+		return fmt.Errorf("topic %q was deleted while it was being read", p.Stream)
+	case p.Stream == "":
+		return fmt.Errorf("kafka at %s: %w", s.connection, err)
+	}
+	return partitionError(p, err)
+}
+
+func (s *source) outOfRange(ctx context.Context, p pipeline.Partition) error {
+	var wanted int64
+	s.ledger.update(p, func(at *progress) { wanted = at.read })
+	ctx, cancel := context.WithTimeout(ctx, s.retryTimeout)
+	defer cancel()
+	why := "is not in the log"
+	if starts, err := s.admin.listOffsets(ctx, []pipeline.Partition{p}, logStart); err == nil && starts[p] > wanted {
+		why = fmt.Sprintf("was deleted before it was read: the log now starts at %d", starts[p])
+	} else if err == nil {
+		why = "is past the end of the log, which was truncated or made anew"
+	}
+	return partitionError(p, fmt.Errorf("offset %d %s; to go on regardless, reset the offsets of group %q or use a new group",
+		wanted, why, s.group))
+}
+
+// Close implements [pipeline.Source]. Leaving the group frees the partitions at once.
+func (s *source) Close() (err error) {
+	s.close()
+	if s.ledger.isStranded() {
+		err = fmt.Errorf("kafka at %s: cannot commit offsets of group %q, as the member has lost its place in it; "+
+			"the rows since the last checkpoint will be read again", s.connection, s.group)
+	}
+	if client := s.client.Load(); client != nil {
+		giveUp := time.AfterFunc(leaveTimeout, s.disconnect)
+		client.Close()
+		giveUp.Stop()
+		s.disconnect()
+	}
+	s.admin.Close()
+	return err
+}

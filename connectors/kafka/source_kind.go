@@ -1,0 +1,142 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/windrowml/windrow/arrowio"
+	"github.com/windrowml/windrow/pipeline"
+)
+
+var messageFormats = []string{string(arrowio.JSON), string(arrowio.CSV), string(arrowio.TSV), string(arrowio.Arrow)}
+
+// SourceKind declares kafka_source.
+func SourceKind() pipeline.Kind {
+	return pipeline.Kind{
+		Name: "kafka_source",
+		Doc: "Reads topics as a member of a consumer group. Offsets are committed only once every sink has " +
+			"acknowledged the rows, so a crash can repeat rows but never loses one. Aborted transactions are left out.",
+		Fields: []pipeline.Field{
+			brokersField(),
+			{
+				Name: "topics", Type: pipeline.TypeStrings, Required: true,
+				Doc: "Topics to read. One that does not exist yet is awaited.",
+			},
+			{
+				Name: "group", Type: pipeline.TypeString, Required: true,
+				Doc: "Consumer group. Processes in one group share the partitions.",
+			},
+			{
+				Name: "start", Type: pipeline.TypeString, Default: "earliest", Choices: []string{"earliest", "latest"},
+				Doc: "Where the group begins in a topic that it has never read. A partition added later is always read from its start.",
+			},
+			{
+				Name: "stop_at_end", Type: pipeline.TypeBool, Default: false,
+				Doc: "Finish when the group has reached the end offsets seen at the start, as a backfill does.",
+			},
+			{
+				Name: "format", Type: pipeline.TypeString, Default: string(arrowio.JSON), Choices: messageFormats,
+				Doc: "Format of each message's value. CSV and TSV have no header, and their fields are in the order of `schema`.",
+			},
+			{
+				Name: "schema", Type: pipeline.TypeSchema, Required: true,
+				Doc: "Columns to read from each message's value, and their types.",
+			},
+			{
+				Name: "metadata", Type: pipeline.TypeStringMap,
+				Doc: "Further columns, each named with the part of the message that fills it: `" + strings.Join(partNames(), "`, `") + "`.",
+			},
+			{
+				Name: "batch_rows", Type: pipeline.TypeInt, Default: 4096, Min: 1, Max: 1 << 20,
+				Doc: "A batch closes at this many messages.",
+			},
+			{
+				Name: "batch_bytes", Type: pipeline.TypeSize, Default: "1MiB", Min: 1, Max: "256MiB",
+				Doc: "A batch closes at this many bytes of messages.",
+			},
+			{
+				Name: "batch_wait", Type: pipeline.TypeDuration, Default: "2ms", Min: "0s", Max: "1m",
+				Doc: "A batch closes at the latest this long after its first message. Longer saves CPU on a quiet topic and adds latency.",
+			},
+			{
+				Name: "session_timeout", Type: pipeline.TypeDuration, Default: "30s", Min: "500ms", Max: "1h",
+				Doc: "How long the group waits for a silent member before others take its partitions. Brokers usually allow 6s to 30m.",
+			},
+			retryTimeoutField(),
+		},
+		Examples: []string{
+			`kafka_source:
+  brokers: ["localhost:9092"]
+  topics: [payments]
+  group: fraud
+  schema: {id: string, amount: float64, at: timestamp}
+  metadata: {card: key, trace: header.trace-id}`,
+		},
+		PlanSource: planSource,
+	}
+}
+
+type sourceSettings struct {
+	connection
+	topics         []string
+	group          string
+	startAtLatest  bool
+	stopAtEnd      bool
+	sessionTimeout time.Duration
+	batch          batchLimits
+	decoding       DecoderConfig
+}
+
+func planSource(_ context.Context, cfg *pipeline.Config) (pipeline.SourcePlan, error) {
+	conn, err := planConnection(cfg)
+	problems := []error{err}
+	s := sourceSettings{
+		connection:     conn,
+		topics:         slices.Compact(slices.Sorted(slices.Values(splitList(cfg.Strings("topics"))))),
+		group:          cfg.String("group"),
+		startAtLatest:  cfg.String("start") == "latest",
+		stopAtEnd:      cfg.Bool("stop_at_end"),
+		sessionTimeout: cfg.Duration("session_timeout"),
+		batch:          batchLimits{rows: cfg.Int("batch_rows"), bytes: cfg.Int("batch_bytes"), wait: cfg.Duration("batch_wait")},
+		decoding: DecoderConfig{
+			Format: arrowio.Format(cfg.String("format")), Schema: cfg.Schema("schema"), Allocator: cfg.Env().Allocator,
+		},
+	}
+	if len(s.topics) == 0 {
+		problems = append(problems, cfg.Errorf("topics", "no topic is given"))
+	}
+	for _, topic := range s.topics {
+		problems = append(problems, checkTopic(cfg, "topics", topic))
+	}
+	if strings.TrimSpace(s.group) == "" {
+		problems = append(problems, cfg.Errorf("group", "the group needs a name"))
+	}
+
+	// Trying the schema alone first puts each error on the right line.
+	decoder, err := NewDecoder(s.decoding)
+	if err != nil {
+		return pipeline.SourcePlan{}, errors.Join(append(problems, cfg.Errorf("schema", "%v", err))...)
+	}
+	if columns, parts := cfg.StringMap("metadata"); len(columns) > 0 {
+		for i, column := range columns {
+			s.decoding.Metadata = append(s.decoding.Metadata, MetadataColumn{Name: column, Part: parts[i]})
+		}
+		if decoder, err = NewDecoder(s.decoding); err != nil {
+			problems = append(problems, cfg.Errorf("metadata", "%v", err))
+		}
+	}
+	if err := errors.Join(problems...); err != nil {
+		return pipeline.SourcePlan{}, err
+	}
+	return pipeline.SourcePlan{
+		Schema:    decoder.Schema(),
+		Detail:    fmt.Sprintf("%s at %s, as group %s", strings.Join(s.topics, ", "), conn, s.group),
+		Unbounded: !s.stopAtEnd,
+		Resumes:   true,
+		Open:      func(ctx context.Context) (pipeline.Source, error) { return openSource(ctx, s) },
+	}, nil
+}

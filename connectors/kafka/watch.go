@@ -1,0 +1,101 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/windrowml/windrow/pipeline"
+)
+
+const (
+	watchInterval = time.Second
+	// idleAfter is how long a member may have no partition before it says so. A usual join takes less.
+	idleAfter = 5 * time.Second
+)
+
+// watcher makes sure that a source never idles in silence.
+type watcher struct {
+	*source
+	missingTopics, noPartitions reminder
+	partitionCount              int
+	lastOwned                   time.Time
+}
+
+// discover lists the partitions of the source's topics, and says which topics are awaited.
+func (w *watcher) discover(ctx context.Context) ([]pipeline.Partition, error) {
+	partitions, missing, err := w.admin.partitions(ctx, w.topics, false)
+	if err != nil {
+		return nil, err
+	}
+	w.memory.brokers.Store(int64(len(w.admin.DiscoveredBrokers())))
+	if w.partitionCount > 0 && len(partitions) > w.partitionCount {
+		w.log.Info("found new partitions", "topics", w.topics, "count", len(partitions)-w.partitionCount)
+	}
+	w.partitionCount = len(partitions)
+	if len(missing) == 0 {
+		w.missingTopics = reminder{}
+		return partitions, nil
+	}
+	w.ledger.each(func(p pipeline.Partition, _ progress) {
+		if slices.Contains(missing, p.Stream) {
+			err = fmt.Errorf("topic %q: %w any more", p.Stream, errNoTopic)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if w.stopAtEnd {
+		return nil, fmt.Errorf("topic %q: %w", missing[0], errNoTopic)
+	}
+	if w.missingTopics.due() {
+		w.log.Warn("waiting for topics that do not exist yet", "topics", missing, "brokers", w.connection.String())
+	}
+	return partitions, nil
+}
+
+// watch runs until ctx ends or an outage has lasted too long.
+func (w *watcher) watch(ctx context.Context) error {
+	w.lastOwned = time.Now()
+	for sleep(ctx, watchInterval) == nil {
+		err := w.retry(ctx, "read "+strings.Join(w.topics, ", "), func(ctx context.Context) error {
+			partitions, err := w.discover(ctx)
+			if err != nil {
+				return err
+			}
+			if slices.ContainsFunc(partitions, w.unknownToConsumer) {
+				w.client.Load().ForceMetadataRefresh()
+			}
+			return w.probeLeaders(ctx)
+		})
+		// A commit that met a rebalance is left over until now, unless another is under way.
+		if err == nil && w.committing.TryLock() {
+			err = w.commitLocked(ctx)
+			w.committing.Unlock()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (w *watcher) unknownToConsumer(p pipeline.Partition) bool {
+	leader, _, _ := w.client.Load().PartitionLeader(p.Stream, p.Index)
+	return leader < 0
+}
+
+// probeLeaders checks that every owned partition can be read, as a quiet topic and a dead broker look alike in a poll.
+func (w *watcher) probeLeaders(ctx context.Context) error {
+	var owned []pipeline.Partition
+	w.ledger.each(func(p pipeline.Partition, _ progress) { owned = append(owned, p) })
+	if len(owned) > 0 || w.partitionCount == 0 {
+		w.lastOwned = time.Now()
+	} else if time.Since(w.lastOwned) > idleAfter && w.noPartitions.due() {
+		w.log.Info("waiting for partitions: other members hold them all, or the session of a dead one has yet to run out", "group", w.group)
+	}
+	_, err := w.admin.listOffsets(ctx, owned, logEnd)
+	return err
+}

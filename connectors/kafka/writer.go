@@ -1,0 +1,107 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/windrowml/windrow/arrowio"
+)
+
+// These bound what Kafka's framing adds to a batch of one message, and to each header.
+const (
+	messageFraming = 128
+	headerFraming  = 10
+)
+
+// slab holds the messages of one Write. When a slice grows, earlier messages keep pointing at its old array.
+type slab struct {
+	messages []kgo.Record
+	headers  []kgo.RecordHeader
+	data     []byte // never nil, so that an empty key or value is not taken for a null one
+
+	weight         int64
+	unacknowledged int
+	acknowledge    func(*kgo.Record, error)
+}
+
+func (b *slab) memory() int64 {
+	return int64(cap(b.data) + cap(b.messages)*recordOverhead + cap(b.headers)*int(unsafe.Sizeof(kgo.RecordHeader{})))
+}
+
+func (b *slab) reset() { b.messages, b.headers, b.data = b.messages[:0], b.headers[:0], b.data[:0] }
+
+// cell returns the bytes of a binary value, the text of any other, and nil for null.
+func (b *slab) cell(column arrow.Array, row int) []byte {
+	if column.IsNull(row) {
+		return nil
+	}
+	start := len(b.data)
+	b.data = arrowio.AppendText(b.data, column, row)
+	return b.data[start:]
+}
+
+// writer is a worker's [pipeline.Writer].
+type writer struct {
+	*sink
+	encoder *arrowio.Encoder
+	slab    *slab
+}
+
+func (w *writer) Encode(rec arrow.Record) error {
+	if w.slab == nil {
+		w.slab = w.newSlab()
+	}
+	b, rows := w.slab, int(rec.NumRows())
+	first := len(b.messages)
+	b.messages = slices.Grow(b.messages, rows)[:first+rows]
+	for row := range rows {
+		if err := w.encodeRow(&b.messages[first+row], rec, row); err != nil {
+			b.messages = b.messages[:first]
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *writer) encodeRow(m *kgo.Record, rec arrow.Record, row int) (err error) {
+	b := w.slab
+	m.Topic = w.topic
+	if w.key != noColumn {
+		m.Key = b.cell(rec.Column(w.key), row)
+	}
+	start := len(b.data)
+	if b.data, err = w.encoder.AppendRow(b.data, rec, row); err != nil {
+		return err
+	}
+	m.Value = b.data[start:]
+	size := messageFraming + len(m.Key) + len(m.Value)
+	if len(w.headers) > 0 {
+		start := len(b.headers)
+		for _, h := range w.headers {
+			if value := b.cell(rec.Column(h.column), row); value != nil {
+				b.headers = append(b.headers, kgo.RecordHeader{Key: h.name, Value: value})
+				size += headerFraming + len(h.name) + len(value)
+			}
+		}
+		m.Headers = b.headers[start:]
+	}
+	if size > w.maxMessageBytes {
+		return fmt.Errorf("a message of %d bytes for topic %q is over max_message_bytes (%d); raise that and the topic's max.message.bytes",
+			size, w.topic, w.maxMessageBytes)
+	}
+	return nil
+}
+
+func (w *writer) Write(ctx context.Context) error {
+	b := w.slab
+	if b == nil || len(b.messages) == 0 {
+		return nil
+	}
+	w.slab = nil
+	return w.produce(ctx, b)
+}
