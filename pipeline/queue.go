@@ -9,9 +9,9 @@ import (
 type queue struct {
 	items chan item
 
-	// taking is held while a worker takes an item, so that places in a lane follow the queue's order, and for the
-	// length of a pause.
-	taking sync.Mutex
+	// taking is a lock, held while a worker takes an item, so that places in a lane follow the queue's order, and for
+	// the length of a pause. Idle workers wait on it; as a channel, it lets jobs run on the clock of testing/synctest.
+	taking chan struct{}
 	lanes  map[laneKey]*lane
 	active sync.WaitGroup // tasks taken and not yet done
 }
@@ -51,13 +51,13 @@ type task struct {
 }
 
 func newQueue(workers int) *queue {
-	return &queue{items: make(chan item, workers), lanes: map[laneKey]*lane{}}
+	return &queue{items: make(chan item, workers), taking: make(chan struct{}, 1), lanes: map[laneKey]*lane{}}
 }
 
 // take returns the next task, which the caller must pass to finish, or nil once ctx has ended.
 func (q *queue) take(ctx context.Context) *task {
-	q.taking.Lock()
-	defer q.taking.Unlock()
+	q.taking <- struct{}{}
+	defer func() { <-q.taking }()
 	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
