@@ -237,6 +237,7 @@ def xgboost_recipes(release: str) -> Iterator[Recipe]:
         yield Recipe("forest-stopped", "classes", forest, stop_early=True)
         yield Recipe("dart", "binary", {**LOGISTIC, **DART}, suffix="ubj")
         yield Recipe("codes", "binary", LOGISTIC, UNNAMED, named=False)
+        yield Recipe("no-trees", "real", {"rounds": 0})
         yield Recipe("multi-label", "tags", LOGISTIC)
     if release in ("2.1", "3.4"):
         yield Recipe("vector-classes", "classes", {**CLASSES, **VECTORS}, suffix="ubj")
@@ -272,7 +273,6 @@ def xgboost_recipes(release: str) -> Iterator[Recipe]:
     yield Recipe("softmax", "classes", {**CLASSES, "objective": "multi:softmax", "max_depth": 2})
     yield Recipe("all-rounds", "binary", LOGISTIC, stop_early=True, extra={"rounds": -1})
     yield Recipe("two-rounds", "classes", forest, suffix="ubj", extra={"rounds": 2})
-    yield Recipe("no-trees", "real", {"rounds": 0})
     yield Recipe("one-class", "never", LOGISTIC)
     yield Recipe("pruned", "real", {"tree_method": "exact", "gamma": 30, "max_depth": 5})
     yield Recipe("names", "binary", LOGISTIC, [Column("a b"), Column("c\\user\t"), TOWNS, SIZES])

@@ -111,7 +111,8 @@ func (b booster) readTrees(spec *boost.Spec, attributes document.Value, options 
 	}
 	spec.Info.SavedRounds = len(starts) - 1
 	best := spec.Info.SavedRounds
-	if attributes.Get("best_iteration").Kind() != document.Absent && options.Rounds == 0 {
+	// With no rounds, 1.7 writes a best_iteration of -1.
+	if attributes.Get("best_iteration").Kind() != document.Absent && options.Rounds == 0 && best > 0 {
 		best = min(best, f.count(attributes, "best_iteration", boost.MaxNodes)+1)
 	}
 	if f.err != nil {
