@@ -68,16 +68,17 @@ func (m *fetchMemory) OnFetchBatchRead(_ kgo.BrokerMetadata, _ string, _ int32, 
 	}
 }
 
-// polled starts the count afresh and sizes the next fetches.
-func (m *fetchMemory) polled(client *kgo.Client) {
+// polled starts the count afresh, and returns how many bytes to ask each broker for next.
+func (m *fetchMemory) polled() int32 {
 	wire, decoded := m.wire.Swap(0), m.decoded.Swap(0)
-	if wire == 0 {
-		return
+	if wire > 0 {
+		// It falls slowly, because topics that expand unlike each other may take turns.
+		m.expansion = max(float64(decoded)/float64(wire), m.expansion*0.9, 1)
 	}
-	// It falls slowly, because topics that expand unlike each other may take turns.
-	m.expansion = max(float64(decoded)/float64(wire), m.expansion*0.9, 1)
-	size := max(int32(pollTarget/m.expansion/float64(max(m.brokers.Load(), 1))), minFetchBytes)
-	client.UpdateFetchMaxBytes(size, min(size, maxPartitionBytes))
+	if m.expansion == 0 {
+		return firstFetchBytes
+	}
+	return max(int32(pollTarget/m.expansion/float64(max(m.brokers.Load(), 1))), minFetchBytes)
 }
 
 // slicePool keeps slices by capacity, in powers of two.

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -67,7 +68,8 @@ func parsePart(name string) (part, error) {
 	case "time":
 		return part{dataType: arrow.FixedWidthTypes.Timestamp_ms, append: appendTime}, nil
 	}
-	return part{}, fmt.Errorf("a message has no part %q%s", name, suggest.Hint(name, partNames()))
+	hint := cmp.Or(suggest.Hint(name, partNames()), "; it has "+strings.Join(partNames(), ", "))
+	return part{}, fmt.Errorf("a message has no part %q%s", name, hint)
 }
 
 var errKeyNotText = errors.New("the key is not UTF-8 text; read it as key_bytes")

@@ -148,7 +148,8 @@ func (s *source) poll(ctx context.Context) error {
 		// From its return until AllowRebalance, no callback runs.
 		fetches := client.PollFetches(pollCtx)
 		cancel()
-		s.memory.polled(client)
+		size := s.memory.polled()
+		client.UpdateFetchMaxBytes(size, min(size, maxPartitionBytes))
 		err := s.take(ctx, fetches)
 		if err != nil {
 			s.batcher.dropAll()
