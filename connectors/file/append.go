@@ -21,7 +21,7 @@ const scanBlock = 256 << 10
 type appended struct{ file *os.File }
 
 // openAppended writes the header, if there is one, only to an empty file.
-func openAppended(path string, format arrowio.Format, header []byte, logger *slog.Logger) (output, error) {
+func openAppended(path string, e encoding, header []byte, logger *slog.Logger) (output, error) {
 	if err := os.MkdirAll(filepath.Dir(path), dirPerm); err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func openAppended(path string, format arrowio.Format, header []byte, logger *slo
 		return nil, err
 	}
 	a := appended{f}
-	if err := a.prepare(format, header, logger); err != nil {
+	if err := a.prepare(e, header, logger); err != nil {
 		f.Close()
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func openAppended(path string, format arrowio.Format, header []byte, logger *slo
 }
 
 // prepare leaves the file's position after its last whole record.
-func (a appended) prepare(format arrowio.Format, header []byte, logger *slog.Logger) error {
+func (a appended) prepare(e encoding, header []byte, logger *slog.Logger) error {
 	size, err := a.file.Seek(0, io.SeekEnd)
 	if err != nil {
 		return err
@@ -46,9 +46,9 @@ func (a appended) prepare(format arrowio.Format, header []byte, logger *slog.Log
 	content := io.NewSectionReader(a.file, 0, size)
 	var end int64
 	var missing []byte
-	if format == arrowio.JSON {
+	if e.format == arrowio.JSON {
 		end, missing, err = endOfJSON(content)
-	} else if end, err = endOfCSV(content, header); end == 0 {
+	} else if end, err = endOfCSV(content, header, e.separator()); end == 0 {
 		missing = header
 	}
 	if err != nil {
@@ -96,7 +96,7 @@ func endOfJSON(content *io.SectionReader) (end int64, missing []byte, err error)
 }
 
 // endOfCSV returns where the last whole row ends. It reads the whole file, since a line end may be inside quotes.
-func endOfCSV(content *io.SectionReader, header []byte) (end int64, err error) {
+func endOfCSV(content *io.SectionReader, header []byte, separator byte) (end int64, err error) {
 	start := make([]byte, min(int64(len(header)), content.Size()))
 	if _, err := io.ReadFull(content, start); err != nil {
 		return 0, err
@@ -105,28 +105,28 @@ func endOfCSV(content *io.SectionReader, header []byte) (end int64, err error) {
 		return 0, fmt.Errorf("its header is not %q", bytes.TrimSpace(header))
 	}
 	block, quoted := make([]byte, scanBlock), false
+	previous := byte('\n')
 	for offset := int64(0); offset < content.Size(); offset += scanBlock {
 		n, err := content.ReadAt(block, offset)
 		if err != nil && !errors.Is(err, io.EOF) {
 			return 0, err
 		}
-		position := offset
-		for part := range bytes.SplitAfterSeq(block[:n], []byte{'"'}) {
-			if i := bytes.LastIndexByte(part, '\n'); i >= 0 && !quoted {
-				end = position + int64(i) + 1
+		for i, c := range block[:n] {
+			switch {
+			case c == '\n' && !quoted:
+				end = offset + int64(i) + 1
+			case c != '"':
+			case quoted || previous == separator || previous == '\n' || previous == '"':
+				quoted = !quoted
+			default:
+				// We write no such quote, and taking it to open a field could make every later row look torn.
+				return 0, fmt.Errorf("it has a stray quote at byte %d", offset+int64(i))
 			}
-			quoted = quoted != bytes.HasSuffix(part, []byte{'"'})
-			position += int64(len(part))
+			previous = c
 		}
-	}
-	if content.Size()-end > maxTornRow {
-		return 0, fmt.Errorf("the row at byte %d never ends; look for a stray quote", end)
 	}
 	return end, nil
 }
-
-// maxTornRow is the most that is taken for one torn row of CSV. More suggests a file that was edited by hand.
-const maxTornRow = 16 << 20
 
 func (a appended) write(_ context.Context, p []byte) (int, error) { return a.file.Write(p) }
 

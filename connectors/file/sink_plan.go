@@ -74,7 +74,7 @@ func planSink(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipel
 	case (in.Resumes || in.Unbounded) && e.format.IsText() && e.compression == arrowio.Uncompressed:
 		plan.Detail, p.options.CSV.NoHeader = "appended to the file", true
 		open = func(context.Context) (output, error) {
-			return openAppended(path, e.format, empty.Bytes(), p.env.Logger)
+			return openAppended(path, e, empty.Bytes(), p.env.Logger)
 		}
 	case in.Resumes && in.Unbounded:
 		return plan, cfg.Errorf("path", "%s is safe only once the file is closed, and this input never ends, so nothing "+
