@@ -27,7 +27,7 @@ func newAuto(e *boost.Ensemble) boost.Scorer {
 // leaf and mask however few its rows are, while the walk follows one path per row and tree.
 func breakEven(e *boost.Ensemble, p *plan.Plan) int {
 	// Rough costs in nanoseconds. Only their ratios matter.
-	const perCall, perLadder, perMask, perTree, perLeaf, perStep = 40, 40, 2, 20, 1.5, 10
+	const perCall, perLadder, perMask, perTree, perLeaf, perStep = 40, 40, 2, 20, 1.5, 15
 	pass, row := float64(perCall+perLadder*len(p.Ladders)+perMask*p.Masks), float64(perStep)
 	for i := range e.NumTrees() {
 		t := e.Tree(i)

@@ -45,7 +45,7 @@ func TestChoosingAKernel(t *testing.T) {
 }
 
 func TestAutoWalksATreeTooLargeForAVectorPass(t *testing.T) {
-	e := build(t, oneTree(boost.Float32, 0, searchTree(50_000, balanced, thirds)))
+	e := build(t, oneTree(boost.Float32, 0, searchTree(80_000, balanced, thirds)))
 	require.Equal(t, "go", compile(t, "auto", e).Name())
 }
 

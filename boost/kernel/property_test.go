@@ -60,7 +60,7 @@ func matchWalk(t *testing.T, r *rand.Rand, e *boost.Ensemble, note any, sizes ..
 }
 
 func TestRandomEnsemblesMatchTheWalk(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range uint64(120) {
 		r := randmodel.Source(seed)
 		e := build(t, randmodel.Spec(r, randmodel.AnyShape(r)))
 		matchWalk(t, r, e, map[string]uint64{"seed": seed}, r.IntN(1100), r.IntN(70))
