@@ -1,0 +1,61 @@
+package gpu
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/randmodel"
+)
+
+// Check compares a GPU with the plain walk on generated models, then measures its throughput beside
+// the CPU's, and writes a report for people to read. It fails if any margin differs in any bit.
+func Check(ctx context.Context, w io.Writer, opts Options) error {
+	const models, timePerFigure = 200, 150 * time.Millisecond
+	if err := checkModels(ctx, w, opts, models); err != nil {
+		return err
+	}
+	return reportSpeed(ctx, w, opts, speedBatches, timePerFigure)
+}
+
+func checkModels(ctx context.Context, w io.Writer, opts Options, models int) error {
+	// Holding one scorer keeps the device's context alive, which is slow to make for each model.
+	empty, err := boost.New(boost.Spec{Base: []float64{0}})
+	if err != nil {
+		return err
+	}
+	holder, err := open(empty, opts)
+	if err != nil {
+		return err
+	}
+	defer holder.Close()
+	fmt.Fprintln(w, holder.Device())
+
+	for seed := range uint64(models) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := checkSeed(seed, opts); err != nil {
+			return fmt.Errorf("generated model %d: %w", seed, err)
+		}
+	}
+	_, err = fmt.Fprintf(w, "ok: %d generated models give the same bits as the CPU\n", models)
+	return err
+}
+
+func checkSeed(seed uint64, opts Options) (err error) {
+	r := randmodel.Source(seed)
+	e, err := boost.New(randmodel.Spec(r, randmodel.AnyShape(r)))
+	if err != nil {
+		return err
+	}
+	scorer, err := New(e, opts)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, scorer.Close()) }()
+	return randmodel.Compare(scorer, e, randmodel.EdgeRows(r, e, 1+r.IntN(600)))
+}

@@ -1,0 +1,62 @@
+// Package gpu scores ensembles on NVIDIA GPUs, with the same bits as the plain Go walk.
+//
+//	scorer, err := gpu.New(ensemble, gpu.Options{})
+//	defer scorer.Close()
+//	err = scorer.Margins(dst, batch)
+//
+// The package compiles everywhere, but reaches a device only when built with the cuda tag.
+// Without it, [New] returns [ErrNotBuilt], [Choose] picks the CPU, and no CUDA code is linked.
+//
+// The model stays on the device. Calls from all goroutines go into one queue, which a few CUDA
+// streams serve: large batches are cut up so that copying overlaps compute, and small ones are
+// merged into one launch. After a driver error, every call on that scorer fails.
+//
+// To swap models, open the new scorer and then close the old one. Close frees the device's memory
+// only after the last call in progress has returned.
+package gpu
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/windrowml/windrow/boost"
+)
+
+// ErrNotBuilt is returned by a program built without the cuda tag.
+var ErrNotBuilt = errors.New("this build has no CUDA support: run gpu/scripts/build in a checkout of Windrow to get bin/windrow-cuda")
+
+// Options configures a scorer. The zero value suits most uses.
+type Options struct {
+	// Device is the index of a visible GPU. CUDA_VISIBLE_DEVICES decides which are visible.
+	Device int
+	// MaxRows is the most rows in one launch, by default 32,768. It shrinks if memory is short.
+	MaxRows int
+	// MergeWait is how long a launch may wait for other callers' rows. By default it takes the rows
+	// that are already queued and does not wait. A wait saves launches, and adds to latency.
+	MergeWait time.Duration
+}
+
+const defaultMaxRows = 1 << 15
+
+// deviceScorer is what the cuda build provides.
+type deviceScorer interface {
+	boost.Scorer
+	// Device names the GPU, such as "GPU 0 (Tesla T4)".
+	Device() string
+	TimeKernels(batch boost.Batch, atLeast time.Duration) (time.Duration, error)
+}
+
+// New loads an ensemble onto a GPU. The caller must close the scorer.
+func New(e *boost.Ensemble, opts Options) (boost.Scorer, error) {
+	return open(e, opts)
+}
+
+func open(e *boost.Ensemble, opts Options) (deviceScorer, error) {
+	if opts.MaxRows < 0 || opts.MergeWait < 0 {
+		return nil, fmt.Errorf("MaxRows (%d) and MergeWait (%v) cannot be negative", opts.MaxRows, opts.MergeWait)
+	}
+	opts.MaxRows = cmp.Or(opts.MaxRows, defaultMaxRows)
+	return openDevice(e, opts)
+}
