@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/modelfile"
 	"github.com/windrowml/windrow/internal/suggest"
 	"github.com/windrowml/windrow/model"
@@ -80,7 +81,7 @@ func planScore(ctx context.Context, cfg *pipeline.Config, in pipeline.Input) (pi
 	}
 	var err error
 	if s.binding, err = file.Bind(in.Schema, options); err != nil {
-		return pipeline.OperatorPlan{}, err
+		return pipeline.OperatorPlan{}, cfg.Errorf("features", "%w", err)
 	}
 	if s.schema, err = s.outputSchema(cfg, in.Schema); err != nil {
 		return pipeline.OperatorPlan{}, err
@@ -177,7 +178,7 @@ func (s *scoring) outputSchema(cfg *pipeline.Config, in *arrow.Schema) (*arrow.S
 func describeModel(file *modelfile.File) string {
 	e := file.Ensemble()
 	info := e.Info()
-	text := fmt.Sprintf("%s %s, version %s, %d trees", info.Library, info.Objective, file.Version, e.NumTrees())
+	text := fmt.Sprintf("%s %s, version %s, %s", info.Library, info.Objective, file.Version, console.Counted(e.NumTrees(), "tree"))
 	if info.Rounds != info.SavedRounds {
 		text += fmt.Sprintf(" (%d of %d rounds)", info.Rounds, info.SavedRounds)
 	}

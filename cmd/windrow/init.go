@@ -6,11 +6,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/spf13/cobra"
 
 	"github.com/windrowml/windrow/cmd/windrow/internal/scaffold"
 )
+
+var topicName = regexp.MustCompile(`^[\w.-]+$`)
 
 func newInitCommand() *cobra.Command {
 	var options scaffold.Options
@@ -36,6 +39,9 @@ file. The job's schema lists the model's features.`,
 			file, err := loadModel(cmd.Context(), options.Model)
 			if err != nil {
 				return err
+			}
+			if !topicName.MatchString(options.Topic) {
+				return refusef("%q is not a topic name: use letters, digits, dots, underscores and hyphens", options.Topic)
 			}
 			if !cmd.Flags().Changed("keep") && options.Input == "" {
 				options.Keep = []string{"id"}

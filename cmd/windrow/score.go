@@ -79,6 +79,7 @@ place of the rows, and exits with 1 if any row differs.`,
 	flags.IntVar(&s.GPU, "gpu", 0, "`INDEX` of the GPU, among those that are visible")
 	flags.IntVar(&s.Workers, "workers", 0, "process `N` batches side by side (default: one for each CPU)")
 
+	flags.Lookup("type").DefValue = "" // or the help shows "[]"
 	cobra.CheckErr(cmd.MarkFlagRequired("model"))
 	cmd.MarkFlagsMutuallyExclusive("keep", "keep-all")
 	cmd.MarkFlagsMutuallyExclusive("on-error", "dead-letter")

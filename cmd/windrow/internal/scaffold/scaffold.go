@@ -49,9 +49,10 @@ func Job(file *modelfile.File, options Options) (string, error) {
 		declared[input.Name], features = true, append(features, column{Name: input.Name, Type: arrowio.TypeName(input)})
 	}
 	for _, name := range options.Keep {
-		if !declared[name] {
-			declared[name], data.Schema = true, append(data.Schema, column{name, "string", "not a feature: only passed on"})
+		if !declared[name] && options.Input == "" { // a file's other columns are inferred
+			data.Schema = append(data.Schema, column{name, "string", "not a feature: only passed on"})
 		}
+		declared[name] = true
 	}
 	data.Schema = append(data.Schema, features...)
 	for declared[data.Prefix+"prediction"] {

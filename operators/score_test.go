@@ -1,0 +1,124 @@
+package operators_test
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow/go/v15/arrow/memory"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/windrowml/windrow/boost/kernel"
+	"github.com/windrowml/windrow/connectors/file"
+	"github.com/windrowml/windrow/gpu"
+	"github.com/windrowml/windrow/internal/testenv"
+	"github.com/windrowml/windrow/operators"
+	"github.com/windrowml/windrow/pipeline"
+)
+
+type settings = map[string]any
+
+// plan chains score nodes, by default with the examples' XGBoost model, between the examples' payments and out.
+func plan(t *testing.T, out *strings.Builder, workers, batchRows int, scores ...settings) (*pipeline.Plan, error) {
+	registry := pipeline.NewRegistry()
+	require.NoError(t, registry.Add(file.SourceKind(), file.SinkKind(), operators.ScoreKind()))
+	job := &pipeline.Job{Dir: testenv.Root(t, "examples"), Workers: workers}
+	add := func(kind string, s settings) {
+		node := pipeline.Node{Name: string(rune('a' + len(job.Nodes))), Kind: kind, Settings: s}
+		if len(job.Nodes) > 0 {
+			node.From = []string{job.Nodes[len(job.Nodes)-1].Name}
+		}
+		job.Nodes = append(job.Nodes, node)
+	}
+	add("file_source", settings{"path": "payments.csv", "batch_rows": batchRows})
+	for _, s := range scores {
+		if s["model"] == nil {
+			s["model"] = "models/fraud.json"
+		}
+		add("score", s)
+	}
+	add("file_sink", settings{"path": "-"})
+	mem := memory.NewCheckedAllocator(memory.NewGoAllocator())
+	t.Cleanup(func() { mem.AssertSize(t, 0) })
+	return job.Plan(context.Background(), registry, pipeline.Env{Stdout: out, Allocator: mem})
+}
+
+func run(t *testing.T, workers, batchRows int, scores ...settings) string {
+	var out strings.Builder
+	p, err := plan(t, &out, workers, batchRows, scores...)
+	require.NoError(t, err)
+	require.NoError(t, p.Run(t.Context()))
+	return out.String()
+}
+
+func TestTwoModelsInARowGiveTheirLibrariesValues(t *testing.T) {
+	content, err := os.ReadFile(testenv.Root(t, "examples", "models", "fraud.json"))
+	require.NoError(t, err)
+	digest := sha256.Sum256(content)
+
+	out := run(t, 2, 64, settings{"emit": []string{"Model_Version", "prediction"}}, settings{"model": "models/challenger.txt", "prefix": "other_"})
+	require.Equal(t, 200, strings.Count(out, "\n"))
+	for line := range strings.Lines(out) {
+		var row struct {
+			XGBoost, LightGBM, Prediction float64
+			Other                         float64 `json:"other_prediction"`
+			Version                       string  `json:"model_version"`
+		}
+		require.NoError(t, json.Unmarshal([]byte(line), &row))
+		require.InEpsilon(t, row.XGBoost, row.Prediction, 1e-6)
+		require.InEpsilon(t, row.LightGBM, row.Other, 1e-12)
+		require.Equal(t, hex.EncodeToString(digest[:])[:12], row.Version)
+	}
+}
+
+func TestColumnsComeInTheOrderAskedFor(t *testing.T) {
+	out := run(t, 1, 200, settings{"keep": []string{"hour", "id"}, "emit": []string{"label", "model_version", "margin"}, "prefix": "x_"})
+	assert.Regexp(t, `^{"hour":17,"id":0,"x_label":0,"x_model_version":"\w+","x_margin":-[\d.]+}\n`, out)
+	assert.Regexp(t, `^{"prediction":[\d.]+}\n`, run(t, 1, 200, settings{"keep": []string{}}))
+}
+
+func TestKernelWorkersAndBatchSizeDoNotMatter(t *testing.T) {
+	emit := []string{"margin", "prediction", "label", "leaves"}
+	want := run(t, 1, 200, settings{"emit": emit, "kernel": "go"})
+	for _, name := range append(kernel.Available(), "auto") {
+		for _, batchRows := range []int{1, 7, 64} {
+			assert.Equal(t, want, run(t, 3, batchRows, settings{"emit": emit, "kernel": name}), "%s, %d rows", name, batchRows)
+		}
+	}
+}
+
+func TestPlanErrors(t *testing.T) {
+	for want, s := range map[string]settings{
+		"cannot compute contributions":           {"emit": "contributions"},
+		"margin is listed twice":                 {"emit": []string{"margin", "MARGIN"}},
+		"list at least one of":                   {"emit": "model_version"},
+		`"id" is listed twice`:                   {"keep": []string{"id", "id"}},
+		"kernel cuda does not run on device cpu": {"kernel": "cuda", "device": "cpu"},
+		"kernel go does not run on device cuda":  {"kernel": "go", "device": "cuda"},
+		"features lists 1 columns":               {"features": "amount"},
+		"not standard input":                     {"model": "-"},
+		"rounds must be":                         {"rounds": -1},
+	} {
+		_, err := plan(t, nil, 1, 1, s)
+		assert.ErrorContains(t, err, want)
+	}
+	_, err := plan(t, nil, 1, 1, settings{}, settings{})
+	assert.ErrorContains(t, err, `node "c": the input already has a column "prediction"`)
+}
+
+func TestAskingForCUDA(t *testing.T) {
+	for _, setting := range []string{"kernel", "device"} {
+		p, err := plan(t, nil, 1, 1, settings{setting: "cuda", "gpu": 3})
+		if !gpu.Built {
+			assert.ErrorIs(t, err, gpu.ErrNotBuilt)
+			continue
+		}
+		require.NoError(t, err, "planning opens no device")
+		assert.Contains(t, p.String(), "kernel cuda on GPU 3")
+	}
+}
