@@ -179,6 +179,7 @@ func TestLinks(t *testing.T) {
 		{boost.Link{Kind: boost.SignedSquare}, []float64{-2, 3}, []float64{-4, 9}},
 		{boost.Link{Kind: boost.Hinge}, []float64{0, 1e-9}, []float64{0, 1}},
 		{boost.Link{Kind: boost.Sorted}, []float64{4, 3, 2, 1}, []float64{3, 4, 1, 2}},
+		{boost.Link{Kind: boost.Expectiles}, []float64{1, 0, 0, -1000}, []float64{1, 1 + math.Ln2, 0, 1e-6}},
 	} {
 		e, err := boost.New(boost.Spec{Base: []float64{0, 0}, Link: c.link})
 		require.NoError(t, err)

@@ -20,9 +20,12 @@ const (
 	SignedSquare                 // m × |m|
 	Hinge                        // 1 if m > 0, else 0
 	Sorted                       // the row's margins in ascending order
+	Expectiles                   // the first margin, then steps of softplus(m) + 1e-6, so that the row ascends
 )
 
-var linkNames = [...]string{"identity", "sigmoid", "softmax", "exp", "softplus", "signed square", "hinge", "sorted"}
+var linkNames = [...]string{
+	"identity", "sigmoid", "softmax", "exp", "softplus", "signed square", "hinge", "sorted", "expectiles",
+}
 
 func (k LinkKind) String() string {
 	if int(k) >= len(linkNames) {
@@ -67,6 +70,13 @@ func (e *Ensemble) Predictions(dst, margins []float64) error {
 	case Sorted:
 		for row := range slices.Chunk(dst, outputs) {
 			slices.Sort(row)
+		}
+	case Expectiles:
+		const smallestStep = 1e-6
+		for row := range slices.Chunk(dst, outputs) {
+			for i := 1; i < outputs; i++ {
+				row[i] = row[i-1] + smallestStep + Softplus.applyToOne(row[i])
+			}
 		}
 	}
 	return nil
