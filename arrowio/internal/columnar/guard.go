@@ -37,6 +37,11 @@ type cappedAllocator struct {
 	budget int64
 }
 
+// maxExpansion returns the most that stored bytes could decompress to. Zstd reaches about 32,768 to 1.
+func maxExpansion(stored int64, limit int) int {
+	return int(min(int64(limit), 16<<20+min(stored, 1<<32)<<15))
+}
+
 func (a *cappedAllocator) spend(size int) {
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -38,6 +38,7 @@ type Input interface {
 // IPCReader reads Arrow's stream format, and its file format front to back, so that both work on a pipe.
 type IPCReader struct {
 	queue    messageQueue
+	queued   int64 // bytes
 	reader   *ipc.Reader
 	mem      cappedAllocator
 	isFile   bool
@@ -47,7 +48,7 @@ type IPCReader struct {
 // OpenIPC reads the schema. No record batch may be larger than maxBytes, nor any of its buffers once decompressed.
 func OpenIPC(in Input, maxBytes int) (r *IPCReader, err error) {
 	defer guard(arrowData, &err)
-	r = &IPCReader{maxBytes: maxBytes, mem: cappedAllocator{each: maxBytes}}
+	r = &IPCReader{maxBytes: maxBytes}
 	head, err := in.Peek(8)
 	if r.isFile = bytes.HasPrefix(head, []byte(ArrowFileMagic)); r.isFile {
 		for more := err == nil; more; more = err == nil && binary.LittleEndian.Uint64(head) == 0 { // padding follows
@@ -84,7 +85,8 @@ func (r *IPCReader) Next(in Input) (rec arrow.Record, err error) {
 			return nil, err
 		}
 	}
-	r.mem.budget = 4 * int64(r.maxBytes)
+	r.mem.each, r.queued = maxExpansion(r.queued, r.maxBytes), 0
+	r.mem.budget = 4 * int64(r.mem.each)
 	if !r.reader.Next() {
 		return nil, fmt.Errorf("%s: a record batch is %w", arrowData, errDamaged)
 	}
@@ -134,6 +136,7 @@ func (r *IPCReader) enqueue(in Input) (ipc.MessageType, error) {
 		body = bytes.Clone(body)
 	}
 	r.queue = append(r.queue, ipc.NewMessage(memory.NewBufferBytes(meta), memory.NewBufferBytes(body)))
+	r.queued += int64(total)
 	in.Discard(total)
 	return kind, nil
 }

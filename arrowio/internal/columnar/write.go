@@ -32,7 +32,7 @@ func NewStreamWriter(dst io.Writer, schema *arrow.Schema, mem memory.Allocator) 
 
 // NewFileWriter writes Arrow's file format.
 func NewFileWriter(dst io.Writer, schema *arrow.Schema, mem memory.Allocator) (Writer, error) {
-	schema = withoutDictionaries(schema)
+	schema = plainSchema(schema, false)
 	w, err := ipc.NewFileWriter(&positioned{Writer: dst}, ipc.WithSchema(schema), ipc.WithAllocator(mem))
 	if err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func NewFileWriter(dst io.Writer, schema *arrow.Schema, mem memory.Allocator) (W
 // NewParquetWriter writes Parquet with Snappy pages. Its buffers are the garbage collector's.
 func NewParquetWriter(dst io.Writer, schema *arrow.Schema) (_ Writer, err error) {
 	defer reportPanic(&err)
-	schema = withoutDictionaries(schema)
+	schema = plainSchema(schema, true)
 	for _, field := range schema.Fields() {
 		if _, err := pqarrow.ToParquet(arrow.NewSchema([]arrow.Field{field}, nil), nil, pqarrow.DefaultWriterProps()); err != nil {
 			return nil, fmt.Errorf("column %q: %s cannot be written to Parquet", field.Name, field.Type)
@@ -65,11 +65,16 @@ func reportPanic(err *error) {
 	}
 }
 
-func withoutDictionaries(schema *arrow.Schema) *arrow.Schema {
+// plainSchema replaces dictionaries by their values. Parquet also needs inUTC, as the library would mark the instants
+// of any other zone as local times.
+func plainSchema(schema *arrow.Schema, inUTC bool) *arrow.Schema {
 	fields := schema.Fields()
 	for i, field := range fields {
 		if dictionary, ok := field.Type.(*arrow.DictionaryType); ok {
 			fields[i].Type = dictionary.ValueType
+		}
+		if t, ok := fields[i].Type.(*arrow.TimestampType); ok && inUTC {
+			fields[i].Type = &arrow.TimestampType{Unit: t.Unit, TimeZone: "UTC"}
 		}
 	}
 	return arrow.NewSchema(fields, nil)
@@ -90,6 +95,12 @@ func (w *plainWriter) Write(rec arrow.Record) (err error) {
 			if c, err = compute.TakeArray(context.Background(), dictionary.Dictionary(), dictionary.Indices()); err != nil {
 				return fmt.Errorf("column %q: %w", rec.ColumnName(i), err)
 			}
+			defer c.Release()
+		}
+		if want := w.schema.Field(i).Type; !arrow.TypeEqual(c.DataType(), want) {
+			data := array.NewData(want, c.Len(), c.Data().Buffers(), nil, c.NullN(), c.Data().Offset())
+			defer data.Release()
+			c = array.MakeFromData(data)
 			defer c.Release()
 		}
 		columns[i] = c

@@ -130,7 +130,7 @@ func (d *Decoder) store(c *column.Column, f field) error {
 		return c.AppendText(f.text)
 	}
 	err := c.AppendText(d.withPoint(f.text))
-	if errors.Is(err, scalar.ErrNotNumber) && len(bytes.Trim(f.text, "0123456789+-,. '\u00a0\u202f")) == 0 && bytes.ContainsAny(f.text, ",.") {
+	if errors.Is(err, scalar.ErrNotNumber) && len(bytes.Trim(bytes.TrimLeft(f.text, "+-"), "0123456789,. '\u00a0\u202f")) == 0 && bytes.ContainsAny(f.text, ",.") {
 		return errNumberMarks
 	}
 	return err

@@ -20,11 +20,16 @@ const minLongID = 1e15
 // UntypedKey is the field metadata of a column that is a string only because the sample had no values.
 const UntypedKey = "windrow.untyped"
 
+// formattedNumber matches the likes of 1,234.5, 1.234,5, $12, 12%, (0.25) and 0.25-.
+var formattedNumber = regexp.MustCompile(`^[-(]?\p{Sc}? ?-?([0-9]{1,3}([.,'\p{Zs}][0-9]{3})+|[0-9]+)([.,][0-9]+)?\p{Zs}?[-)%\p{Sc}]?$`)
+
 var idName = regexp.MustCompile(`(^|[^a-zA-Z])(?i:id|ids|uid|key|offset)$|[a-z0-9](Id|ID|Ids|IDs)$|^(?i:id)[_ ]`)
 
 // Evidence is what the sampled values of one column have shown.
 type Evidence struct {
 	numbers, bools, times, texts, lists, objects int
+
+	formatted int // texts, from the first on, that are numbers dressed for print
 
 	bare         bool // some value was not a JSON string
 	nan          bool
@@ -58,6 +63,9 @@ func (e *Evidence) AddString(b []byte, line int64) {
 	} else if !scalar.IsMissing(b) {
 		if e.texts++; e.texts == 1 {
 			e.textLine = line
+		}
+		if e.formatted == e.texts-1 && formattedNumber.Match(b) {
+			e.formatted++
 		}
 	}
 }
@@ -150,5 +158,5 @@ func (e *Evidence) timeType() arrow.DataType {
 
 // isOpen reports whether a hint should settle the type: there are no values, or numbers that were taken for text.
 func (e *Evidence) isOpen(inferred arrow.DataType) bool {
-	return e.values() == 0 || inferred.ID() == arrow.STRING && e.numbers+e.bools > 0
+	return e.values() == 0 || inferred.ID() == arrow.STRING && e.numbers+e.bools+e.formatted > 0
 }

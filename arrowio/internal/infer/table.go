@@ -52,6 +52,9 @@ func (t *Table) Fields(types, hints []arrow.Field, keeps func(string) bool) (fie
 			continue
 		case hasHint && e.isOpen(field.Type):
 			field = hint
+		case e.bare && e.texts > 0 && e.formatted == e.texts:
+			warnings = append(warnings, fmt.Sprintf("column %q is read as text, since line %d has a number with a unit, "+
+				"brackets or thousands separators; save it as plain numbers", name, e.textLine))
 		case e.bare && e.texts > 0 && e.numbers+e.times >= 3*e.texts:
 			warnings = append(warnings, fmt.Sprintf("column %q is read as text, since line %d is not a number or date like "+
 				"most of the others; declare its type to have such lines reported", name, e.textLine))

@@ -2,7 +2,9 @@ package jsonio
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
+	"math/bits"
 
 	"github.com/windrowml/windrow/arrowio/internal/column"
 )
@@ -111,9 +113,21 @@ func (s *Splitter) scanRecord(b []byte, atEOF bool) (length int, lines int64) {
 	p := &s.scan
 	for ; p.pos < len(b); p.pos++ {
 		if p.inString {
-			if p.pos = skipPlain(b, p.pos); p.pos == len(b) {
-				break
+			p.pos = skipPlain(b, p.pos)
+		} else if p.depth > 0 {
+			end := skipFlat(b, p.pos)
+			last := end
+			for last > p.pos && b[last-1] == ' ' {
+				last--
 			}
+			if last > p.pos {
+				p.mark(b[last-1], last)
+			}
+			p.indent += end - last
+			p.pos = end
+		}
+		if p.pos == len(b) {
+			break
 		}
 		switch c := b[p.pos]; {
 		case c == '\n':
@@ -158,6 +172,28 @@ func (s *Splitter) scanRecord(b []byte, atEOF bool) (length int, lines int64) {
 	return p.lastEnd, p.linesAtLast
 }
 
+// skipFlat passes what cannot end a record, eight bytes at a time: all but brackets, backslashes and control
+// characters. If it meets one of those inside a string, it stops at the string's opening quote.
+func skipFlat(b []byte, i int) int {
+	const ones, lows, highs = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x8080808080808080
+	zeros := func(w uint64) uint64 { return ^(w&lows + lows | w) & highs }
+	start, quotes := i, 0
+	for ; i+8 <= len(b); i += 8 {
+		w := binary.LittleEndian.Uint64(b[i:])
+		folded := w | ones*0x20 // [ to {, ] to }
+		stops := zeros(folded^ones*'{') | zeros(folded^ones*'}') | zeros(w^ones*'\\') | zeros(w&(ones*0xe0))
+		quotes += bits.OnesCount64(zeros(w^ones*'"') & (stops - 1) &^ stops)
+		if stops != 0 {
+			i += bits.TrailingZeros64(stops) >> 3
+			break
+		}
+	}
+	if quotes%2 == 1 {
+		return start + bytes.LastIndexByte(b[start:i], '"')
+	}
+	return i
+}
+
 func (p *scan) mark(c byte, end int) {
 	p.last, p.lastEnd, p.linesAtLast, p.atLineStart = c, end, p.lines, false
 }
@@ -167,7 +203,9 @@ func (p *scan) mark(c byte, end int) {
 func (s *Splitter) withTail(b []byte, atEOF bool) (length int, lines int64) {
 	p := &s.scan
 	rest := bytes.TrimLeft(b[p.lastEnd:], " ,\t\r")
-	if s.arrayLine != 0 || len(rest) == 0 || rest[0] == '\n' || rest[0] == '{' || rest[0] == '[' {
+	next := at(rest, 0)
+	awaitsLineEnd := !atEOF && p.lines == 0 && s.line > 0
+	if s.arrayLine != 0 || len(rest) == 0 && !awaitsLineEnd || next == '\n' || next == '{' || next == '[' {
 		return p.lastEnd, p.lines
 	}
 	if end := bytes.IndexByte(rest, '\n'); end >= 0 {

@@ -42,11 +42,15 @@ func loadTail(b []byte, i int) (w uint64) {
 	return w
 }
 
+// nonDigits sets the top bit of the first byte of w that is not a digit, and of none before it.
+func nonDigits(w uint64) uint64 {
+	return (w + 0x4646464646464646 | (w - 0x3030303030303030)) & 0x8080808080808080
+}
+
 // leadingDigits counts and converts the digits that w starts with. It has no branch, as lengths vary unpredictably.
 func leadingDigits(w uint64) (count int, value uint64) {
-	w ^= 0x3030303030303030
-	count = bits.TrailingZeros64((w+0x7676767676767676|w)&0x8080808080808080) >> 3
-	w = w << (64 - 8*uint(count)) * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	count = bits.TrailingZeros64(nonDigits(w)) >> 3
+	w = w & 0x0f0f0f0f0f0f0f0f << (64 - 8*uint(count)) * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
 	w = w * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
 	return count, w * (10000<<32 + 1) >> 32
 }
@@ -73,39 +77,46 @@ func FastFloat(b []byte, i int) (f float64, end int) {
 		negative = 1
 	}
 	start := i + negative
-	var w uint64
-	if start+8 <= len(b) { // Load8 is too large for the compiler to inline
-		w = binary.LittleEndian.Uint64(b[start : start+8])
+	var w, shifted uint64
+	if start+9 <= len(b) { // Load8 is too large for the compiler to inline
+		window := b[start : start+9]
+		w, shifted = binary.LittleEndian.Uint64(window), binary.LittleEndian.Uint64(window[1:])
 	} else {
 		w = loadTail(b, start)
+		shifted = w >> 8
 	}
-	n, mantissa := leadingDigits(w)
-	if n == 0 || w&0xf0ff == 0x3030 && n > 1 {
+	stops := nonDigits(w)
+	whole := bits.TrailingZeros64(stops) >> 3
+	if whole == 0 || byte(w) == '0' && whole > 1 {
 		return 0, 0
 	}
-	end = start + n
-	if n == 8 {
-		mantissa, end = moreDigits(b, end, mantissa)
-	}
-	digits, decimals := end-start, 0
-	if end < len(b) && b[end] == '.' {
-		start = end + 1
-		if start+8 <= len(b) {
-			w = binary.LittleEndian.Uint64(b[start : start+8])
+	var mantissa uint64
+	decimals := 0
+	if end = start + whole; whole == 8 {
+		if mantissa, end = moreDigits(b, start, 0); end < len(b) && b[end] == '.' {
+			point := end
+			mantissa, end = moreDigits(b, point+1, mantissa)
+			if whole, decimals = point-start, end-point-1; decimals == 0 {
+				return 0, 0
+			}
 		} else {
-			w = loadTail(b, start)
+			whole = end - start
 		}
-		n, fraction := leadingDigits(w)
-		if n == 0 {
-			return 0, 0
-		}
-		mantissa, end = mantissa*powersOf10[n&15]+fraction, start+n
-		if n == 8 {
+	} else if end < len(b) && b[end] == '.' {
+		// Close the gap of the point, and convert the digits of both sides at once.
+		before := (stops - 1) &^ stops >> 7
+		var n int
+		n, mantissa = leadingDigits(w&before | shifted&^before)
+		if end = start + n + 1; n == 8 {
 			mantissa, end = moreDigits(b, end, mantissa)
 		}
-		decimals = end - start
+		if decimals = end - start - whole - 1; decimals == 0 {
+			return 0, 0
+		}
+	} else {
+		_, mantissa = leadingDigits(w)
 	}
-	if digits+decimals > maxDigits || end < len(b) && b[end]|0x20 == 'e' {
+	if whole+decimals > maxDigits || end < len(b) && b[end]|0x20 == 'e' {
 		return 0, 0
 	}
 	switch {

@@ -50,7 +50,8 @@ func cutSign(b []byte) (negative bool, rest []byte) {
 	if len(b) > 0 && (b[0] == '-' || b[0] == '+') {
 		return b[0] == '-', b[1:]
 	}
-	return false, b
+	rest, negative = bytes.CutPrefix(b, []byte("\u2212")) // the minus sign of word processors
+	return negative, rest
 }
 
 func cutDigits(b []byte) (digits, rest []byte) {
@@ -104,23 +105,24 @@ func pushDigit(value uint64, digit byte) (uint64, bool) {
 }
 
 // ParseFloat reads a decimal number, or NaN, Inf or Infinity in any letter case.
-func ParseFloat(b []byte) (float64, error) {
-	if _, ok := ParseDecimal(b); ok {
-		f, err := strconv.ParseFloat(unsafe.String(&b[0], len(b)), 64)
-		if err != nil {
+func ParseFloat(b []byte) (f float64, err error) {
+	negative, rest := cutSign(b)
+	switch _, isDecimal := ParseDecimal(b); {
+	case isDecimal:
+		if f, err = strconv.ParseFloat(unsafe.String(&rest[0], len(rest)), 64); err != nil {
 			return 0, ErrRange
 		}
-		return f, nil
-	}
-	switch negative, word := cutSign(b); {
-	case isWord(word, "nan"):
+	case isWord(rest, "nan"):
 		return math.NaN(), nil
-	case !isWord(word, "inf", "infinity"):
+	case isWord(rest, "inf", "infinity"):
+		f = math.Inf(1)
+	default:
 		return 0, ErrNotNumber
-	case negative:
-		return math.Inf(-1), nil
 	}
-	return math.Inf(1), nil
+	if negative {
+		f = -f
+	}
+	return f, nil
 }
 
 // ParseBoolWord reads true or false in any letter case.
@@ -141,22 +143,4 @@ func isWord(b []byte, words ...string) bool {
 		}
 	}
 	return false
-}
-
-// AppendFloat appends the shortest text that reads back as f, at 32 or 64 bits, or NaN, Inf or -Inf.
-func AppendFloat(dst []byte, f float64, size int) []byte {
-	switch abs := math.Abs(f); {
-	case abs >= 1e-6 && abs < 1e21 || abs == 0:
-		if whole := int64(f); abs >= 1 && abs < 1<<24 && float64(whole) == f {
-			return strconv.AppendInt(dst, whole, 10)
-		}
-		return strconv.AppendFloat(dst, f, 'f', -1, size)
-	case math.IsInf(f, 1):
-		return append(dst, "Inf"...)
-	}
-	dst = strconv.AppendFloat(dst, f, 'e', -1, size)
-	if n := len(dst); dst[n-3] == '-' && dst[n-2] == '0' { // e-08 to e-8
-		dst = append(dst[:n-2], dst[n-1])
-	}
-	return dst
 }

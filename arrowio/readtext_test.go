@@ -1,0 +1,186 @@
+package arrowio_test
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"testing/synctest"
+	"unicode/utf16"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/windrowml/windrow/arrowio"
+)
+
+// readText reads text as a file, and checks that it reads alike a byte at a time in chunks of one record.
+func readText(t *testing.T, name, text string, opts arrowio.ReadOptions) reading {
+	whole := read(t, strings.NewReader(text), name, opts)
+	synctest.Test(t, func(t *testing.T) { // its clock stands still, so the sample is not cut short
+		opts.ChunkRows = 1
+		slow := read(t, iotest.OneByteReader(strings.NewReader(text)), name, opts)
+		assert.Equal(t, whole.rows, slow.rows, text)
+		assert.Equal(t, whole.err, slow.err, text)
+		synctest.Wait()
+	})
+	return whole
+}
+
+func inUTF16(text string, bigEndian bool) string {
+	var out []byte
+	for _, unit := range utf16.Encode([]rune(text)) {
+		if bigEndian {
+			unit = unit<<8 | unit>>8
+		}
+		out = append(out, byte(unit), byte(unit>>8))
+	}
+	return string(out)
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	const want = `{"name":"é","x":1.5,"n":1}` + "\n" + `{"name":"b","x":-2.25,"n":2}` + "\n"
+	const clean = "name,x,n\né,1.5,1\nb,-2.25,2\n"
+	for _, c := range []struct{ text, note string }{
+		{clean, ""},
+		{"\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), ""},
+		{strings.ReplaceAll(clean, "\n", "\r"), ""},
+		{strings.ReplaceAll(clean, "\n", "\n\n  \n"), ""},
+		{strings.ReplaceAll(clean, "\n", ",\n"), ""},
+		{strings.ReplaceAll(clean, ",", " , "), ""},
+		{strings.ReplaceAll(clean, ",", "|"), ""},
+		{inUTF16("\ufeff"+strings.ReplaceAll(clean, ",", "\t"), false), ""},
+		{inUTF16(clean, true), ""},
+		{"sep=;\n" + strings.ReplaceAll(clean, ",", ";"), ""},
+		{"name;x;n\né;1,5;1\nb;-2,25;2", "decimal comma"},
+		{"name,x,n\né,1.5,1\nname,x,n\n\"b\",\"-2.25\",\"2\"", ""},
+		{"Sales report,,\n,,\n" + clean, "lines 1 to 2 are skipped"},
+		{"Sales, by shop\n\n" + clean, "lines 1 to 2 are skipped"},
+		{"# Exported: today\n# Source: till\n" + clean, "lines 1 to 2 are skipped"},
+		{"Details,Values,\n" + clean, "lines 1 to 1 are skipped"},
+		{clean + ",,\n,,\n", "from line 4 to the end"},
+		{want, ""},
+		{inUTF16("\ufeff"+want, true), ""},
+		{"[" + strings.Replace(want, "\n", ",", 1) + "]", ""},
+		{"[" + strings.Replace(want, "\n", "]\n[", 1) + "]", ""},
+		{strings.ReplaceAll(want, "\n", ""), ""},
+		{strings.NewReplacer("{", "{\r\n  ", ",", ",\r\n  ", "}", "\r\n}").Replace(want), ""},
+	} {
+		got := readText(t, "-", c.text, arrowio.ReadOptions{})
+		require.NoError(t, got.err, c.text)
+		assert.Equal(t, want, got.rows, c.text)
+		assert.Contains(t, strings.Join(got.notes, ""), c.note, c.text)
+		assert.Equal(t, c.note == "", got.notes == nil, c.text)
+	}
+}
+
+func TestBadRecordsKeepTheirNeighbours(t *testing.T) {
+	opts := arrowio.ReadOptions{Schema: schemaOf(t, "a:int64")}
+	for _, broken := range []string{`{"a":`, `{"a":2,`, `{"a":[`, `{"a":"x`, `{"a":2`, `{"a":"x"}`, `{"a":2}}`, `oops {`, `{"b":{"c":1}`, `{`} {
+		for _, before := range []string{"", "{\"a\":1}\n"} {
+			if before == "" && broken == `{"a":[` {
+				continue // in a first record, the next line may well be the list's item
+			}
+			got := readText(t, "x.jsonl", before+"\n"+broken+"\n{\"a\":3}\n{\"a\":4}", arrowio.ReadOptions{Schema: opts.Schema, Format: arrowio.JSON})
+			lead := fmt.Sprintf("%s! %d %#q: ", before, 2+len(before)/8, broken)
+			assert.True(t, strings.HasPrefix(got.rows, lead), got.rows)
+			assert.True(t, strings.HasSuffix(got.rows, "\n{\"a\":3}\n{\"a\":4}\n"), got.rows)
+		}
+	}
+
+	got := readText(t, "x.json", "[\n {\"a\": 1, \"s\": \"]}\\\"\"},\n 7,\n {\n  \"a\": true1\n },\n {\"a\": 4}", opts)
+	assert.Equal(t, "{\"a\":1}\n! 3 `7`: byte 0: expected a JSON object\n"+
+		`! 4 "{\n  \"a\": true1\n }": byte 13: invalid JSON: expected a comma or }`+"\n{\"a\":4}\n", got.rows)
+	require.EqualError(t, got.err, "the JSON array that starts on line 1 is never closed: the input is truncated")
+
+	got = readText(t, "x.csv", "\"s\n\",A\n\"two\r\nlines\",1\nx,y\n,\nx\n\"open,5\n", opts)
+	assert.Equal(t, "{\"a\":1}\n! 5 `x,y`: byte 2: column \"a\": not a number\n{\"a\":null}\n! 7 `x`: byte 1: only 1 of the 2 fields expected\n"+
+		`! 8 "\"open,5\n": byte 0: a quoted field is never closed`+"\n", got.rows)
+}
+
+func TestInference(t *testing.T) {
+	for _, c := range []struct{ text, want string }{
+		{"n,user_id,big,huge,beyond,zip\n1,1,9007199254740993,18446744073709551615,99999999999999999999,02134\n2,2.0,NA,1,1,90210",
+			"n:float64 user_id:int64 big:int64 huge:uint64 beyond:string zip:string"},
+		{"ok,day,at,none,x,paid\nTrue,2024-01-31,2024-01-31 09:30:00,,nan,1\nfalse,NA,2024-02-01,NA,-inf,1",
+			"ok:bool day:date at:timestamp[us] none:string x:float64 paid:float64"},
+		{",a,a\n0,x,y", "column_1:float64 a:string a.1:string"},
+		{"1.5,2\n3,4", "f0:float64 f1:float64"},
+		{"0,1\n3,4", "0:float64 1:float64"},
+		{"text\nhello, world\nplain\nmore", "text:string"},
+		{"[id],[name]\n1,x", "[id]:float64 [name]:string"},
+		{`{"q":"1","m":"1","u":null,"l":[],"o":[{}]}{"m":2,"u":{"a":1,"b":{"c":"x"}},"l":[0.5,null],"z":1}{"z":"x"}`,
+			"q:string m:float64 u.a:float64 u.b.c:string l:list<float64> o:list<string> z:string"},
+		{"", ""},
+	} {
+		got := readText(t, "-", c.text, arrowio.ReadOptions{})
+		require.NoError(t, got.err)
+		assert.ElementsMatch(t, strings.Fields(c.want), strings.Fields(got.schema), c.text)
+	}
+
+	got := readText(t, "x.csv", "a,b\n1,\"1,234.5\"\n2,7\n3,7\n#DIV/0!,7", arrowio.ReadOptions{})
+	require.Len(t, got.notes, 2)
+	assert.Contains(t, got.notes[0], `column "a" is read as text, since line 5`)
+	assert.Contains(t, got.notes[1], `column "b" is read as text, since line 2 has a number with a unit`)
+}
+
+func TestRowsAfterTheSample(t *testing.T) {
+	text := strings.Repeat(`{"id":1,"n":1,"none":null}`+"\n", 20_000) +
+		`{"id":9007199254740993,"n":1.5,"none":3,"late":2,"unasked":1}` + "\n" + `{"n":9007199254740993}` + "\n" + `{"n":"007"}`
+	got := read(t, strings.NewReader(text), "-", arrowio.ReadOptions{Hints: fieldsOf(t, "n:string late:float32 never:float32")})
+	lines := strings.Split(got.rows, "\n")[20_000:]
+	assert.Equal(t, `{"id":9007199254740993,"n":1.5,"none":"3","late":2,"never":null}`, lines[0])
+	assert.Contains(t, lines[1], "declare the column as int64", "an id is never rounded in silence")
+	assert.Contains(t, lines[2], "a leading zero")
+	assert.Equal(t, []string{"never"}, got.absent)
+	assert.Equal(t, []string{`key "unasked" is not read, as the first records lack it; declare its type to read it`}, got.notes)
+}
+
+func TestChoosingColumns(t *testing.T) {
+	const text = "User Name,month,none,n\nann,01,,5\n"
+	for want, opts := range map[string]arrowio.ReadOptions{
+		`{"n":5,"user_name":"ann"}`:                                                        {Schema: schemaOf(t, "n:int32 user_name:string")},
+		`{"User Name":"ann","month":1,"none":null,"n":"5"}`:                                {Types: fieldsOf(t, "n:string"), Hints: fieldsOf(t, "month:float64 other:float64")},
+		`{"month":"01"}`:                                                                   {Columns: []string{"month", "other"}},
+		`no column "monht"; did you mean "month"?`:                                         {Types: fieldsOf(t, "monht:string")},
+		`{"f0":"User Name"} {"f0":"ann"}`:                                                  {Columns: []string{"f0"}, CSV: arrowio.CSVOptions{NoHeader: true}},
+		`{"User Name,month,none,n":"ann,01,,5"}`:                                           {CSV: arrowio.CSVOptions{Separator: ';'}},
+		`the input is not compressed with gzip`:                                            {Compression: arrowio.Gzip},
+		`no record to infer the columns from: line 1: byte 0:` + ` expected a JSON object`: {Format: arrowio.JSON},
+	} {
+		got := readText(t, "x.csv", text, opts)
+		if got.err != nil {
+			got.rows = got.err.Error()
+		}
+		assert.Equal(t, want, strings.TrimSpace(strings.ReplaceAll(got.rows, "\n", " ")))
+	}
+	got := readText(t, "x.csv", "a,b\n1, x \n", arrowio.ReadOptions{CSV: arrowio.CSVOptions{KeepSpaces: true}})
+	assert.Equal(t, `{"a":1,"b":" x "}`+"\n", got.rows)
+}
+
+type endless byte
+
+func (e endless) Read(p []byte) (int, error) {
+	for i := range p {
+		p[i] = byte(e)
+	}
+	return len(p), nil
+}
+
+func TestRefusedInput(t *testing.T) {
+	var wide strings.Builder
+	for i := range 20_001 {
+		fmt.Fprintf(&wide, `"k%d":1,`, i)
+	}
+	for want, src := range map[string]io.Reader{
+		"Excel workbook":                        strings.NewReader("PK\x03\x04"),
+		"line 1: the header: text is not valid": strings.NewReader("caf\xe9,b\n1,2"),
+		"over 20000 different keys":             strings.NewReader("{" + wide.String() + `"z":1}`),
+		"20001 columns, over the limit":         strings.NewReader(strings.Repeat("a,", 20_000) + "a"),
+		"line 2: the record is over the limit":  io.MultiReader(strings.NewReader("{}\n{\"a\":\""), endless('x')),
+		iotest.ErrTimeout.Error():               io.MultiReader(strings.NewReader("{}\n{"), iotest.ErrReader(iotest.ErrTimeout)),
+	} {
+		assert.ErrorContains(t, read(t, src, "-", arrowio.ReadOptions{}).err, want)
+	}
+}
