@@ -22,6 +22,7 @@ func run(t *testing.T, stdin, program string, args ...string) string {
 	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
 	out, err := cmd.Output()
 	require.NoError(t, err, stderr.String())
+	require.Empty(t, stderr.String())
 	return string(out)
 }
 
@@ -38,21 +39,24 @@ func TestKcat(t *testing.T) {
 	t.Parallel()
 	b := start(t, broker.Config{})
 	kcat := func(stdin string, args ...string) string {
-		return run(t, stdin, program, append([]string{"-b", b.Addr(), "-q", "-X", "fetch.wait.max.ms=20"}, args...)...)
+		return run(t, stdin, program, append([]string{"-b", b.Addr(), "-q"}, args...)...)
 	}
-	require.Empty(t, kcat("", "-C", "-e", "-t", "read-before-written"))
+	read := func(args ...string) string {
+		return kcat("", append([]string{"-e", "-X", "fetch.wait.max.ms=20"}, args...)...)
+	}
+	require.Empty(t, read("-C", "-t", "read-before-written"))
 
 	lines := strings.Repeat(strings.Repeat("ab", 100)+"\n", 100)
 	for _, codec := range codecs {
 		kcat(lines, "-P", "-t", codec, "-z", codec)
-		require.Equal(t, lines, kcat("", "-C", "-e", "-t", codec), codec)
+		require.Equal(t, lines, read("-C", "-t", codec), codec)
 	}
 	requireCompressed(t, b, 100)
 
-	group := []string{"-G", "g", "-e", "-X", "auto.offset.reset=earliest", "zstd"}
-	require.Equal(t, lines, kcat("", group...))
+	group := []string{"-G", "g", "-X", "auto.offset.reset=earliest", "zstd"}
+	require.Equal(t, lines, read(group...))
 	kcat("one more\n", "-P", "-t", "zstd", "-X", "enable.idempotence=true")
-	require.Equal(t, "one more\n", kcat("", group...), "the group resumes at its committed offsets")
+	require.Equal(t, "one more\n", read(group...), "the group resumes at its committed offsets")
 }
 
 func TestConfluentKafkaPython(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 var toEnd = settings{"stop_at_end": true}
 
 func TestBackfillEnds(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		fill func(*world)
 		want []string

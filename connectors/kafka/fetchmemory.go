@@ -12,7 +12,7 @@ import (
 
 const (
 	// pollTarget is the memory that the records of one poll should take, from all brokers together.
-	pollTarget = 8 << 20
+	pollTarget = 4 << 20
 	// pollLimit is where decompressing stops until the next poll.
 	pollLimit = 2 * pollTarget
 	// maxBatchBytes limits one record batch, decompressed.

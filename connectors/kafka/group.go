@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -49,6 +50,27 @@ func flatten(topics map[string][]int32) []pipeline.Partition {
 	return partitions
 }
 
+// describe reads like "clicks[7] payments[0-3,8]".
+func describe(topics map[string][]int32) string {
+	var described []string
+	for _, topic := range slices.Sorted(maps.Keys(topics)) {
+		var runs []string
+		for rest := slices.Sorted(slices.Values(topics[topic])); len(rest) > 0; {
+			n := 1
+			for n < len(rest) && rest[n] == rest[n-1]+1 {
+				n++
+			}
+			run := fmt.Sprint(rest[0])
+			if n > 1 {
+				run += fmt.Sprint("-", rest[n-1])
+			}
+			runs, rest = append(runs, run), rest[n:]
+		}
+		described = append(described, topic+"["+strings.Join(runs, ",")+"]")
+	}
+	return strings.Join(described, " ")
+}
+
 // prepareGroup runs before joining. For start: latest, it commits the ends of the topics that the group has never
 // read, all at once. From then on a partition with no offset must be new, and is read from its start.
 func (s *source) prepareGroup(ctx context.Context, partitions []pipeline.Partition) error {
@@ -86,7 +108,9 @@ func (s *source) onAssigned(_ context.Context, client *kgo.Client, added map[str
 	member, _ := client.GroupMetadata()
 	s.ledger.joinedAs(member)
 	if len(added) > 0 {
-		s.log.Info("partitions assigned", "group", s.group, "partitions", added)
+		s.log.Info("partitions assigned", "group", s.group, "partitions", describe(added))
+	} else {
+		s.joining.succeeded() // otherwise only once takePartitions has
 	}
 }
 
@@ -146,7 +170,7 @@ func (s *source) onRevoked(ctx context.Context, client *kgo.Client, revoked map[
 	}
 	partitions := flatten(revoked)
 	if s.finishPartitions(partitions) {
-		s.log.Info("partitions handed over", "group", s.group, "partitions", revoked)
+		s.log.Info("partitions handed over", "group", s.group, "partitions", describe(revoked))
 	}
 	s.ledger.disown(partitions)
 }
@@ -156,7 +180,7 @@ func (s *source) onLost(_ context.Context, _ *kgo.Client, lost map[string][]int3
 	s.ledger.lose(partitions)
 	// Their chunks must be gone before the partitions can come back, or an old position would rewind the group.
 	if s.finishPartitions(partitions) {
-		s.log.Warn("partitions lost; their rows since the last checkpoint will be read again", "group", s.group, "partitions", lost)
+		s.log.Warn("partitions lost; their rows since the last checkpoint will be read again", "group", s.group, "partitions", describe(lost))
 	}
 }
 

@@ -125,6 +125,7 @@ func TestRestartDoesNotWaitForTheKilledMember(t *testing.T) {
 }
 
 func TestCommitIsRetried(t *testing.T) {
+	t.Parallel()
 	for _, refusal := range []*kerr.Error{kerr.CoordinatorLoadInProgress, kerr.RequestTimedOut, kerr.RebalanceInProgress, kerr.IllegalGeneration} {
 		t.Run(refusal.Message, func(t *testing.T) {
 			w := newWorld(t, 1)
@@ -141,6 +142,7 @@ func TestCommitIsRetried(t *testing.T) {
 }
 
 func TestRefusalsEndTheJob(t *testing.T) {
+	t.Parallel()
 	for name, fault := range map[string]kfake.Fault{
 		"metadata": {Keys: []kmsg.Key{kmsg.Metadata}, Topic: "in", Err: kerr.TopicAuthorizationFailed},
 		"join":     {Keys: []kmsg.Key{kmsg.JoinGroup}, Err: kerr.InvalidSessionTimeout},

@@ -3,9 +3,11 @@ package kafka_test
 import (
 	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"log/slog"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -27,6 +29,14 @@ import (
 
 // patience bounds every wait. It is reached only when a test fails.
 const patience = 30 * time.Second
+
+func TestMain(m *testing.M) {
+	// The tests mostly wait for timers, so many fit on a core.
+	if err := flag.Set("test.parallel", "12"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
 
 type settings = map[string]any
 

@@ -91,6 +91,10 @@ func TestCommittedEpochIsThatOfTheLastRecordRead(t *testing.T) {
 	}
 }
 
+func TestDescribe(t *testing.T) {
+	require.Equal(t, "a[7] b[0-2,4,6-7]", describe(map[string][]int32{"b": {7, 6, 4, 0, 2, 1}, "a": {7}}))
+}
+
 func FuzzParseBroker(f *testing.F) {
 	for _, seed := range []string{"a", "a:1", "[::1]:9092", "plaintext://a:1", "a:b:c", ""} {
 		f.Add(seed)

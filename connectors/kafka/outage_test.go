@@ -3,6 +3,7 @@ package kafka_test
 import (
 	"net"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -13,6 +14,7 @@ import (
 var impatient = settings{"retry_timeout": "1s"}
 
 func TestUnreachableAtStart(t *testing.T) {
+	t.Parallel()
 	t.Run("source", func(t *testing.T) {
 		w := newWorld(t, 1)
 		w.Close()
@@ -57,13 +59,38 @@ func TestBrokerDiesBeforeTheLastCommit(t *testing.T) {
 	require.ErrorContains(t, j.wait(), `cannot commit offsets of group "g"`)
 }
 
-func TestPartitionWithoutALeaderIsNotSilent(t *testing.T) {
-	w := newWorld(t, 2)
-	w.sendRows(0, 2)
-	j := w.job(impatient).start()
+func TestUnreadablePartitionIsNotSilent(t *testing.T) {
+	t.Parallel()
+	for _, request := range []kmsg.Key{kmsg.Fetch, kmsg.ListOffsets} {
+		t.Run(request.Name(), func(t *testing.T) {
+			w := newWorld(t, 2)
+			w.sendRows(0, 2)
+			j := w.job(impatient).start()
+			w.awaitNoLag()
+			w.Fault(kfake.Fault{Keys: []kmsg.Key{request}, Partitions: []int32{1}, Err: kerr.KafkaStorageError, Count: -1})
+			err := j.wait()
+			require.ErrorContains(t, err, `topic "in" partition 1`)
+			require.ErrorIs(t, err, kerr.KafkaStorageError)
+		})
+	}
+}
+
+func TestJobFollowsLeadersAndCoordinators(t *testing.T) {
+	w := newWorld(t, 6, kfake.NumBrokers(3))
+	w.sendRows(0, 60)
+	everyBroker := settings{"brokers": w.ListenAddrs(), "retry_timeout": "4s"}
+	j := w.copyJob(merged(settings{"stop_at_end": false}, everyBroker), merged(settings{"key": "id"}, everyBroker)).start()
 	w.awaitNoLag()
-	w.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch, kmsg.ListOffsets}, Partitions: []int32{1}, Err: kerr.LeaderNotAvailable, Count: -1})
-	require.ErrorContains(t, j.wait(), `topic "in" partition 1: LEADER_NOT_AVAILABLE`)
+	require.NoError(t, w.RemoveNode(2))
+	w.RehashCoordinators()
+	w.sendRows(60, 120)
+	w.awaitNoLag()
+	select {
+	case <-j.Done():
+	case <-time.After(5500 * time.Millisecond): // a stale view would have ended it by now
+	}
+	j.drain()
+	require.Equal(t, sorted(rows(0, 120)), distinct(values(w.read("out"))))
 }
 
 func TestJobOutlivesABrokerRestart(t *testing.T) {
@@ -90,4 +117,18 @@ func TestDeletedTopicEndsTheJob(t *testing.T) {
 	w.awaitNoLag()
 	require.NoError(t, w.DeleteTopic("in"))
 	require.ErrorContains(t, j.wait(), `topic "in"`)
+}
+
+func TestRecreatedTopicIsNotReadFromTheOldOffset(t *testing.T) {
+	w := newWorld(t, 1)
+	w.sendRows(0, 5)
+	j := w.job(impatient).start()
+	w.awaitNoLag()
+	require.NoError(t, w.DeleteTopic("in"))
+	require.NoError(t, w.CreateTopic("in", 1, nil))
+	w.producer = w.client()
+	w.sendRows(5, 20)
+	require.ErrorContains(t, j.wait(), `topic "in"`)
+	require.Equal(t, rows(0, 5), j.rows())
+	require.Equal(t, rows(5, 20), w.job(toEnd).start().finish())
 }

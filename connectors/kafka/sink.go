@@ -19,7 +19,7 @@ import (
 
 const (
 	// maxUnacknowledged is the memory that a sink's messages may take while they wait for the cluster.
-	maxUnacknowledged = 16 << 20
+	maxUnacknowledged = 8 << 20
 	// keylessRun is how many bytes of messages without a key go to one partition before the next is picked.
 	keylessRun = 64 << 10
 )

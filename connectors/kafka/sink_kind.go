@@ -56,7 +56,7 @@ func SinkKind() pipeline.Kind {
 				Doc: "Compression of record batches.",
 			},
 			{
-				Name: "batch_wait", Type: pipeline.TypeDuration, Default: "2ms", Min: "0s", Max: "1s",
+				Name: "batch_wait", Type: pipeline.TypeDuration, Default: "1ms", Min: "0s", Max: "1s",
 				Doc: "How long a message waits for others to share its request. Longer saves CPU, compresses better and adds latency.",
 			},
 			{

@@ -102,6 +102,7 @@ func TestKeyColumnsAndHeaders(t *testing.T) {
 }
 
 func TestFormatsAndCodecsRoundTrip(t *testing.T) {
+	t.Parallel()
 	for number, codec := range []string{"none", "gzip", "snappy", "lz4", "zstd"} {
 		format := []string{"json", "csv", "tsv", "arrow", "json"}[number]
 		t.Run(format+" "+codec, func(t *testing.T) {
@@ -136,6 +137,7 @@ func TestRetriesNeitherRepeatNorReorder(t *testing.T) {
 }
 
 func TestFailedProduceCommitsNothingPastIt(t *testing.T) {
+	t.Parallel()
 	refuse := func(err *kerr.Error) func(*world) {
 		return func(w *world) {
 			w.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Topic: "out", Err: err, Count: -1})
@@ -178,6 +180,7 @@ func TestMessageSizeLimit(t *testing.T) {
 }
 
 func TestMissingSinkTopic(t *testing.T) {
+	t.Parallel()
 	t.Run("refused", func(t *testing.T) {
 		err := newWorld(t, 1).copyJob(nil, settings{"topic": "typo", "retry_timeout": "1s"}).start().wait()
 		require.ErrorContains(t, err, `cannot reach topic "typo", gave up after 1s (retry_timeout): it does not exist`)
@@ -192,7 +195,7 @@ func TestMissingSinkTopic(t *testing.T) {
 
 func TestSlowClusterHoldsTheSourceBack(t *testing.T) {
 	w := newWorld(t, 1)
-	const total = 200 // of 200 kB each, against 16 MiB that may be unacknowledged
+	const total = 120 // of 200 kB each, against 8 MiB that may be unacknowledged
 	for range total {
 		w.send(messages(0, `{"id":"`+strings.Repeat("x", 200_000)+`"}`)...)
 	}
@@ -200,7 +203,7 @@ func TestSlowClusterHoldsTheSourceBack(t *testing.T) {
 	cluster.Observe(w.Cluster, func(*kmsg.ProduceRequest) { w.SleepControl(func() { <-released }) })
 	j := w.copyJob(settings{"schema": settings{"id": "string"}}, settings{"compression": "snappy"})
 	j.spec.CheckpointInterval = time.Hour
-	j.start().awaitWritten(20)
+	j.start().awaitWritten(10)
 	require.Never(t, func() bool { return j.Stats().Nodes[1].RowsOut > total/2 }, time.Second, 10*time.Millisecond)
 	close(released)
 	j.finish()

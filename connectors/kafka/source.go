@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
@@ -47,6 +46,8 @@ type source struct {
 
 	// batcher belongs to the poller, and to the rebalance callbacks while that waits.
 	batcher batcher
+	// refusals belong to the poller alone.
+	refusals map[pipeline.Partition]refusals
 }
 
 func openSource(ctx context.Context, settings sourceSettings) (pipeline.Source, error) {
@@ -59,6 +60,7 @@ func openSource(ctx context.Context, settings sourceSettings) (pipeline.Source, 
 	s.memory.decompressor = s.admin.OptValue(kgo.WithDecompressor).(kgo.Decompressor)
 	s.open, s.close = context.WithCancel(context.Background())
 	s.ledger.owned = map[pipeline.Partition]*progress{}
+	s.refusals = map[pipeline.Partition]refusals{}
 	s.joining = s.newOutage(fmt.Sprintf("join group %q", s.group))
 	s.watcher = &watcher{source: s}
 
@@ -118,6 +120,7 @@ func (s *source) join() error {
 		kgo.RetryTimeout(s.retryTimeout),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()),
 		kgo.KeepControlRecords(), // so that positions move past transaction markers
+		kgo.KeepRetryableFetchErrors(),
 		kgo.FetchMaxWait(fetchWait),
 		kgo.FetchMaxBytes(firstFetchBytes),
 		kgo.WithPools(s.memory),
@@ -199,6 +202,7 @@ func (s *source) take(ctx context.Context, fetches kgo.Fetches) (err error) {
 }
 
 func (s *source) takeRecords(ctx context.Context, p pipeline.Partition, records []*kgo.Record) error {
+	delete(s.refusals, p)
 	var beyond []*kgo.Record
 	if s.backfill != nil {
 		records, beyond = s.backfill.cut(p, records)
@@ -214,48 +218,6 @@ func (s *source) takeRecords(ctx context.Context, p pipeline.Partition, records 
 		s.stopAtLimit(p)
 	}
 	return nil
-}
-
-// judge returns nil for an error from a poll that the source can go on after.
-func (s *source) judge(ctx context.Context, p pipeline.Partition, err error) error {
-	if session, ok := errors.AsType[*kgo.ErrGroupSession](err); ok {
-		return s.joining.failed(time.Now(), session.Err)
-	}
-	if loss, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
-		s.log.Warn("the cluster has lost records that were already read; going on from where its log now ends",
-			"topic", p.Stream, "partition", p.Index, "from", loss.ConsumedTo, "to", loss.ResetTo)
-		return nil
-	}
-	if large, ok := errors.AsType[*kgo.ErrDecompressTooLarge](err); ok {
-		return partitionError(p, fmt.Errorf("the batch at offsets %d to %d is over the limit of %d MiB when decompressed",
-			large.Offset, large.NextOffset-1, maxBatchBytes>>20))
-	}
-	switch {
-	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, errPollFull):
-		return nil
-	case errors.Is(err, kerr.OffsetOutOfRange):
-		return s.outOfRange(ctx, p)
-	case errors.Is(err, kerr.UnknownTopicID):
-		return fmt.Errorf("topic %q was deleted while it was being read", p.Stream)
-	case p.Stream == "":
-		return fmt.Errorf("kafka at %s: %w", s.connection, err)
-	}
-	return partitionError(p, err)
-}
-
-func (s *source) outOfRange(ctx context.Context, p pipeline.Partition) error {
-	var wanted int64
-	s.ledger.update(p, func(at *progress) { wanted = at.read })
-	ctx, cancel := context.WithTimeout(ctx, s.retryTimeout)
-	defer cancel()
-	why := "is not in the log"
-	if starts, err := s.admin.listOffsets(ctx, []pipeline.Partition{p}, logStart); err == nil && starts[p] > wanted {
-		why = fmt.Sprintf("was deleted before it was read: the log now starts at %d", starts[p])
-	} else if err == nil {
-		why = "is past the end of the log, which was truncated or made anew"
-	}
-	return partitionError(p, fmt.Errorf("offset %d %s; to go on regardless, reset the offsets of group %q or use a new group",
-		wanted, why, s.group))
 }
 
 // Close implements [pipeline.Source]. Leaving the group frees the partitions at once.

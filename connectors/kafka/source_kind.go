@@ -59,7 +59,7 @@ func SourceKind() pipeline.Kind {
 				Doc: "A batch closes at this many bytes of messages.",
 			},
 			{
-				Name: "batch_wait", Type: pipeline.TypeDuration, Default: "2ms", Min: "0s", Max: "1m",
+				Name: "batch_wait", Type: pipeline.TypeDuration, Default: "1ms", Min: "0s", Max: "1m",
 				Doc: "A batch closes at the latest this long after its first message. Longer saves CPU on a quiet topic and adds latency.",
 			},
 			{

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 func requireOrderPerPartition(t *testing.T, lines []string, partitions int) {
@@ -27,6 +28,7 @@ func requireOrderPerPartition(t *testing.T, lines []string, partitions int) {
 }
 
 func TestSettingsDoNotChangeTheRows(t *testing.T) {
+	t.Parallel()
 	codecs := []kgo.CompressionCodec{
 		kgo.NoCompression(), kgo.GzipCompression(), kgo.SnappyCompression(), kgo.Lz4Compression(), kgo.ZstdCompression(),
 	}
@@ -72,6 +74,7 @@ func TestAbortedTransactionsAreLeftOutAndLagReachesZero(t *testing.T) {
 }
 
 func TestBatchesCloseAtRowsBytesOrWait(t *testing.T) {
+	t.Parallel()
 	for name, limits := range map[string]settings{
 		"rows":  {"batch_rows": 4, "batch_wait": "1m"},
 		"bytes": {"batch_bytes": 4 * len(`{"id":0}`), "batch_wait": "1m"},
@@ -156,6 +159,7 @@ func TestStateDirectoryAheadOfTheGroup(t *testing.T) {
 }
 
 func TestBadMessagesFollowOnError(t *testing.T) {
+	t.Parallel()
 	const card = "4111111111111111"
 	prepare := func(t *testing.T) *world {
 		w := newWorld(t, 1)
@@ -210,6 +214,24 @@ func TestOffsetsOutOfRangeAreAnError(t *testing.T) {
 	require.ErrorContains(t, err, `topic "in" partition 0: offset 5 was deleted before it was read: the log now starts at 12`)
 	require.EqualValues(t, 5, w.committed())
 	require.Equal(t, rows(12, 20), w.job(settings{"group": "new", "stop_at_end": true}).start().finish())
+}
+
+func TestTruncatedLogIsReportedAndReadAgain(t *testing.T) {
+	w := newWorld(t, 1)
+	w.sendRows(0, 10)
+	w.job(toEnd).start().finish()
+	w.sendRows(10, 12)
+	// As after an unclean election: the new leader shares only six records with the old one.
+	w.ControlKey(kmsg.OffsetForLeaderEpoch.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
+		resp := req.ResponseKind().(*kmsg.OffsetForLeaderEpochResponse)
+		resp.Topics = []kmsg.OffsetForLeaderEpochResponseTopic{
+			{Topic: "in", Partitions: []kmsg.OffsetForLeaderEpochResponseTopicPartition{{EndOffset: 6}}},
+		}
+		return resp, nil, true
+	})
+	j := w.job(toEnd).start()
+	require.Equal(t, rows(6, 12), j.finish())
+	require.Contains(t, j.logged(), "the cluster has lost records")
 }
 
 func TestHighlyCompressedBatchesAllArrive(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -115,6 +116,7 @@ func (c *conn) Write(response []byte) (int, error) {
 // amendAPIVersions claims the first versions of Produce. Older
 // librdkafka looks for them to decide whether it may compress, and otherwise
 // sends batches uncompressed without a word. It never uses those versions.
+// Telemetry is left out, as newer librdkafka logs about it at every start.
 func amendAPIVersions(response []byte, version int16) []byte {
 	body := kmsg.ApiVersionsResponse{Version: version}
 	if body.ReadFrom(response[responseHeaderBytes:]) != nil || body.ErrorCode != 0 {
@@ -125,6 +127,9 @@ func amendAPIVersions(response []byte, version int16) []byte {
 			body.ApiKeys[i].MinVersion = 0
 		}
 	}
+	body.ApiKeys = slices.DeleteFunc(body.ApiKeys, func(api kmsg.ApiVersionsResponseApiKey) bool {
+		return kmsg.Key(api.ApiKey) == kmsg.GetTelemetrySubscriptions || kmsg.Key(api.ApiKey) == kmsg.PushTelemetry
+	})
 	out := body.AppendTo(response[:responseHeaderBytes:responseHeaderBytes])
 	binary.BigEndian.PutUint32(out, uint32(len(out)-4))
 	return out

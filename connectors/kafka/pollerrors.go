@@ -1,0 +1,87 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/windrowml/windrow/pipeline"
+)
+
+// refusalGap is well above the client's longest pause between fetches. A quiet partition gives no sign of having
+// recovered, so refusals further apart than this count as separate outages.
+const refusalGap = 10 * time.Second
+
+// refusals are the fetches of one partition that the broker has turned down in a row.
+type refusals struct {
+	*outage
+	last time.Time
+}
+
+// judge returns nil for an error from a poll that the source can go on after.
+func (s *source) judge(ctx context.Context, p pipeline.Partition, err error) error {
+	if session, ok := errors.AsType[*kgo.ErrGroupSession](err); ok {
+		return s.joining.failed(time.Now(), session.Err)
+	}
+	if loss, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
+		s.log.Warn("the cluster has lost records that were already read; going on from where its log now ends",
+			"topic", p.Stream, "partition", p.Index, "from", loss.ConsumedTo, "to", loss.ResetTo)
+		s.ledger.update(p, func(at *progress) { at.read = loss.ResetTo })
+		return nil
+	}
+	if large, ok := errors.AsType[*kgo.ErrDecompressTooLarge](err); ok {
+		return partitionError(p, fmt.Errorf("the batch at offsets %d to %d is over the limit of %d MiB when decompressed",
+			large.Offset, large.NextOffset-1, maxBatchBytes>>20))
+	}
+	switch {
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, errPollFull):
+		return nil
+	case errors.Is(err, kerr.OffsetOutOfRange):
+		return s.outOfRange(ctx, p)
+	case passing(err) && (p.Stream == "" || p.Index < 0):
+		return nil // about the cluster or a whole topic, which the watcher reports
+	case passing(err):
+		return s.refused(p, err)
+	case p.Stream == "":
+		return fmt.Errorf("kafka at %s: %w", s.connection, err)
+	}
+	return partitionError(p, err)
+}
+
+// passing reports whether err is about the state of the cluster or the network, and not about the data.
+func passing(err error) bool {
+	_, network := errors.AsType[net.Error](err)
+	_, hungUp := errors.AsType[*kgo.ErrFirstReadEOF](err)
+	return network || hungUp || kerr.IsRetriable(err) || kgo.IsRetryableBrokerErr(err)
+}
+
+func (s *source) outOfRange(ctx context.Context, p pipeline.Partition) error {
+	var wanted int64
+	s.ledger.update(p, func(at *progress) { wanted = at.read })
+	ctx, cancel := context.WithTimeout(ctx, s.retryTimeout)
+	defer cancel()
+	why := "is not in the log"
+	if starts, err := s.admin.listOffsets(ctx, []pipeline.Partition{p}, logStart); err == nil && starts[p] > wanted {
+		why = fmt.Sprintf("was deleted before it was read: the log now starts at %d", starts[p])
+	} else if err == nil {
+		why = "is past the end of the log, which was truncated or made anew"
+	}
+	return partitionError(p, fmt.Errorf("offset %d %s; to go on regardless, reset the offsets of group %q or use a new group",
+		wanted, why, s.group))
+}
+
+func (s *source) refused(p pipeline.Partition, err error) error {
+	r := s.refusals[p]
+	if time.Since(r.last) > refusalGap {
+		// One refusal is how a client learns of a new leader, which is not worth a word.
+		s.refusals[p] = refusals{s.newOutage(fmt.Sprintf("fetch topic %q partition %d", p.Stream, p.Index)), time.Now()}
+		return nil
+	}
+	s.refusals[p] = refusals{r.outage, time.Now()}
+	return r.failed(r.last, err)
+}
