@@ -264,12 +264,7 @@ def xgboost_recipes(release: str) -> Iterator[Recipe]:
             yield Recipe(objective.split(":")[1], label, {"objective": objective, "max_depth": 2})
     expectile = {"objective": "reg:expectileerror", "max_depth": 2}
     yield Recipe("expectile", "real", {**expectile, "expectile_alpha": 0.8})
-    yield Recipe(
-        "expectiles",
-        "real",
-        {**expectile, "expectile_alpha": [0.1, 0.5, 0.9]},
-        extra={"refuse": "expectile"},
-    )
+    yield Recipe("expectiles", "real", {**expectile, "expectile_alpha": [0.1, 0.5, 0.9]})
     yield Recipe("softmax", "classes", {**CLASSES, "objective": "multi:softmax", "max_depth": 2})
     yield Recipe("all-rounds", "binary", LOGISTIC, stop_early=True, extra={"rounds": -1})
     yield Recipe("two-rounds", "classes", forest, suffix="ubj", extra={"rounds": 2})

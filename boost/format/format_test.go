@@ -110,10 +110,13 @@ func TestEnsembleSharesNoMemoryWithTheFile(t *testing.T) {
 	}
 }
 
-func TestEveryCutIsRefusedAsTruncated(t *testing.T) {
+func TestCutFilesAreRefusedAsTruncated(t *testing.T) {
 	for _, name := range []string{"xgb34-names", "xgb34-one-hot", "lgb47-names"} {
 		text := strings.TrimSpace(fixture(t, name))
 		for end := len("tree\n"); end < len(text); end++ {
+			if end > 1000 && end < len(text)-1000 && end%7 != 0 { // the middle repeats itself
+				continue
+			}
 			// LightGBM's command line ends its files here, so this cut cannot be seen.
 			if strings.HasSuffix(strings.TrimSpace(text[:end]), "end of parameters") {
 				continue

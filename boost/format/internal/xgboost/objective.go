@@ -29,7 +29,7 @@ var objectives = map[string]objective{
 	"survival:aft":         {link: boost.Exp},
 	"survival:cox":         {link: boost.Exp},
 	"reg:quantileerror":    {link: boost.Sorted},
-	"reg:expectileerror":   {},
+	"reg:expectileerror":   {link: boost.Expectiles},
 	"reg:absoluteerror":    {},
 	"reg:linear":           {},
 	"reg:pseudohubererror": {},
@@ -57,10 +57,8 @@ func readObjective(spec *boost.Spec, learner document.Value, v version) error {
 	if f.err != nil {
 		return f.err
 	}
-	if name == "reg:expectileerror" && outputs > 1 {
-		return fmt.Errorf("%s with several values of expectile_alpha is not supported: train a model for each", name)
-	}
-	if o.link == boost.Sorted && (outputs == 1 || v.before(3, 4)) {
+	ordersOutputs := o.link == boost.Sorted || o.link == boost.Expectiles
+	if ordersOutputs && outputs == 1 || o.link == boost.Sorted && v.before(3, 4) {
 		o.link = boost.Identity
 	}
 	scores, err := readBaseScores(params.Get("base_score").Text(), outputs)
@@ -72,8 +70,8 @@ func readObjective(spec *boost.Spec, learner document.Value, v version) error {
 	// The targets of a multi-label model are not rival classes.
 	spec.Info.Classifier = o.classifier && targets <= 1
 	spec.Base = make([]float64, outputs)
-	for i, score := range scores {
-		spec.Base[i] = float64(baseMargin(score, o.link, v))
+	for i := range scores {
+		spec.Base[i] = float64(baseMargin(scores, i, o.link, v))
 	}
 	return nil
 }
@@ -98,7 +96,8 @@ func readBaseScores(text string, outputs int) ([]float32, error) {
 }
 
 // baseMargin undoes the links that a base score is stored after, rounding where XGBoost does.
-func baseMargin(score float32, link boost.LinkKind, v version) float32 {
+func baseMargin(scores []float32, output int, link boost.LinkKind, v version) float32 {
+	score := scores[output]
 	switch link {
 	case boost.Sigmoid:
 		if !v.before(3, 2) && score >= 0 && score <= 1 {
@@ -107,6 +106,11 @@ func baseMargin(score float32, link boost.LinkKind, v version) float32 {
 		return -log32(float32(1/score) - 1)
 	case boost.Exp:
 		return log32(score)
+	case boost.Expectiles:
+		if output > 0 { // the inverse of softplus, of the step up from the output before
+			step := max(score-scores[output-1]-epsilon, epsilon)
+			return step + log32(float32(-math.Expm1(float64(-step))))
+		}
 	}
 	return score
 }
