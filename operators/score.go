@@ -22,6 +22,7 @@ func ScoreKind() pipeline.Kind {
 		Name: "score",
 		Doc: `Appends a tree model's results to each row. Features are matched to columns by name, and a model without
 names reads ` + "`f0`, `f1`" + `, and so on. A null, a NaN and a category that the model has not seen are missing values.
+The node warns of a feature that is null in all of the first 1,000 rows, as a misspelt key would be.
 
 | ` + "`emit`" + ` | type | value |
 | --- | --- | --- |
@@ -86,6 +87,7 @@ func planScore(ctx context.Context, cfg *pipeline.Config, in pipeline.Input) (pi
 	if s.schema, err = s.outputSchema(cfg, in.Schema); err != nil {
 		return pipeline.OperatorPlan{}, err
 	}
+	s.gaps = &gapWatch{log: cfg.Env().Logger, schema: in.Schema, empty: s.binding.Columns()}
 	device, err := planDevice(cfg, file.Ensemble())
 	if err != nil {
 		return pipeline.OperatorPlan{}, err

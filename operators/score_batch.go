@@ -22,6 +22,7 @@ type scoring struct {
 	// versionAt is the place of model_version among the new columns, or -1.
 	versionAt int
 	mem       memory.Allocator
+	gaps      *gapWatch
 }
 
 type scoreOperator struct {
@@ -33,7 +34,10 @@ func (o *scoreOperator) NewProcessor() (pipeline.Processor, error) {
 	return &scoreProcessor{scoring: &o.scoring, predictor: o.binding.NewPredictor(o.scorer, o.mem)}, nil
 }
 
-func (o *scoreOperator) Close() error { return o.scorer.Close() }
+func (o *scoreOperator) Close() error {
+	o.gaps.finish()
+	return o.scorer.Close()
+}
 
 type scoreProcessor struct {
 	*scoring
@@ -45,6 +49,7 @@ func (p *scoreProcessor) Process(_ context.Context, in arrow.Record) (arrow.Reco
 	if err != nil {
 		return nil, err
 	}
+	p.gaps.observe(in)
 	if p.versionAt >= 0 {
 		added = slices.Insert(added, p.versionAt, p.versionColumn(int(in.NumRows())))
 	}

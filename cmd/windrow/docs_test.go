@@ -49,7 +49,7 @@ func TestEveryCommandHasAnExampleAndIsInTheManual(t *testing.T) {
 	manual := readText(t, testenv.Root(t, "docs", "cli.md"))
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
-		if !cmd.HasSubCommands() {
+		if !cmd.HasSubCommands() && cmd.Name() != "help" {
 			assert.Contains(t, cmd.Example, cmd.CommandPath())
 			assert.True(t, strings.Contains(manual, cmd.CommandPath()), "docs/cli.md lacks %s", cmd.CommandPath())
 		}

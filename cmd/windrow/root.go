@@ -28,7 +28,20 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(suggestFlag)
 	root.PersistentFlags().TextVar(new(slog.Level), logLevelFlag, slog.LevelInfo,
 		"least `LEVEL` to log: debug, info, warn or error; above info, progress is hidden too")
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Args = knownCommand
+	}
 	return root
+}
+
+// knownCommand refuses help on a command that does not exist.
+func knownCommand(help *cobra.Command, path []string) error {
+	cmd, rest, err := help.Root().Find(path)
+	if err == nil && cmd.HasSubCommands() {
+		return cmd.ValidateArgs(rest)
+	}
+	return err
 }
 
 // newGroup returns a command that only holds others. Left to itself, cobra would exit with 0 on a misspelt one.

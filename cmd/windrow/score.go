@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"strings"
@@ -90,6 +91,8 @@ place of the rows, and exits with 1 if any row differs.`,
 func checkScoreFlags(cmd *cobra.Command, s oneshot.Score) error {
 	given := cmd.Flags().Changed
 	switch {
+	case s.Model.Path == "" || s.Input == "":
+		return refusef("the name of the model or of the input is empty")
 	case given("check") && len(s.Check) == 0:
 		return refusef("--check needs the name of a column")
 	case !given("check") && (given("rtol") || given("atol")):
@@ -119,7 +122,10 @@ func score(cmd *cobra.Command, s oneshot.Score) error {
 	}
 	totals, err := r.execute(job, plan)
 	if err != nil {
-		return err
+		return inTermsOfFlags(job, err)
+	}
+	if totals.Read == 0 && len(s.Check) == 0 {
+		r.log.Warn("the input has no rows")
 	}
 	if totals.Rejected > 0 {
 		r.log.Warn(console.Count(totals.Rejected) + " of " + console.Counted(totals.Read, "record") + " could not be scored")
@@ -154,6 +160,15 @@ func planScore(ctx context.Context, r *runner, s oneshot.Score) (*pipeline.Job, 
 		err = refusef("%s", strings.Join(causes, "\nwindrow: "))
 	}
 	return job, plan, err
+}
+
+// inTermsOfFlags rewords a run's error for a user who wrote no job file.
+func inTermsOfFlags(job *pipeline.Job, err error) error {
+	pairs := []string{"set on_error", "use --on-error skip or --dead-letter"}
+	for _, node := range job.Nodes {
+		pairs = append(pairs, fmt.Sprintf("node %q: ", node.Name), "")
+	}
+	return errors.New(strings.NewReplacer(pairs...).Replace(err.Error()))
 }
 
 func canReadAgain(path string) bool {

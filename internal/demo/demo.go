@@ -35,7 +35,7 @@ var fraudModel []byte
 const (
 	paymentsTopic, scoresTopic = "payments", "scores"
 	// retentionBytes keeps memory flat. A partition still holds more than all the payments that may be in flight.
-	retentionBytes = 16 << 20
+	retentionBytes = 8 << 20
 	// patience is how long the demo waits for a score before it calls the payment lost.
 	patience = 15 * time.Second
 )

@@ -36,7 +36,7 @@ func (v *view) introduce(plan *pipeline.Plan, brokers string) error {
 	_, err := fmt.Fprintf(v.screen, `Windrow demo: scoring generated card payments for fraud
 
   broker  embedded, at %s
-  job     topic %s -> score -> topic %s ("windrow demo --job" prints it)
+  job     topic %s -> score -> topic %s (--job prints its YAML)
   model   %s
 
 `, brokers, paymentsTopic, scoresTopic, detail)

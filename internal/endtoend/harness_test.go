@@ -29,7 +29,7 @@ type harness struct {
 func newHarness(t *testing.T, dataSets ...string) *harness {
 	h := &harness{dir: t.TempDir(), kcat: testenv.Program(t, "kcat")}
 	h.windrow = filepath.Join(h.dir, "windrow.exe")
-	train := exec.Command(testenv.Python(t, "xgboost", "lightgbm", "pandas"), filepath.Join("testdata", "train.py"), h.dir)
+	train := exec.Command(testenv.Python(t, "xgboost", "lightgbm", "pandas"), filepath.Join("testdata", "train_and_predict.py"), h.dir)
 	for _, name := range dataSets {
 		train.Args = append(train.Args, testenv.Shared(t, "data", name+".csv.gz"))
 	}

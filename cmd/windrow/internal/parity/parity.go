@@ -105,7 +105,11 @@ func (w *writer) Encode(record arrow.Record) error {
 			w.batch.blank++
 		case len(w.want) != len(w.got):
 			w.note(record, row, math.Inf(1), func() string {
-				return fmt.Sprintf("you have %s, and the model gives %d", console.Counted(len(w.want), "value"), len(w.got))
+				problem := fmt.Sprintf("you have %s, and the model gives %d", console.Counted(len(w.want), "value"), len(w.got))
+				if len(w.want) == 2 && len(w.got) == 1 {
+					problem += "; of two classes, give only the second's probability"
+				}
+				return problem
 			})
 		default:
 			w.compare(record, row)

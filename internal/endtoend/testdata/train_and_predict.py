@@ -1,6 +1,6 @@
 """Trains XGBoost and LightGBM on CSV files whose last column is the label.
 
-Usage: train.py FOLDER CSV...
+Usage: train_and_predict.py FOLDER CSV...
 
 For NAME.csv.gz, FOLDER gets NAME.xgboost.json, NAME.lightgbm.txt, NAME.rows.jsonl (the
 features, with the row's number as id) and NAME.expected.jsonl (each library's own answers).
@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 import lightgbm
-import pandas as pd
+import pandas as pd  # type: ignore[import-untyped]
 import xgboost
 
 TRAINING_ROWS = 8000
