@@ -31,7 +31,6 @@ func (s *source) judge(ctx context.Context, p pipeline.Partition, err error) err
 	if loss, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
 		s.log.Warn("the cluster has lost records that were already read; going on from where its log now ends",
 			"topic", p.Stream, "partition", p.Index, "from", loss.ConsumedTo, "to", loss.ResetTo)
-		s.ledger.update(p, func(at *progress) { at.read = loss.ResetTo })
 		return nil
 	}
 	if large, ok := errors.AsType[*kgo.ErrDecompressTooLarge](err); ok {

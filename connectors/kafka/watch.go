@@ -51,7 +51,7 @@ func (w *watcher) discover(ctx context.Context) ([]pipeline.Partition, error) {
 		return nil, fmt.Errorf("topic %q: %w", missing[0], errNoTopic)
 	}
 	if w.missingTopics.due() {
-		w.log.Warn("waiting for topics that do not exist yet", "topics", missing, "brokers", w.connection.String())
+		w.log.Warn("waiting for topics that do not exist yet", "topics", missing, "brokers", w.String())
 	}
 	return partitions, nil
 }
