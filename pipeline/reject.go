@@ -16,9 +16,11 @@ import (
 	"github.com/windrowml/windrow/internal/suggest"
 )
 
+// typeErrorPolicy is the type of on_error, which only the engine declares.
+const typeErrorPolicy Type = "policy"
+
 const (
-	typeErrorPolicy Type = "policy"
-	keyDeadLetter        = "dead_letter"
+	keyDeadLetter = "dead_letter"
 
 	// A source logs its first few bad records, and after that one in each interval.
 	rejectLogBurst    = 10

@@ -97,8 +97,10 @@ func TestAQuietSourceDoesNotWaitForTheCheckpoint(t *testing.T) {
 		w.fill("in", 1)
 		run := w.plan(line, "endless: true").Start(t.Context())
 		synctest.Wait()
-		assert.Len(t, w.written["out"], 1)
-		assert.Empty(t, w.committed)
+		w.locked(func() {
+			assert.Len(t, w.written["out"], 1)
+			assert.Empty(t, w.committed)
+		})
 
 		time.Sleep(time.Minute)
 		w.locked(func() { assert.Equal(t, int64(1), w.committed[firstPartition]) })

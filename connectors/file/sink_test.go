@@ -41,7 +41,7 @@ func TestADrainedFileIsNotPassedOffAsWhole(t *testing.T) {
 	_, err := reader.Read(make([]byte, 1))
 	require.NoError(t, err)
 	run.Drain()
-	go io.Copy(io.Discard, reader)
+	go func() { _, _ = io.Copy(io.Discard, reader) }()
 	defer stdout.Close()
 
 	assert.ErrorIs(t, run.Wait(), pipeline.ErrIncomplete)

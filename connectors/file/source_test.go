@@ -18,6 +18,11 @@ import (
 
 const patience = 30 * time.Second
 
+func send(t *testing.T, w io.Writer, text string) {
+	_, err := io.WriteString(w, text)
+	assert.NoError(t, err)
+}
+
 func TestEveryFormatKeepsItsRowsInOrder(t *testing.T) {
 	b, want := newBench(t), numberedLines(3000)
 	b.write("in.jsonl", want)
@@ -110,7 +115,7 @@ func TestATruncatedInputFailsTheRun(t *testing.T) {
 	b := newBench(t)
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	io.WriteString(w, numberedLines(100_000))
+	send(t, w, numberedLines(100_000))
 	require.NoError(t, w.Close())
 	b.write("in.jsonl.gz", packed.String()[:packed.Len()-100])
 	assert.Contains(t, b.short(b.run(copyJob, "path: in.jsonl.gz, on_error: skip", "path: out.csv")), `node "in": in.jsonl.gz: `)
@@ -138,7 +143,7 @@ func TestRowsOnAQuietPipeComeOutAtOnce(t *testing.T) {
 	run := b.plan("checkpoint_interval: 1h\n"+copyJob, `path: "-", format: json, schema: {id: int64}`, `path: "-"`).Start(t.Context())
 	want := ""
 	for _, line := range []string{"{\"id\":1}\n", "{\"id\":2}\n"} {
-		io.WriteString(typed, line)
+		send(t, typed, line)
 		want += line
 		require.Eventually(t, func() bool { return out.String() == want }, patience, time.Millisecond)
 	}
@@ -154,8 +159,8 @@ func TestDrainKeepsAllThatStandardInputGave(t *testing.T) {
 	want, taken := numberedLines(2000), make(chan struct{})
 	go func() {
 		defer close(taken)
-		io.WriteString(typed, want)
-		io.WriteString(typed, `{"id":`) // returns only once the rows before it have been passed on
+		send(t, typed, want)
+		send(t, typed, `{"id":`) // returns only once the rows before it have been passed on
 	}()
 	plan := b.plan(copyJob, `path: "-", batch_rows: 1`, "path: out.jsonl")
 	run := plan.Start(t.Context())
@@ -171,7 +176,7 @@ func TestDrainBeforeAnyInput(t *testing.T) {
 	defer typed.Close()
 	b.stdin = stdin
 	run := b.plan(copyJob, `path: "-", schema: {id: int64}`, "path: out.csv").Start(t.Context())
-	typed.Write(nil) // returns once the source is reading
+	send(t, typed, "") // returns once the source is reading
 	run.Drain()
 	require.NoError(t, run.Wait())
 	assert.Equal(t, "id\n", b.read("out.csv"))
