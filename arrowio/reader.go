@@ -35,8 +35,9 @@ type ReadOptions struct {
 	// Types overrule inference for some columns. One that the sample lacks is added for JSON, where the key may still
 	// come, and is an error for the other formats.
 	Types []arrow.Field
-	// Hints give the types that the caller would like, such as those of a model's features. One counts only where the
-	// sample has no values, has numbers that would be read as text, or for JSON lacks the key; see Reader.Absent.
+	// Hints give the types that the caller would like, such as those of a model's features. They settle what the
+	// sample leaves in doubt, such as a column with no values or with quoted numbers, and are never an error. A key
+	// that a JSON sample lacks is added; see Reader.Absent.
 	Hints []arrow.Field
 
 	// ChunkRows is the most records in a chunk; 4,096 by default.

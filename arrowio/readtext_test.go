@@ -155,6 +155,9 @@ func TestChoosingColumns(t *testing.T) {
 		}
 		assert.Equal(t, want, strings.TrimSpace(strings.ReplaceAll(got.rows, "\n", " ")))
 	}
+	hinted := readText(t, "x.csv", "flag,offset,n\nTrue,1,1\n", arrowio.ReadOptions{Hints: fieldsOf(t, "flag:string offset:float32 n:string")})
+	assert.Equal(t, "flag:string offset:float64 n:float64", hinted.schema)
+
 	got := readText(t, "x.csv", "a,b\n1, x \n", arrowio.ReadOptions{CSV: arrowio.CSVOptions{KeepSpaces: true}})
 	assert.Equal(t, `{"a":1,"b":" x "}`+"\n", got.rows)
 }

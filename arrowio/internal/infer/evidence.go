@@ -156,7 +156,10 @@ func (e *Evidence) timeType() arrow.DataType {
 	return t
 }
 
-// isOpen reports whether a hint should settle the type: there are no values, or numbers that were taken for text.
-func (e *Evidence) isOpen(inferred arrow.DataType) bool {
-	return e.values() == 0 || inferred.ID() == arrow.STRING && e.numbers+e.bools+e.formatted > 0
+// yieldsTo reports whether a hint should settle the type: there are no values, or numbers were taken for text, or
+// text is wanted, such as the category True, that would be spelled otherwise as a boolean or a time.
+func (e *Evidence) yieldsTo(hint, inferred arrow.DataType) bool {
+	return e.values() == 0 ||
+		inferred.ID() == arrow.STRING && e.numbers+e.bools+e.formatted > 0 ||
+		hint.ID() == arrow.STRING && e.bools+e.times > 0
 }

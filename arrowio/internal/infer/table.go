@@ -50,8 +50,10 @@ func (t *Table) Fields(types, hints []arrow.Field, keeps func(string) bool) (fie
 			field = own
 		case keeps == nil && e.hasChildren && e.values() == e.objects:
 			continue
-		case hasHint && e.isOpen(field.Type):
+		case hasHint && e.yieldsTo(hint.Type, field.Type):
 			field = hint
+		case hasHint && arrow.IsFloating(hint.Type.ID()) && e.values() == e.numbers && e.largest < minLongID:
+			field = arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Float64, Nullable: true} // a quantity, not an id
 		case e.bare && e.texts > 0 && e.formatted == e.texts:
 			warnings = append(warnings, fmt.Sprintf("column %q is read as text, since line %d has a number with a unit, "+
 				"brackets or thousands separators; save it as plain numbers", name, e.textLine))

@@ -24,17 +24,10 @@ var powersOf10, floatPowersOf10 = func() (ints [32]uint64, floats [32]float64) {
 }()
 
 // Load8 returns the eight bytes at b[i:], the first in the lowest bits, with zeros for those past the end.
-func Load8(b []byte, i int) uint64 {
-	if i+8 <= len(b) {
-		return binary.LittleEndian.Uint64(b[i : i+8])
-	}
-	return loadTail(b, i)
-}
-
-//go:noinline
-func loadTail(b []byte, i int) (w uint64) {
+func Load8(b []byte, i int) (w uint64) {
 	if len(b) >= 8 {
-		return binary.LittleEndian.Uint64(b[len(b)-8:]) >> (8 * uint(i+8-len(b)))
+		from := min(i, len(b)-8)
+		return binary.LittleEndian.Uint64(b[from:]) >> (8 * uint(i-from))
 	}
 	for j := len(b) - 1; j >= i; j-- {
 		w = w<<8 | uint64(b[j])
@@ -78,11 +71,11 @@ func FastFloat(b []byte, i int) (f float64, end int) {
 	}
 	start := i + negative
 	var w, shifted uint64
-	if start+9 <= len(b) { // Load8 is too large for the compiler to inline
+	if start+9 <= len(b) {
 		window := b[start : start+9]
 		w, shifted = binary.LittleEndian.Uint64(window), binary.LittleEndian.Uint64(window[1:])
 	} else {
-		w = loadTail(b, start)
+		w = Load8(b, start)
 		shifted = w >> 8
 	}
 	stops := nonDigits(w)
@@ -120,24 +113,45 @@ func FastFloat(b []byte, i int) (f float64, end int) {
 		return 0, 0
 	}
 	switch {
-	case mantissa <= maxExact: // both operands are exact, so the division rounds once
+	case whole+decimals < 15 || mantissa == 0: // both operands are exact, so the division rounds once
 		f = float64(int64(mantissa)) / floatPowersOf10[decimals&31]
-	case decimals == 0:
+	case decimals == 0 && mantissa > maxExact:
 		return 0, 0
 	default:
-		f = divide(mantissa, powersOf10[decimals&31])
+		f = divide(mantissa, &divisors[decimals&31])
 	}
 	return math.Float64frombits(math.Float64bits(f) | uint64(negative)<<63), end
 }
 
-// divide returns the float64 nearest to a/b. The quotient is taken to 62 bits or more, and its last bit records
-// whether anything remained, so that the conversion rounds as the exact quotient would.
-func divide(a, b uint64) float64 {
-	shiftA, shiftB := bits.LeadingZeros64(a), bits.LeadingZeros64(b)
-	a, b = a<<shiftA, b<<shiftB
-	quotient, rest := bits.Div64(a>>2, a<<62, b)
-	quotient |= min(rest, 1)
-	return float64(int64(quotient)) * math.Float64frombits(uint64(1023+shiftB-shiftA-62)<<52)
+// A divisor is a power of 10, shifted left until its top bit is set, and 2^127 divided by that.
+type divisor struct {
+	value, reciprocal uint64
+	shift             int
+}
+
+var divisors = func() (d [32]divisor) {
+	for i, power := range powersOf10[:maxDigits+1] {
+		d[i].shift = bits.LeadingZeros64(power)
+		d[i].value = power << d[i].shift
+		d[i].reciprocal, _ = bits.Div64(1<<63-1, math.MaxUint64, d[i].value)
+	}
+	return d
+}()
+
+// divide returns the float64 nearest to a/by, for an a above 0. The quotient is taken to 62 bits or more, and its
+// last bit records whether anything remained, so that the conversion rounds as the exact quotient would.
+func divide(a uint64, by *divisor) float64 {
+	shift := bits.LeadingZeros64(a)
+	a <<= shift & 63
+	// The product is short of the quotient by less than 2. That matters only beside a point where rounding turns,
+	// and those are multiples of 512.
+	quotient, _ := bits.Mul64(a, by.reciprocal)
+	rest := uint64(1)
+	if (quotient+2)%512 <= 2 {
+		quotient, rest = bits.Div64(a>>1, a<<63, by.value)
+	}
+	half := quotient>>1 | quotient&1 | min(rest, 1)
+	return float64(int64(half)) * math.Float64frombits(uint64(1023+by.shift-shift-62)<<52)
 }
 
 // FastUint reads the whole JSON number without a sign at b[i:], and returns where it ends, or end 0 as FastFloat does.
