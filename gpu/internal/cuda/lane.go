@@ -103,11 +103,10 @@ func (l *lane) launch(rows int) error {
 	return failed("launching the walk kernel", l.walk.launch(l.stream, rows))
 }
 
-var spin = 200 * time.Microsecond
-
 // wait polls briefly, as waking from sleep takes about as long as a small batch does, and then
 // sleeps, so that a long batch does not hold a core.
 func (l *lane) wait() error {
+	const spin = 200 * time.Microsecond
 	for start := time.Now(); time.Since(start) < spin; {
 		if err := l.done.Query(); !errors.Is(err, cu.NotReady) {
 			return err

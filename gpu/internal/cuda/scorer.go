@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
 
@@ -16,9 +17,9 @@ import (
 	"github.com/windrowml/windrow/gpu/internal/queue"
 )
 
-var laneCount = 4
-
 const (
+	// A lane's time goes mostly on packing rows, which takes a core.
+	fewestLanes, mostLanes = 2, 8
 	// laneBytes bounds a lane's device memory, so a model with many features gets shorter launches.
 	laneBytes = 64 << 20
 	// fewestRows is where a launch stops shrinking to fit the memory that is free.
@@ -83,7 +84,7 @@ func Open(e *boost.Ensemble, deviceIndex, maxRows int, mergeWait time.Duration) 
 
 // addLanes halves the size of a launch until the lanes' buffers fit.
 func (s *Scorer) addLanes(maxRows int) error {
-	p := s.program
+	p, laneCount := s.program, min(max(runtime.GOMAXPROCS(0), fewestLanes), mostLanes)
 	rowBytes := p.inputBytes() + p.keyBytes() + p.marginBytes()
 	for s.maxRows = min(maxRows, max(1, laneBytes/rowBytes)); ; s.maxRows /= 2 {
 		var err error
