@@ -1,0 +1,67 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// command returns a child that dies with ctx, or with this process however that ends.
+func command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	cmd.Env = append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1") // idle pool threads spin
+	cmd.Stderr = os.Stderr
+	return cmd
+}
+
+// onOneCore returns the words that pin a command to a CPU which this process may use.
+func onOneCore() ([]string, error) {
+	var allowed unix.CPUSet
+	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
+		return nil, err
+	}
+	cpu := 0
+	for !allowed.IsSet(cpu) {
+		cpu++
+	}
+	return []string{"taskset", "--cpu-list", strconv.Itoa(cpu)}, nil
+}
+
+// resident is a process's memory in MB.
+type resident struct{ now, peak float64 }
+
+func readResident(pid int) (resident, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err != nil {
+		return resident{}, err
+	}
+	return parseResident(status)
+}
+
+func parseResident(status []byte) (resident, error) {
+	var now, peak float64
+	if _, err := fmt.Sscanf(procField(status, "VmRSS")+" "+procField(status, "VmHWM"), "%f kB %f kB", &now, &peak); err != nil {
+		return resident{}, fmt.Errorf("the process's status gives no resident memory: %w", err)
+	}
+	const megabytes = 1024 / 1e6 // the kernel's kB are KiB
+	return resident{now * megabytes, peak * megabytes}, nil
+}
+
+// procField returns the value of the first "name: value" line with this name, or "".
+func procField(text []byte, name string) string {
+	for line := range strings.Lines(string(text)) {
+		if key, value, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == name {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
