@@ -52,15 +52,7 @@ func loadProgram(e *boost.Ensemble, m *layout.Model) *program {
 		uint64(upload(r, m.Slots)), uint64(uploadFloats(r, m.Edges, e.Inputs())),
 		uint64(m.KeyShift), math.Float64bits(e.LowestCode()),
 	}}
-	variant, nodes := "wide", cu.DevicePtr(0)
-	if m.Wide {
-		nodes = upload(r, m.Nodes)
-	} else {
-		variant, nodes = "narrow", upload(r, converted[uint32](m.Nodes))
-		if !m.Categorical {
-			variant = "numeric"
-		}
-	}
+	variant, nodes := uploadNodes(r, m)
 	p.walk = kernel{function("walk_" + variant + "_" + e.Sums().String()), m.Threads, p.outputs, m.SharedBytes, []uint64{
 		uint64(upload(r, m.Outputs)), uint64(p.outputs), uint64(upload(r, m.Tiles)), uint64(upload(r, m.Groups)),
 		uint64(nodes), uint64(uploadFloats(r, m.Values, e.Sums())),
@@ -69,6 +61,17 @@ func loadProgram(e *boost.Ensemble, m *layout.Model) *program {
 	r.acquire("reserving shared memory", func() error { return allowSharedMemory(p.walk.function, m.SharedBytes) }, nil)
 	r.acquire("copying the model", cu.Stream{}.Synchronize, nil)
 	return p
+}
+
+// uploadNodes also returns the variant of the walk kernel that reads them.
+func uploadNodes(r *resources, m *layout.Model) (variant string, nodes cu.DevicePtr) {
+	if m.Wide {
+		return "wide", upload(r, m.Nodes)
+	}
+	if nodes = upload(r, converted[uint32](m.Nodes)); m.Categorical {
+		return "narrow", nodes
+	}
+	return "numeric", nodes
 }
 
 func uploadFloats(r *resources, values []float64, p boost.Precision) cu.DevicePtr {
