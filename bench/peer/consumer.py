@@ -26,6 +26,11 @@ def raise_failure(error: KafkaError | None, _: Message) -> None:
         raise KafkaException(error)
 
 
+def to_texts(numbers: object) -> list[bytes]:
+    """Formats a whole list or array in one call."""
+    return orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")
+
+
 def main() -> None:
     env = os.environ
     wait_ms = int(env["BATCH_WAIT_MS"])
@@ -53,10 +58,8 @@ def main() -> None:
             "queue.buffering.max.messages": 0,  # no limit: the flush each second bounds it
             "socket.nagle.disable": True,
             "delivery.report.only.error": True,  # no call into Python for a message that arrived
-            "on_delivery": raise_failure,
         }
     )
-    produce, output = producer.produce, env["OUTPUT"]
 
     def score(messages: list[Message]) -> None:
         if error := next(filter(None, map(Message.error, messages)), None):
@@ -64,8 +67,10 @@ def main() -> None:
         rows = orjson.loads(b"[%b]" % b",".join(map(Message.value, messages)))  # type: ignore[arg-type]
         features = np.fromiter(chain.from_iterable(map(get_features, rows)), np.float32, len(rows) * len(names))
         predictions = booster.inplace_predict(features.reshape(len(rows), -1), validate_features=False)
-        for row_id, prediction in zip(map(get_id, rows), predictions.tolist(), strict=True):
-            produce(output, orjson.dumps({"id": row_id, "prediction": prediction}), b"%d" % row_id)
+        pairs = zip(to_texts(list(map(get_id, rows))), to_texts(predictions), strict=True)
+        scores = [{"key": pair[0], "value": b'{"id":%b,"prediction":%b}' % pair} for pair in pairs]
+        if producer.produce_batch(env["OUTPUT"], scores, on_delivery=raise_failure) != len(scores):
+            raise BufferError("the producer refused a message")
 
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
