@@ -40,6 +40,9 @@ func plan(t *testing.T, out *strings.Builder, workers, batchRows int, scores ...
 		if s["model"] == nil {
 			s["model"] = "models/fraud.json"
 		}
+		if gpu.Built && s["device"] == nil && s["kernel"] != "cuda" {
+			s["device"] = "cpu" // auto would time the stand-in driver, which takes minutes
+		}
 		add("score", s)
 	}
 	add("file_sink", settings{"path": "-"})
@@ -85,7 +88,11 @@ func TestColumnsComeInTheOrderAskedFor(t *testing.T) {
 func TestKernelWorkersAndBatchSizeDoNotMatter(t *testing.T) {
 	emit := []string{"margin", "prediction", "label", "leaves"}
 	want := run(t, 1, 200, settings{"emit": emit, "kernel": "go"})
-	for _, name := range append(kernel.Available(), "auto") {
+	kernels := append(kernel.Available(), "auto")
+	if gpu.Built {
+		kernels = append(kernels, "cuda")
+	}
+	for _, name := range kernels {
 		for _, batchRows := range []int{1, 7, 64} {
 			assert.Equal(t, want, run(t, 3, batchRows, settings{"emit": emit, "kernel": name}), "%s, %d rows", name, batchRows)
 		}

@@ -14,14 +14,19 @@ import (
 
 	"github.com/windrowml/windrow/boost/format"
 	"github.com/windrowml/windrow/boost/kernel"
+	"github.com/windrowml/windrow/gpu"
 	"github.com/windrowml/windrow/internal/conformance"
 	"github.com/windrowml/windrow/internal/testenv"
 )
 
 func TestScoreGivesEachLibrarysOwnAnswers(t *testing.T) {
+	last := "auto"
+	if gpu.Built {
+		last = "cuda" // auto would time the GPU for each model
+	}
 	conformance.Each(t, func(t *testing.T, c conformance.Case) {
 		t.Parallel()
-		for _, name := range append(kernel.Available(), "auto") {
+		for _, name := range append(kernel.Available(), last) {
 			args := []string{"score", "--model", c.ModelPath, "--emit", "margin,prediction,leaves", "--kernel", name, c.InputPath}
 			var out bytes.Buffer
 			cmd := newRootCommand() // hundreds of processes would be slow

@@ -57,14 +57,14 @@ func startLongFile(t *testing.T) process {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "long.csv")
 	require.NoError(t, os.WriteFile(path, []byte("size,colour\n"+strings.Repeat("1,red\n", 500_000)), 0o600))
-	p := start(t, "score", "--model", tinyModel, "--workers", "2", path)
+	p := start(t, "score", "--model", tinyModel, "--device", "cpu", "--workers", "2", path)
 	readLine(t, p.stdout)
 	return p
 }
 
 func TestASignalDrainsAStream(t *testing.T) {
 	for _, signal := range []os.Signal{syscall.SIGINT, syscall.SIGTERM} {
-		p := start(t, "score", "--model", tinyModel, "-")
+		p := start(t, "score", "--model", tinyModel, "--device", "cpu", "-")
 		_, err := io.WriteString(p.stdin, `{"size": 1, "colour": "red"}`+"\n")
 		require.NoError(t, err)
 		assert.JSONEq(t, `{"prediction": 21}`, readLine(t, p.stdout), "a row is scored while the stream is still open")

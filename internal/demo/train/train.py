@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import lightgbm
-import pandas as pd  # type: ignore[import-untyped]
+import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 import xgboost
 
 DEMO = Path(__file__).resolve().parent.parent
@@ -12,18 +12,14 @@ EXAMPLES = DEMO.parent.parent / "examples"
 SAMPLE_ROWS = 200
 
 
-def fit_xgboost(
-    x: pd.DataFrame, y: pd.Series, trees: int, depth: int
-) -> xgboost.Booster:
+def fit_xgboost(x: pd.DataFrame, y: pd.Series, trees: int, depth: int) -> xgboost.Booster:
     settings = {
         "objective": "binary:logistic",
         "max_depth": depth,
         "eta": 0.2,
         "nthread": 1,
     }
-    return xgboost.train(
-        settings, xgboost.DMatrix(x, y, enable_categorical=True), trees
-    )
+    return xgboost.train(settings, xgboost.DMatrix(x, y, enable_categorical=True), trees)
 
 
 def main() -> None:
@@ -40,9 +36,7 @@ def main() -> None:
     challenger = lightgbm.train(settings, lightgbm.Dataset(x, y), 20)
     challenger.save_model(EXAMPLES / "models" / "challenger.txt")
 
-    sample = (
-        payments[:SAMPLE_ROWS].drop(columns="fraud").astype({"account_days": "Int64"})
-    )
+    sample = payments[:SAMPLE_ROWS].drop(columns="fraud").astype({"account_days": "Int64"})
     sample.to_json(EXAMPLES / "payments.jsonl", orient="records", lines=True)
     sample["xgboost"] = champion.inplace_predict(features[:SAMPLE_ROWS])
     sample["lightgbm"] = challenger.predict(features[:SAMPLE_ROWS])

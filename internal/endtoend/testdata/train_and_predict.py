@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 import lightgbm
-import pandas as pd  # type: ignore[import-untyped]
+import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 import xgboost
 
 TRAINING_ROWS = 8000
