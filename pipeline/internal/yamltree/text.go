@@ -4,12 +4,16 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// strayNonBreakingSpace finds one in the indentation or after a key, where YAML would take it for text.
+var strayNonBreakingSpace = regexp.MustCompile(`^ *([\w.-]+:)?\x{A0}`)
 
 // decodeText undoes what editors add: a byte-order mark, UTF-16, and other line ends.
 func decodeText(data []byte) (string, *Error) {
@@ -30,8 +34,8 @@ func decodeText(data []byte) (string, *Error) {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
 			return "", &Error{number, "not UTF-8 text; save the file as UTF-8"}
 		}
-		if strings.HasPrefix(strings.TrimLeft(line, " "), "\u00A0") {
-			return "", &Error{number, "indented with a non-breaking space; use plain spaces"}
+		if strayNonBreakingSpace.MatchString(line) {
+			return "", &Error{number, "a non-breaking space, as copied from a web page; use a plain space"}
 		}
 	}
 	return text, nil
