@@ -7,7 +7,8 @@ type Job struct {
 	Name string
 	// Dir is where relative paths start. Empty means the working directory.
 	Dir string
-	// Workers is the number of batches processed side by side. Zero means one for each CPU.
+	// Workers is the number of batches processed side by side. Zero means one for each CPU, but at most 4 if a source
+	// resumes or never ends, so that the memory of a stream job does not grow with the machine.
 	Workers int
 	// CheckpointInterval is the time between checkpoints, and so about how much a crash repeats. Zero means 1s.
 	CheckpointInterval time.Duration

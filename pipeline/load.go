@@ -158,7 +158,8 @@ var jobFields = []Field{
 	{Name: "delivery", Type: TypeString, Default: "at_least_once",
 		Doc: "What a crash may do to the output. Only `at_least_once` is supported: rows may repeat, and none is lost."},
 	{Name: "workers", Type: TypeInt, Min: 0, Max: maxWorkers,
-		Doc: "The number of batches processed side by side. Unset or 0 means one for each CPU."},
+		Doc: "The number of batches processed side by side. Unset or 0 means one for each CPU, " +
+			"but at most 4 in a job that reads Kafka. More take more memory."},
 	{Name: "checkpoint_interval", Type: TypeDuration, Default: defaultCheckpointInterval, Min: "1ms",
 		Doc: "The time between checkpoints, and so about how much output a crash repeats. " +
 			"Each checkpoint pauses the workers until the sinks have flushed."},

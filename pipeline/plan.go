@@ -17,6 +17,7 @@ import (
 
 const (
 	maxWorkers                = 1024
+	defaultStreamWorkers      = 4
 	maxNodes                  = 1000
 	defaultCheckpointInterval = time.Second
 )
@@ -73,7 +74,7 @@ func (j *Job) Plan(ctx context.Context, registry *Registry, env Env) (*Plan, err
 	found := &problems{origin: from, list: slices.Clone(from.problems)}
 	p := &Plan{
 		name:     j.Name,
-		workers:  cmp.Or(j.Workers, min(runtime.GOMAXPROCS(0), maxWorkers)),
+		workers:  j.Workers,
 		interval: cmp.Or(j.CheckpointInterval, defaultCheckpointInterval),
 		stateDir: resolvePath(j.Dir, j.StateDir),
 		env:      env.withDefaults(),
@@ -99,10 +100,20 @@ func (j *Job) Plan(ctx context.Context, registry *Registry, env Env) (*Plan, err
 		}
 	}
 	p.checkDurability(found)
+	p.workers = cmp.Or(p.workers, p.defaultWorkers())
 	if err := found.err(); err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+// defaultWorkers holds back on a stream. Each worker keeps batches in memory, and a stream job scales by processes.
+func (p *Plan) defaultWorkers() int {
+	limit := maxWorkers
+	if slices.ContainsFunc(p.nodes, func(n *planNode) bool { return n.source.Resumes || n.source.Unbounded }) {
+		limit = defaultStreamWorkers
+	}
+	return min(runtime.GOMAXPROCS(0), limit)
 }
 
 func (e Env) withDefaults() Env {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -173,6 +174,15 @@ func TestProblemsOfAJobWrittenInGo(t *testing.T) {
 node "in": batch: must be a whole number
 node "out": unknown kind ""; the kinds are copy, count, settings, store, topic
 node "in": a node needs a name of its own`)
+}
+
+func TestDefaultWorkers(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(16))
+	const job = "%s\nnodes: {in: {topic: {resumes: %t}}, out: {from: in, store: {}}}"
+	w := newWorld(t)
+	assert.Contains(t, w.plan(job, "", false).String(), "workers: 16\n")
+	assert.Contains(t, w.plan(job, "", true).String(), "workers: 4\n")
+	assert.Contains(t, w.plan(job, "workers: 32", true).String(), "workers: 32\n")
 }
 
 func TestMissingJobFile(t *testing.T) {
