@@ -180,7 +180,7 @@ func TestRefusedInput(t *testing.T) {
 		"Excel workbook":                        strings.NewReader("PK\x03\x04"),
 		"line 1: the header: text is not valid": strings.NewReader("caf\xe9,b\n1,2"),
 		"over 20000 different keys":             strings.NewReader("{" + wide.String() + `"z":1}`),
-		"20001 columns, over the limit":         strings.NewReader(strings.Repeat("a,", 20_000) + "a"),
+		"more columns than the limit of 20000":  strings.NewReader(strings.Repeat("a,", 20_000) + "a"),
 		"line 2: the record is over the limit":  io.MultiReader(strings.NewReader("{}\n{\"a\":\""), endless('x')),
 		iotest.ErrTimeout.Error():               io.MultiReader(strings.NewReader("{}\n{"), iotest.ErrReader(iotest.ErrTimeout)),
 	} {

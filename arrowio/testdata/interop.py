@@ -48,7 +48,9 @@ def write_theirs(folder: Path) -> None:
     for compression in None, "lz4":
         options = pa.ipc.IpcWriteOptions(compression=compression)
         for suffix, new in ("arrow", pa.ipc.new_file), ("arrows", pa.ipc.new_stream):
-            with new(folder / f"theirs-{compression}.{suffix}", table.schema, options=options) as writer:
+            with new(
+                folder / f"theirs-{compression}.{suffix}", table.schema, options=options
+            ) as writer:
                 writer.write_table(table, max_chunksize=2)
 
 

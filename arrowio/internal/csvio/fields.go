@@ -6,6 +6,8 @@ package csvio
 import (
 	"bytes"
 	"errors"
+
+	"github.com/windrowml/windrow/arrowio/internal/column"
 )
 
 var (
@@ -82,10 +84,10 @@ func (r *fieldReader) quoted(b []byte, open int) (f field, end int, err error) {
 	return field{text: r.unquoted, quoted: true}, end, nil
 }
 
-// texts returns the trimmed fields of one record.
+// texts returns the trimmed fields of one record, stopping at one more than a table may have.
 func (r *fieldReader) texts(b []byte) ([]string, error) {
 	var texts []string
-	for i := 0; i <= len(b); i++ {
+	for i := 0; i <= len(b) && len(texts) <= column.MaxColumns; i++ {
 		f, end, err := r.next(b, i)
 		if err != nil {
 			return nil, err

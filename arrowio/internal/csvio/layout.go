@@ -17,6 +17,8 @@ import (
 // layoutRecords is how many records decide the separator and the header.
 const layoutRecords = 100
 
+var errTooWide = fmt.Errorf("more columns than the limit of %d", column.MaxColumns)
+
 // Record is one sampled record.
 type Record struct {
 	Text []byte
@@ -45,7 +47,7 @@ func DetectLayout(records []Record, dialect Dialect, preferred byte, hasHeader b
 	}
 	rows, width := splitRows(head, l.Separator)
 	if width > column.MaxColumns {
-		return nil, fmt.Errorf("%d columns, over the limit of %d", width, column.MaxColumns)
+		return nil, errTooWide
 	}
 	top := 0
 	if hasHeader {
@@ -197,7 +199,7 @@ func (l *Layout) readHeader(header Record, data []Record) error {
 		return err
 	}
 	if len(names) > column.MaxColumns {
-		return fmt.Errorf("%d columns, over the limit of %d", len(names), column.MaxColumns)
+		return errTooWide
 	}
 	used := lastFilled(names)
 	for i := 0; used < len(names) && i < len(data); i++ {

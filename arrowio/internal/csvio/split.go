@@ -17,6 +17,7 @@ type Splitter struct {
 	Lines       int64 // line ends passed
 	DroppedFrom int64 // the line where the rows of bare separators at the end began, or 0
 
+	spaces   int // that the current line is known to start with
 	afterCR  bool
 	empty    int  // bytes ahead that hold only separators and white space
 	hasData  bool // something else follows them
@@ -47,7 +48,7 @@ func (s *Splitter) Next(b []byte, atEOF bool) (span column.Span, advance int, er
 	if s.hasData {
 		if length := s.scanRecord(b[advance:], atEOF); length > 0 {
 			span = column.Span{Start: advance, End: advance + length, Line: s.Line()}
-			advance = span.End
+			advance, s.spaces = span.End, 0
 			s.Lines += s.quoted
 			s.scanned, s.inQuotes, s.closedAt, s.quoted, s.afterCR = 0, false, 0, 0, false
 		}
@@ -55,7 +56,7 @@ func (s *Splitter) Next(b []byte, atEOF bool) (span column.Span, advance int, er
 		if len(bytes.Trim(b[advance:], " ")) > 0 {
 			s.DroppedFrom = s.Line()
 		}
-		advance = len(b)
+		advance, s.spaces = len(b), 0
 	}
 	if s.empty -= advance; s.empty < 0 {
 		s.empty, s.hasData = 0, false
@@ -64,7 +65,8 @@ func (s *Splitter) Next(b []byte, atEOF bool) (span column.Span, advance int, er
 }
 
 func (s *Splitter) skipBlankLines(b []byte) (start int) {
-	for i := 0; i < len(b) && (b[i] == ' ' || b[i] == '\n' || b[i] == '\r'); i++ {
+	i := s.spaces
+	for ; i < len(b) && (b[i] == ' ' || b[i] == '\n' || b[i] == '\r'); i++ {
 		if b[i] == ' ' {
 			continue
 		}
@@ -73,6 +75,7 @@ func (s *Splitter) skipBlankLines(b []byte) (start int) {
 		}
 		start, s.afterCR = i+1, b[i] == '\r'
 	}
+	s.spaces = i - start
 	return start
 }
 

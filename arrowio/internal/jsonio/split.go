@@ -202,6 +202,9 @@ func (p *scan) mark(c byte, end int) {
 // which then fails as a whole instead of yielding a row that lacks the rest.
 func (s *Splitter) withTail(b []byte, atEOF bool) (length int, lines int64) {
 	p := &s.scan
+	if limit := p.lastEnd + maxQuickLine; len(b) > limit { // the tail is read again whenever more arrives
+		b, atEOF = b[:limit], true
+	}
 	rest := bytes.TrimLeft(b[p.lastEnd:], " ,\t\r")
 	next := at(rest, 0)
 	awaitsLineEnd := !atEOF && p.lines == 0 && s.line > 0
