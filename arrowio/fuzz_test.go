@@ -48,6 +48,7 @@ func FuzzJSONAgainstStandardLibrary(f *testing.F) {
 	f.Add([]byte(`{"s":"a\u00e9\ud83d\ude00\n","x":-1.25e-3,"o":[{"k":null},true]}`))
 	f.Add([]byte("[{\"x\":0.30000000000000004, \"s\":\"\"} ,{}]\n{\"x\":1,\"x\":12345678.5}"))
 	f.Add([]byte("{\"o\":[\n{\"a\":\"}\"}\n]}\n{\n\"o\":\n{}}"))
+	f.Add([]byte("{\"o\":\n{}}"))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		if beyondStandardJSON.Match(text) || !utf8.Valid(text) || bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > 60 {
 			return

@@ -227,7 +227,7 @@ func (s *Splitter) startsNext() bool {
 		return false
 	}
 	valueMayFollow := p.last == ':' || p.last == '[' || p.last == ',' && p.depth > 1
-	return !valueMayFollow || !p.opensOnItsOwn && (s.hasLines || p.last == ':')
+	return !valueMayFollow || !p.opensOnItsOwn && s.hasLines
 }
 
 // scanStray passes text that is no object: to the end of the line, or in an array to the end of the item.
