@@ -71,19 +71,21 @@ func (w *world) expel(member string) {
 func TestFormerOwnerCannotRewindTheGroup(t *testing.T) {
 	w := newWorld(t, 1)
 	w.sendRows(0, 10)
-	zombie := w.job(nil)
+	zombie := w.job(settings{"batch_rows": 10, "batch_wait": "1m"}) // so that it gets no further than 10
 	wake := zombie.stall()
 	zombie.start().awaitWritten(10)
 	w.expel(w.GroupInfo("g").Members[0].MemberID)
 
-	w.sendRows(10, 20)
-	require.Equal(t, rows(0, 20), w.job(toEnd).start().finish())
+	w.sendRows(10, 15)
+	owner := w.job(nil).start()
+	w.awaitNoLag()
 	wake()
 	zombie.awaitLog("partitions lost")
-	w.awaitMembers(1)
-	require.EqualValues(t, 20, w.committed())
+	eventually(t, "the former owner is a member again", func() bool { return len(w.GroupInfo("g").Members) == 2 })
+	require.Never(t, func() bool { return w.committed() != 15 }, 2*time.Second, 5*time.Millisecond)
+	require.Equal(t, rows(0, 15), owner.drain())
 
-	w.sendRows(20, 21)
+	w.sendRows(15, 25)
 	w.awaitNoLag()
 	require.Contains(t, zombie.drain(), `{"id":20}`)
 }
