@@ -43,9 +43,6 @@ func TestRoundTrip(t *testing.T) {
 			assert.Equal(t, everyValue+everyValue, got.rows)
 			assert.Equal(t, got.rows, read(t, pipe{bytes.NewReader(data)}, "-", opts).rows, "detected from the content")
 
-			opts.Resume, opts.ChunkRows = got.ends[0], 3
-			assert.Equal(t, strings.SplitAfterN(got.rows, "\n", 3)[2], read(t, bytes.NewReader(data), name, opts).rows, "resumed")
-
 			empty := read(t, bytes.NewReader(write(t, name, recordOf(t, everySchema, "[]"))), name, opts)
 			require.NoError(t, empty.err)
 			assert.Empty(t, empty.rows)

@@ -92,7 +92,6 @@ type reading struct {
 	schema        string
 	rows          string // JSON lines, with each bad record in its place as "! line data: error"
 	notes, absent []string
-	ends          []int64
 	err           error
 }
 
@@ -113,7 +112,6 @@ func read(t testing.TB, src io.Reader, name string, opts arrowio.ReadOptions) (g
 			got.schema, got.rows, got.notes, got.absent = describe(r.Schema()), rows.String(), r.Notes(), r.Absent()
 			return got
 		}
-		got.ends = append(got.ends, chunk.End())
 		rec, bad := chunk.Decode()
 		require.True(t, r.Schema().Equal(rec.Schema()))
 		for row, line := range strings.SplitAfter(consume(t, rec), "\n") {

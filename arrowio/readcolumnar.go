@@ -98,7 +98,7 @@ func (r *Reader) readRecords(stored *arrow.Schema, read func(context.Context) (a
 	}
 	var current arrow.Record
 	var start, end int64 // of current, in rows of the file
-	position := r.opts.Resume
+	var position int64
 	r.next = func(ctx context.Context) (*Chunk, error) {
 		for position >= end {
 			rec, err := read(ctx)
@@ -110,7 +110,7 @@ func (r *Reader) readRecords(stored *arrow.Schema, read func(context.Context) (a
 		rows := min(int64(r.opts.ChunkRows), end-position)
 		content := &columnarContent{current.NewSlice(position-start, position-start+rows), position, conversion, r.opts.Allocator}
 		position += rows
-		return &Chunk{records: int(rows), end: position, content: content}, nil
+		return &Chunk{end: position, content: content}, nil
 	}
 	return nil
 }

@@ -42,8 +42,6 @@ type ReadOptions struct {
 
 	// ChunkRows is the most records in a chunk; 4,096 by default.
 	ChunkRows int
-	// Resume skips the records up to a Chunk.End from an earlier reading of the same input.
-	Resume int64
 }
 
 // BadRecord is a record that could not be decoded.
@@ -56,7 +54,6 @@ type BadRecord struct {
 
 // Chunk is a run of whole records that are yet to be decoded.
 type Chunk struct {
-	records int
 	end     int64
 	content interface {
 		decode() (arrow.Record, []BadRecord)
@@ -64,10 +61,7 @@ type Chunk struct {
 	}
 }
 
-// Len returns the number of records. A JSON line that holds several rows counts as one.
-func (c *Chunk) Len() int { return c.records }
-
-// End returns the position after the last record, for ReadOptions.Resume.
+// End returns the position after the last record: in bytes of text, or in rows of Arrow and Parquet.
 func (c *Chunk) End() int64 { return c.end }
 
 // Decode returns the good rows, which may be none, and the bad records. It releases the chunk, so it can be called

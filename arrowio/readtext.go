@@ -30,16 +30,16 @@ type splitter interface {
 
 // textSource finds records in a feed, and keeps them there until a chunk takes them. Its positions are in the stream.
 type textSource struct {
-	feed     *feed.Feed
-	splitter splitter
-	canIdle  bool
-	resume   int64
-	pending  []column.Span
-	cursor   int // where the splitter goes on
-	atEOF    bool
-	err      error // what ends the input, after the pending records
-	spare    sync.Pool
-	decoders sync.Pool
+	feed      *feed.Feed
+	splitter  splitter
+	canIdle   bool
+	lastNotes func() []string // warnings for the end of the input; may be nil
+	pending   []column.Span
+	cursor    int // where the splitter goes on
+	atEOF     bool
+	err       error // what ends the input, after the pending records
+	spare     sync.Pool
+	decoders  sync.Pool
 }
 
 func (t *textSource) window(start, end int) []byte {
@@ -107,32 +107,22 @@ func (t *textSource) split(want batch) {
 }
 
 func (t *textSource) next(ctx context.Context, rows int) (*Chunk, error) {
-	for {
-		if err := t.gather(ctx, batch{least: 1, most: rows, bytes: chunkBytes, wait: chunkWait}); err != nil {
-			return nil, err
-		}
-		if len(t.pending) == 0 {
-			return nil, t.err
-		}
-		spans := t.pending[:min(rows, len(t.pending))]
-		end := spans[len(spans)-1].End
-		for len(spans) > 0 && int64(spans[0].End) <= t.resume {
-			spans = spans[1:]
-		}
-		var chunk *Chunk
-		if len(spans) > 0 {
-			chunk = &Chunk{records: len(spans), end: int64(end), content: t.newContent(spans)}
-		}
-		t.feed.Discard(end - int(t.feed.Offset()))
-		if len(t.pending) > rows {
-			t.pending = t.pending[rows:]
-		} else {
-			t.pending = t.pending[:0]
-		}
-		if chunk != nil {
-			return chunk, nil
-		}
+	if err := t.gather(ctx, batch{least: 1, most: rows, bytes: chunkBytes, wait: chunkWait}); err != nil {
+		return nil, err
 	}
+	if len(t.pending) == 0 {
+		return nil, t.err
+	}
+	spans := t.pending[:min(rows, len(t.pending))]
+	end := spans[len(spans)-1].End
+	chunk := &Chunk{end: int64(end), content: t.newContent(spans)}
+	t.feed.Discard(end - int(t.feed.Offset()))
+	if len(t.pending) > rows {
+		t.pending = t.pending[rows:]
+	} else {
+		t.pending = t.pending[:0]
+	}
+	return chunk, nil
 }
 
 func (t *textSource) newContent(spans []column.Span) *textContent {

@@ -59,7 +59,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{"Sales, by shop\n\n" + clean, "lines 1 to 2 are skipped"},
 		{"# Exported: today\n# Source: till\n" + clean, "lines 1 to 2 are skipped"},
 		{"Details,Values,\n" + clean, "lines 1 to 1 are skipped"},
-		{clean + ",,\n,,\n", "from line 4 to the end"},
 		{want, ""},
 		{inUTF16("\ufeff"+want, true), ""},
 		{"[" + strings.Replace(want, "\n", ",", 1) + "]", ""},
@@ -75,19 +74,37 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestEmptyRowsAreNeverLostInSilence(t *testing.T) {
+	const one, nulls = `{"a":1,"b":2}`, `{"a":null,"b":null}`
+	for _, c := range []struct{ text, rows, note string }{
+		{"a,b\n1,2\n,\n,\n\n", one + nulls + nulls, "from line 3 to the end are empty"},
+		{"a\tb\r\n1\t2\r\n\t", one + nulls, "from line 3 to the end are empty"},
+		{"a,b\n,\n", nulls, "from line 2 to the end are empty"},
+		{"a,b\n,\n\n1,2\n", nulls + one, ""},
+		{"a\n1\n\"\"\n\n", `{"a":1}{"a":null}`, ""},
+		{"a\r\n1\r\n\r\n2\r\n", `{"a":1}{"a":2}`, "blank lines, such as line 3, are skipped"},
+		{"a,,b\nNA,x,NA\n1,x,2\n", nulls + one, ""},
+	} {
+		got := readText(t, "x.csv", c.text, arrowio.ReadOptions{Columns: []string{"a", "b"}})
+		assert.Equal(t, c.rows, strings.ReplaceAll(got.rows, "\n", ""), c.text)
+		assert.Contains(t, strings.Join(got.notes, ""), c.note, c.text)
+		assert.Equal(t, c.note == "", got.notes == nil, c.text)
+	}
+}
+
 func TestBadRecordsKeepTheirNeighbours(t *testing.T) {
 	opts := arrowio.ReadOptions{Schema: schemaOf(t, "a:int64")}
-	for _, broken := range []string{`{"a":`, `{"a":2,`, `{"a":[`, `{"a":"x`, `{"a":2`, `{"a":"x"}`, `{"a":2}}`, `oops {`, `{"b":{"c":1}`, `{`} {
+	for _, broken := range []string{`{"a":`, `{"a":2,`, `{"a":[`, `{"b":[1,`, `{"a":"x`, `{"a":2`, `{"a":"x"}`, `{"a":2}}`, `oops {`, `{"b":{"c":1}`, `{`} {
 		for _, before := range []string{"", "{\"a\":1}\n"} {
-			if before == "" && (broken == `{"a":[` || broken == `{"a":`) {
-				continue // in a first record, the next line may well be the missing value
-			}
 			got := readText(t, "x.jsonl", before+"\n"+broken+"\n{\"a\":3}\n{\"a\":4}", arrowio.ReadOptions{Schema: opts.Schema, Format: arrowio.JSON})
 			lead := fmt.Sprintf("%s! %d %#q: ", before, 2+len(before)/8, broken)
 			assert.True(t, strings.HasPrefix(got.rows, lead), got.rows)
 			assert.True(t, strings.HasSuffix(got.rows, "\n{\"a\":3}\n{\"a\":4}\n"), got.rows)
 		}
 	}
+
+	assert.Equal(t, "! 1 `{\"a\":`: byte 5: column \"a\": invalid JSON: it ends too soon\n{\"a\":3}\n", readText(t, "x.json", "{\"a\":\n{\"a\":3}\n", opts).rows)
+	assert.NotContains(t, readText(t, "x.json", "{\"b\":[\n{\"a\":2},\n{\"a\":3}", opts).rows, "\n{", "the items of a cut list are no rows")
 
 	got := readText(t, "x.json", "[\n {\"a\": 1, \"s\": \"]}\\\"\"},\n 7,\n {\n  \"a\": true1\n },\n {\"a\": 4}", opts)
 	assert.Equal(t, "{\"a\":1}\n! 3 `7`: byte 0: expected a JSON object\n"+
@@ -135,6 +152,24 @@ func TestRowsAfterTheSample(t *testing.T) {
 	assert.Contains(t, lines[2], "a leading zero")
 	assert.Equal(t, []string{"never"}, got.absent)
 	assert.Equal(t, []string{`key "unasked" is not read, as the first records lack it; declare its type to read it`}, got.notes)
+}
+
+func TestInferredFloatsNeverAlterAnInteger(t *testing.T) {
+	for _, first := range []string{"1.5", "1", "NaN", "null"} {
+		for _, before := range []int{1, 10_001} {
+			for _, hints := range []string{"", "n:float64"} {
+				text := strings.Repeat(`{"n":`+first+"}\n", before) + `{"n":1234567890123456789}`
+				got := read(t, strings.NewReader(text), "-", arrowio.ReadOptions{Hints: fieldsOf(t, hints)})
+				last := strings.Split(got.rows, "\n")[before]
+				assert.Regexp(t, `^{"n":"?1234567890123456789"?}$|^! .*declare the column as int64`, last, "%d of %s, %s", before, first, hints)
+			}
+		}
+	}
+	const floats = `{"n":1.5}` + "\n" + `{"n":-12345678901234567000}` + "\n" + `{"n":100000000000000000000}` + "\n"
+	assert.Equal(t, floats, readText(t, "-", floats, arrowio.ReadOptions{}).rows, "large floats, as we write them")
+	assert.Contains(t, readText(t, "-", `{"n":[0.5,9007199254740993]}`, arrowio.ReadOptions{}).rows, "declare the column")
+	declared := readText(t, "-", `{"n":9007199254740993}`, arrowio.ReadOptions{Types: fieldsOf(t, "n:float64")})
+	assert.Equal(t, `{"n":9007199254740992}`+"\n", declared.rows)
 }
 
 func TestChoosingColumns(t *testing.T) {

@@ -28,7 +28,7 @@ type newParser func(*column.Table) (p parser, after func())
 
 // openText settles the schema from the first records, which stay pending for the first chunks.
 func (r *Reader) openText(ctx context.Context, format Format) error {
-	t := &textSource{feed: r.feed, canIdle: r.file == nil, resume: r.opts.Resume, cursor: int(r.feed.Offset())}
+	t := &textSource{feed: r.feed, canIdle: r.file == nil, cursor: int(r.feed.Offset())}
 	sample := r.sampleCSV
 	if format == JSON {
 		sample = r.sampleJSON
@@ -49,8 +49,8 @@ func (r *Reader) openText(ctx context.Context, format Format) error {
 	rows := min(r.opts.ChunkRows, chunkValues/max(1, r.schema.NumFields()))
 	r.next = func(ctx context.Context) (*Chunk, error) {
 		chunk, err := t.next(ctx, rows)
-		if s, ok := t.splitter.(*csvio.Splitter); ok && errors.Is(err, io.EOF) && s.DroppedFrom > 0 {
-			r.findings.note(fmt.Sprintf("the empty rows from line %d to the end are skipped", s.DroppedFrom))
+		if errors.Is(err, io.EOF) && t.lastNotes != nil {
+			r.findings.note(t.lastNotes()...)
 		}
 		return chunk, err
 	}
@@ -186,6 +186,7 @@ func (t *textSource) restartCSV(layout *csvio.Layout) {
 	first := t.pending[max(0, layout.Preamble-1)]
 	s := &csvio.Splitter{Separator: layout.Separator, Lines: first.Line - 1}
 	t.splitter, t.cursor, t.pending, t.err = s, first.Start, nil, nil
+	t.lastNotes = func() []string { return s.Notes(len(layout.Names)) }
 	if layout.Preamble > 0 {
 		s.Pass(t.window(first.Start, first.End))
 		t.cursor = first.End

@@ -26,6 +26,8 @@ const (
 	EpochUnitKey = "windrow.epoch_unit"
 	// WholeKey marks a column that was inferred from integers. They may be ids, so it must not alter one.
 	WholeKey = "windrow.inferred_from_integers"
+	// InferredKey marks a float column that nobody declared. It must not alter a 64-bit integer either.
+	InferredKey = "windrow.inferred"
 )
 
 // Kind is how a column reads its values.
@@ -60,11 +62,13 @@ type Column struct {
 	nulls        []int // rows, ascending
 	unit, epoch  arrow.TimeUnit
 	fromIntegers bool
+	inferred     bool
 }
 
 // New returns an empty column for the field, or an error if text cannot be read as its type.
 func New(field arrow.Field) (*Column, error) {
 	c := &Column{Name: field.Name, dataType: field.Type, fromIntegers: field.Metadata.FindKey(WholeKey) >= 0}
+	c.inferred = field.Metadata.FindKey(InferredKey) >= 0
 	switch id := field.Type.ID(); {
 	case id == arrow.FLOAT64:
 		c.Kind = Float64

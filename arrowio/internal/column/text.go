@@ -18,7 +18,7 @@ var ErrNotUTF8 = errors.New("text is not valid UTF-8; save the data as UTF-8")
 
 var (
 	errFraction = errors.New("not a whole number; declare the column as float64")
-	errRounds   = errors.New("integer too large for the float64 inferred from earlier rows; declare the column as int64, uint64 or string")
+	errRounds   = errors.New("integer too large for the float64 inferred from other rows; declare the column as int64, uint64 or string, or as float64 to round it")
 	errPadded   = errors.New("a leading zero, where earlier rows had plain numbers; declare the column as string or as a number")
 	errBase64   = errors.New("not base64")
 	errNotList  = errors.New("not a list")
@@ -81,6 +81,9 @@ func (c *Column) appendFloatText(b []byte) error {
 		} else if d.LosesDigits() {
 			return errRounds
 		}
+	}
+	if c.inferred && scalar.AltersInteger(b, f) {
+		return errRounds
 	}
 	return c.appendFloatInRange(f)
 }

@@ -170,7 +170,8 @@ func findHeader(rows [][]string, width int) int {
 
 // isNames reports whether row could be the header under the sparser row above.
 func isNames(row, above []string) bool {
-	return filled(row) > filled(above) && !slices.ContainsFunc(row, isNumber)
+	return filled(row) > filled(above) && !slices.ContainsFunc(row, isNumber) &&
+		!slices.ContainsFunc(row, func(text string) bool { return text != "" && scalar.IsMissing([]byte(text)) })
 }
 
 // isData reports whether a first row is all numbers, other than the rising integers of years or column positions.

@@ -2,6 +2,8 @@ package csvio
 
 import (
 	"bytes"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/windrowml/windrow/arrowio/internal/column"
@@ -10,18 +12,18 @@ import (
 // usualSeparators are in order of preference.
 const usualSeparators = ",\t;|"
 
-// Splitter finds where records end, without reading their fields. It passes over blank lines, and over the rows of
-// bare separators that spreadsheets leave after the data. Such a row between others is a row of nulls.
+// Splitter finds where records end, without reading their fields. It passes over blank lines. A row of bare
+// separators is a record wherever it stands, as that is how pandas writes a row of nulls.
 type Splitter struct {
-	Separator   byte  // 0 stands for any of the usual ones
-	Lines       int64 // line ends passed
-	DroppedFrom int64 // the line where the rows of bare separators at the end began, or 0
+	Separator  byte  // 0 stands for any of the usual ones
+	Lines      int64 // line ends passed
+	EmptyFrom  int64 // the line since which every record has been bare separators, or 0
+	FirstBlank int64 // the first blank line between two records, or 0
 
-	spaces   int // that the current line is known to start with
+	lastLine int64 // where the last record ended
+	spaces   int   // that the current line is known to start with
 	afterCR  bool
-	empty    int  // bytes ahead that hold only separators and white space
-	hasData  bool // something else follows them
-	scanned  int  // bytes of the current record
+	scanned  int // bytes of the current record
 	inQuotes bool
 	closedAt int   // just after its last closing quote
 	quoted   int64 // line ends within its quotes
@@ -37,31 +39,47 @@ func (s *Splitter) isSeparator(c byte) bool {
 // Next looks for a record in b, and returns its place (empty if there is none yet) and how many bytes to drop
 // before the next call.
 func (s *Splitter) Next(b []byte, atEOF bool) (span column.Span, advance int, err error) {
-	for !s.hasData && s.empty < len(b) {
-		if c := b[s.empty]; c == '\n' || c == '\r' || c == ' ' || s.isSeparator(c) {
-			s.empty++
-		} else {
-			s.hasData = true
+	start := s.skipBlankLines(b)
+	if start+s.spaces == len(b) {
+		if atEOF {
+			start, s.spaces = len(b), 0
 		}
+		return span, start, nil
 	}
-	advance = s.skipBlankLines(b)
-	if s.hasData {
-		if length := s.scanRecord(b[advance:], atEOF); length > 0 {
-			span = column.Span{Start: advance, End: advance + length, Line: s.Line()}
-			advance, s.spaces = span.End, 0
-			s.Lines += s.quoted
-			s.scanned, s.inQuotes, s.closedAt, s.quoted, s.afterCR = 0, false, 0, 0, false
-		}
-	} else if atEOF {
-		if len(bytes.Trim(b[advance:], " ")) > 0 {
-			s.DroppedFrom = s.Line()
-		}
-		advance, s.spaces = len(b), 0
+	length := s.scanRecord(b[start:], atEOF)
+	if length == 0 {
+		return span, start, nil
 	}
-	if s.empty -= advance; s.empty < 0 {
-		s.empty, s.hasData = 0, false
+	span = column.Span{Start: start, End: start + length, Line: s.Line()}
+	s.noteGaps(b[span.Start:span.End])
+	s.Lines += s.quoted
+	s.lastLine = s.Line()
+	s.spaces, s.scanned, s.inQuotes, s.closedAt, s.quoted, s.afterCR = 0, 0, false, 0, 0, false
+	return span, span.End, nil
+}
+
+// noteGaps keeps track of the lines that may or may not have been meant as rows.
+func (s *Splitter) noteGaps(record []byte) {
+	if s.FirstBlank == 0 && s.lastLine > 0 && s.Lines > s.lastLine {
+		s.FirstBlank = s.lastLine + 1
 	}
-	return span, advance, nil
+	if slices.ContainsFunc(record, func(c byte) bool { return c != ' ' && !s.isSeparator(c) }) {
+		s.EmptyFrom = 0
+	} else if s.EmptyFrom == 0 {
+		s.EmptyFrom = s.Line()
+	}
+}
+
+// Notes returns the warnings about a file of so many columns, once it has all been split.
+func (s *Splitter) Notes(columns int) (notes []string) {
+	if s.EmptyFrom > 0 {
+		notes = append(notes, fmt.Sprintf("the rows from line %d to the end are empty, and are read as rows of nulls; "+
+			"delete them if a spreadsheet left them there", s.EmptyFrom))
+	}
+	if s.FirstBlank > 0 && columns == 1 {
+		notes = append(notes, fmt.Sprintf(`blank lines, such as line %d, are skipped; in a file of one column, write a null as ""`, s.FirstBlank))
+	}
+	return notes
 }
 
 func (s *Splitter) skipBlankLines(b []byte) (start int) {
@@ -126,4 +144,5 @@ func (s *Splitter) opensQuotes(b []byte, i int) bool {
 // Pass counts the line ends inside a record that the caller leaves out.
 func (s *Splitter) Pass(record []byte) {
 	s.Lines += int64(bytes.Count(record, []byte("\n")) + bytes.Count(record, []byte("\r")) - bytes.Count(record, []byte("\r\n")))
+	s.lastLine = s.Line()
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/apache/arrow/go/v15/arrow"
+
+	"github.com/windrowml/windrow/arrowio/internal/column"
 )
 
 // Table is the evidence for every column, in the order of first appearance. The zero value is ready to use.
@@ -45,7 +47,8 @@ func (t *Table) Fields(types, hints []arrow.Field, keeps func(string) bool) (fie
 		e := t.evidence[name]
 		field := e.field(name)
 		hint, hasHint := hinted[name]
-		switch own, isDeclared := declared[name]; {
+		own, isDeclared := declared[name]
+		switch {
 		case isDeclared:
 			field = own
 		case keeps == nil && e.hasChildren && e.values() == e.objects:
@@ -61,17 +64,35 @@ func (t *Table) Fields(types, hints []arrow.Field, keeps func(string) bool) (fie
 			warnings = append(warnings, fmt.Sprintf("column %q is read as text, since line %d is not a number or date like "+
 				"most of the others; declare its type to have such lines reported", name, e.textLine))
 		}
+		if !isDeclared {
+			field = guarded(field)
+		}
 		fields = append(fields, field)
 	}
 	added := map[string]bool{}
 	for _, list := range [][]arrow.Field{types, hints} {
 		for _, field := range list {
 			if !t.Has(field.Name) && !added[field.Name] && (keeps == nil || keeps(field.Name)) {
+				if _, isDeclared := declared[field.Name]; !isDeclared {
+					field = guarded(field)
+				}
 				fields, added[field.Name] = append(fields, field), true
 			}
 		}
 	}
 	return fields, warnings
+}
+
+// guarded marks a column of floats whose type the user did not choose.
+func guarded(field arrow.Field) arrow.Field {
+	values := field.Type
+	for values.ID() == arrow.LIST {
+		values = values.(*arrow.ListType).Elem()
+	}
+	if values.ID() == arrow.FLOAT64 && field.Metadata.Len() == 0 {
+		field.Metadata = arrow.NewMetadata([]string{column.InferredKey}, []string{"true"})
+	}
+	return field
 }
 
 // ByName indexes fields.

@@ -37,6 +37,22 @@ type scan struct {
 	indent        int
 	atLineStart   bool
 	opensOnItsOwn bool // the first line holds only the bracket
+	doubt         doubt
+}
+
+// doubt is a line that starts with a brace where a value may follow. It is either that value, or a record of its own
+// after one that was cut short.
+type doubt struct {
+	end, depth  int   // of the record before that line; end is 0 if there is no such line
+	lines, line int64 // line ends before end, and before the brace
+}
+
+// broken returns the extent of a record that is never closed. If its last line is a whole object, that is left out.
+func (p *scan) broken() (length int, lines int64) {
+	if d := p.doubt; d.end > 0 && d.line == p.linesAtLast && d.depth == p.depth && p.last == '}' {
+		return d.end, d.lines
+	}
+	return p.lastEnd, p.linesAtLast
 }
 
 // Next looks for a record in b, and returns its place (empty if there is none yet) and how many bytes to drop
@@ -148,8 +164,11 @@ func (s *Splitter) scanRecord(b []byte, atEOF bool) (length int, lines int64) {
 		case isSpace(c):
 			p.indent++
 		case c == '{' && p.atLineStart && s.startsNext():
-			return p.lastEnd, p.linesAtLast
+			return p.broken()
 		default:
+			if c == '{' && p.atLineStart {
+				s.noteDoubt()
+			}
 			switch p.mark(c, p.pos+1); c {
 			case '"':
 				p.inString = !p.inString
@@ -169,7 +188,14 @@ func (s *Splitter) scanRecord(b []byte, atEOF bool) (length int, lines int64) {
 	case p.inString:
 		return len(b), p.lines
 	}
-	return p.lastEnd, p.linesAtLast
+	return p.broken()
+}
+
+func (s *Splitter) noteDoubt() {
+	p := &s.scan
+	if s.arrayLine == 0 && !p.opensOnItsOwn && p.indent <= s.indent && (p.last != ',' || p.linesAtLast == 0) {
+		p.doubt = doubt{end: p.lastEnd, depth: p.depth, lines: p.linesAtLast, line: p.lines}
+	}
 }
 
 // skipFlat passes what cannot end a record, eight bytes at a time: all but brackets, backslashes and control

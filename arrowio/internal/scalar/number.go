@@ -74,6 +74,16 @@ func (d Decimal) LosesDigits() bool {
 	return d.IsDigits() && (!fits || magnitude > maxExact)
 }
 
+// AltersInteger reports whether b is a 64-bit integer that would be written with other digits once read as f.
+func AltersInteger(b []byte, f float64) bool {
+	if abs := math.Abs(f); !(abs >= maxExact && abs <= 1<<64) {
+		return false
+	}
+	d, _ := ParseDecimal(b)
+	var written [24]byte
+	return d.IsDigits() && !bytes.Equal(bytes.TrimLeft(d.whole, "0"), strconv.AppendFloat(written[:0], math.Abs(f), 'f', -1, 64))
+}
+
 // Scaled returns the whole part of the magnitude times 10^shift, whether that is all of it, and whether it fits.
 func (d Decimal) Scaled(shift int) (magnitude uint64, exact, fits bool) {
 	left := len(d.whole) + d.exponent + shift // digits before the point
