@@ -102,6 +102,16 @@ func TestResidentMemoryIsInMegabytes(t *testing.T) {
 	assert.ErrorContains(t, err, "no resident memory")
 }
 
+func TestMemoryGrowthSeesALeakThroughSwings(t *testing.T) {
+	for _, leak := range []float64{0, 18} {
+		samples := make([]resident, 100)
+		for i := 9; i < 100; i++ { // the warm-up stays at 0, and must not count
+			samples[i].now = 100 + float64(i%2)*30 + leak*float64(i-9)/90
+		}
+		assert.InDelta(t, leak, memoryGrowth(samples), 1e-9)
+	}
+}
+
 func TestDatasetBecomesMessages(t *testing.T) {
 	read := func(text string) (*dataset, error) {
 		var packed bytes.Buffer

@@ -12,7 +12,7 @@ import (
 
 const (
 	memoryTargetMB = 200
-	// flatMB is how far the peak may rise over the last nine tenths of a run: at full size, about a byte a message.
+	// flatMB is how far memory may grow over the last nine tenths of a run: at full size, about a byte a message.
 	flatMB = 10
 )
 
@@ -30,7 +30,7 @@ func measureMemory(ctx context.Context, b *bench) (*table, error) {
 
 	early, late := count(backlog.messages/10), count(backlog.messages)
 	t := newTable("Resident memory, in MB", "model", "sink", "messages a second", "at "+early, "peak by then", "at "+late, "peak by then",
-		fmt.Sprintf("under %d, peak rises under %d", memoryTargetMB, flatMB))
+		"growth", fmt.Sprintf("peak under %d, growth under %d", memoryTargetMB, flatMB))
 	for _, m := range b.models {
 		log.Printf("memory: %s, fast sink", m.name)
 		fast := job{scorer: b.windrow(), broker: k, model: m, input: backlog}
@@ -56,31 +56,47 @@ func measureMemory(ctx context.Context, b *bench) (*table, error) {
 	return t, nil
 }
 
-// addMemoryRow looks at a job after a tenth of its input and after all of it, and returns its rate between the two.
+// addMemoryRow samples a job's memory after each hundredth of its input, and returns its rate.
 func addMemoryRow(ctx context.Context, t *table, sink string, j *job) (rate float64, err error) {
-	var marks [2]struct {
-		resident
-		written int
-		at      time.Time
-	}
-	err = j.run(ctx, func(ctx context.Context) (err error) {
-		for i, messages := range []int{j.input.messages / 10, j.input.messages} {
-			if marks[i].written, err = j.broker.await(ctx, j.output, messages); err != nil {
-				return err
-			}
-			if marks[i].resident, err = readResident(j.pid); err != nil {
-				return err
-			}
-			marks[i].at = time.Now()
+	var samples []resident
+	err = j.run(ctx, func(ctx context.Context) error {
+		first, err := j.broker.await(ctx, j.output, 1)
+		if err != nil {
+			return err
 		}
+		start := time.Now()
+		for percent := 1; percent <= 100; percent++ {
+			if _, err := j.broker.await(ctx, j.output, j.input.messages*percent/100); err != nil {
+				return err
+			}
+			sample, err := readResident(j.pid)
+			if err != nil {
+				return err
+			}
+			samples = append(samples, sample)
+		}
+		rate = float64(j.input.messages-first) / time.Since(start).Seconds()
 		return nil
 	})
 	if err != nil {
 		return 0, err
 	}
-	early, late := marks[0], marks[1]
-	rate = float64(late.written-early.written) / late.at.Sub(early.at).Seconds()
+	early, late, growth := samples[9], samples[99], memoryGrowth(samples)
 	t.add(j.model.name, sink, count(rate), count(early.now), count(early.peak), count(late.now), count(late.peak),
-		t.judge(late.peak < memoryTargetMB && late.peak-early.peak < flatMB))
+		fmt.Sprintf("%+.1f", growth), t.judge(late.peak < memoryTargetMB && growth < flatMB))
 	return rate, nil
+}
+
+// memoryGrowth is the rise of a least-squares line through all but the first tenth of evenly spaced samples. Single
+// samples swing with the garbage collector, and a peak creeps up with the number of swings even if nothing grows.
+func memoryGrowth(samples []resident) float64 {
+	samples = samples[len(samples)/10-1:]
+	span := float64(len(samples) - 1)
+	var covariance, variance float64
+	for i, sample := range samples {
+		x := float64(i) - span/2
+		covariance += x * sample.now
+		variance += x * x
+	}
+	return covariance / variance * span
 }

@@ -65,8 +65,12 @@ def main() -> None:
         if error := next(filter(None, map(Message.error, messages)), None):
             raise KafkaException(error)
         rows = orjson.loads(b"[%b]" % b",".join(map(Message.value, messages)))  # type: ignore[arg-type]
-        features = np.fromiter(chain.from_iterable(map(get_features, rows)), np.float32, len(rows) * len(names))
-        predictions = booster.inplace_predict(features.reshape(len(rows), -1), validate_features=False)
+        features = np.fromiter(
+            chain.from_iterable(map(get_features, rows)), np.float32, len(rows) * len(names)
+        )
+        predictions = booster.inplace_predict(
+            features.reshape(len(rows), -1), validate_features=False
+        )
         pairs = zip(to_texts(list(map(get_id, rows))), to_texts(predictions), strict=True)
         scores = [{"key": pair[0], "value": b'{"id":%b,"prediction":%b}' % pair} for pair in pairs]
         if producer.produce_batch(env["OUTPUT"], scores, on_delivery=raise_failure) != len(scores):

@@ -26,7 +26,12 @@ def read(data: str) -> tuple[list[str], NDArray[np.float32], NDArray[np.float32]
 def train(data: str, model: str, depth: str) -> list[float]:
     """Saves a model, and returns its prediction for every row."""
     names, features, labels = read(data)
-    settings = {"objective": "binary:logistic", "max_depth": int(depth), "learning_rate": 0.1, "nthread": 1}
+    settings = {
+        "objective": "binary:logistic",
+        "max_depth": int(depth),
+        "learning_rate": 0.1,
+        "nthread": 1,
+    }
     booster = xgb.train(settings, xgb.DMatrix(features, labels, feature_names=names), TREES)
     booster.save_model(model)
     return [float(p) for p in booster.inplace_predict(features, validate_features=False)]
@@ -44,7 +49,13 @@ def time_kernel(data: str, model: str) -> list[dict[str, object]]:
             start = time.process_time_ns()
             for batch in batches:
                 booster.inplace_predict(batch, validate_features=False)
-            timings.append({"batch": size, "layout": layout, "ns": (time.process_time_ns() - start) / len(rows)})
+            timings.append(
+                {
+                    "batch": size,
+                    "layout": layout,
+                    "ns": (time.process_time_ns() - start) / len(rows),
+                }
+            )
     return timings
 
 
