@@ -71,6 +71,7 @@ func (r *Reader) spoolInput(ctx context.Context) (_ *io.SectionReader, err error
 func (r *Reader) chooseColumns(stored *arrow.Schema) error {
 	r.schema = r.opts.Schema
 	if r.schema == nil {
+		r.opts.respellHints(fieldNames(stored.Fields()))
 		fields := withTypes(stored, r.opts.Types, r.opts.Hints)
 		for _, name := range r.opts.Columns {
 			if path, dataType := columnar.Find(stored, name); len(path) > 1 && !slices.Contains(fieldNames(fields), name) {
@@ -124,7 +125,7 @@ func withTypes(stored *arrow.Schema, types, hints []arrow.Field) []arrow.Field {
 		if _, taken := declared[hint.Name]; taken || path == nil {
 			continue
 		}
-		if dataType.ID() != arrow.NULL {
+		if dataType.ID() != arrow.NULL || infer.IsOpen(hint) {
 			hint = arrow.Field{Name: hint.Name, Type: dataType, Nullable: true}
 		}
 		declared[hint.Name], wanted = hint, append(wanted, hint)

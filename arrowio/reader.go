@@ -37,7 +37,10 @@ type ReadOptions struct {
 	Types []arrow.Field
 	// Hints give the types that the caller would like, such as those of a model's features. They settle what the
 	// sample leaves in doubt, such as a column with no values or with quoted numbers, and are never an error. A key
-	// that a JSON sample lacks is added; see Reader.Absent.
+	// that a JSON sample lacks is added; see Reader.Absent. A string hint always holds for text input. A dictionary
+	// hint, for categories that are numbers or booleans, leaves the type open, and so does the null type.
+	// Any but a null hint also finds its column, which keeps its name, where a training library has respelt that: a_b finds
+	// "a b", and Column_3 finds f3.
 	Hints []arrow.Field
 
 	// ChunkRows is the most records in a chunk; 4,096 by default.
@@ -77,21 +80,6 @@ func (c *Chunk) Release() {
 		c.content.release()
 		c.content = nil
 	}
-}
-
-// keeps returns the test for whether a column is to be read, or nil if all are.
-func (o ReadOptions) keeps() func(name string) bool {
-	names := o.Columns
-	if o.Schema != nil {
-		names = fieldNames(o.Schema.Fields())
-	} else if names == nil {
-		return nil
-	}
-	kept := make(map[string]bool, len(names))
-	for _, name := range names {
-		kept[name] = true
-	}
-	return func(name string) bool { return kept[name] }
 }
 
 // Reader cuts a file or a stream into chunks. Next and Close are for one goroutine at a time, the rest for any.

@@ -145,7 +145,7 @@ func TestInference(t *testing.T) {
 func TestRowsAfterTheSample(t *testing.T) {
 	text := strings.Repeat(`{"id":1,"n":1,"none":null}`+"\n", 20_000) +
 		`{"id":9007199254740993,"n":1.5,"none":3,"late":2,"unasked":1}` + "\n" + `{"n":9007199254740993}` + "\n" + `{"n":"007"}`
-	got := read(t, strings.NewReader(text), "-", arrowio.ReadOptions{Hints: fieldsOf(t, "n:string late:float32 never:float32")})
+	got := read(t, strings.NewReader(text), "-", arrowio.ReadOptions{Hints: fieldsOf(t, "late:float32 never:float32")})
 	lines := strings.Split(got.rows, "\n")[20_000:]
 	assert.Equal(t, `{"id":9007199254740993,"n":1.5,"none":"3","late":2,"never":null}`, lines[0])
 	assert.Contains(t, lines[1], "declare the column as int64", "an id is never rounded in silence")
@@ -191,7 +191,7 @@ func TestChoosingColumns(t *testing.T) {
 		assert.Equal(t, want, strings.TrimSpace(strings.ReplaceAll(got.rows, "\n", " ")))
 	}
 	hinted := readText(t, "x.csv", "flag,offset,n\nTrue,1,1\n", arrowio.ReadOptions{Hints: fieldsOf(t, "flag:string offset:float32 n:string")})
-	assert.Equal(t, "flag:string offset:float64 n:float64", hinted.schema)
+	assert.Equal(t, "flag:string offset:float64 n:string", hinted.schema)
 
 	got := readText(t, "x.csv", "a,b\n1, x \n", arrowio.ReadOptions{CSV: arrowio.CSVOptions{KeepSpaces: true}})
 	assert.Equal(t, `{"a":1,"b":" x "}`+"\n", got.rows)

@@ -82,6 +82,7 @@ func (r *Reader) sampleJSON(ctx context.Context, t *textSource, _ Format) (newPa
 	if err != nil {
 		return nil, err
 	}
+	r.opts.respellHints(evidence.Names())
 	r.inferSchema(evidence, r.opts.Hints)
 	if len(t.pending) > 0 {
 		r.findings.absent = slices.DeleteFunc(fieldNames(r.schema.Fields()), evidence.Has)
@@ -205,7 +206,10 @@ func (r *Reader) matchColumns(layout *csvio.Layout, data []csvio.Record) ([]int,
 		}
 		data = nil
 	}
-	infer.Rename(layout.Names, append(fieldNames(slices.Concat(required, r.opts.Hints)), r.opts.Columns...))
+	hinted := infer.ByName(r.opts.Hints)
+	unhinted := slices.DeleteFunc(slices.Clone(r.opts.Columns), func(name string) bool { return hinted[name].Type != nil })
+	r.opts.respellHints(layout.Names)
+	infer.Rename(layout.Names, append(fieldNames(slices.Concat(required, r.opts.Hints)), unhinted...))
 	evidence := layout.Sample(data)
 	for _, field := range required {
 		if !evidence.Has(field.Name) {

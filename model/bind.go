@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/internal/alias"
 	"github.com/windrowml/windrow/internal/suggest"
 )
 
@@ -17,14 +18,7 @@ type Options struct {
 	Features []string
 	// Outputs lists what to compute. Empty means [Prediction] alone.
 	Outputs []Output
-	// NumbersAsText lets a string column feed a numeric feature, as one must when its type was
-	// inferred from nulls alone. The price is that a wrong column fails its first batch, not Bind.
-	// A field whose metadata has the key "windrow.untyped" is always treated so.
-	NumbersAsText bool
 }
-
-// untypedKey marks a field whose type a reader had to pick without seeing a value.
-const untypedKey = "windrow.untyped"
 
 // Binding is a model matched to a schema.
 type Binding struct {
@@ -59,9 +53,9 @@ func (m *Model) Bind(schema *arrow.Schema, options Options) (*Binding, error) {
 	}
 	const mostProblems = 5
 	var problems []string
-	columns := newColumnIndex(schema)
+	columns := m.indexColumns(schema, options.Features)
 	for i := range m.inputs {
-		if b.sources[i], err = m.bindInput(i, columns, options); err == nil {
+		if b.sources[i], err = m.bindInput(i, columns); err == nil {
 			continue
 		}
 		if len(problems) == mostProblems {
@@ -114,8 +108,8 @@ func (m *Model) checkFeatureList(features []string) error {
 	return nil
 }
 
-func (m *Model) bindInput(i int, columns columnIndex, options Options) (source, error) {
-	index, err := m.findColumn(i, columns, options.Features)
+func (m *Model) bindInput(i int, columns columnIndex) (source, error) {
+	index, err := columns.find(i)
 	if err != nil {
 		return source{}, err
 	}
@@ -123,7 +117,7 @@ func (m *Model) bindInput(i int, columns columnIndex, options Options) (source, 
 	if s.named {
 		s.read, err = m.inputs[i].categories.reader(valueType(s.field.Type))
 	} else {
-		s.read, err = numberReader(valueType(s.field.Type), options.NumbersAsText || s.field.Metadata.FindKey(untypedKey) >= 0)
+		s.read, err = numberReader(valueType(s.field.Type))
 	}
 	if err != nil {
 		return source{}, fmt.Errorf("column %q has type %s, but %w", s.field.Name, typeName(s.field.Type), err)
@@ -133,65 +127,49 @@ func (m *Model) bindInput(i int, columns columnIndex, options Options) (source, 
 
 var errNoNames = errors.New("the model has no feature names: call the columns f0, f1, ..., or list them in order under features")
 
-func (m *Model) findColumn(i int, columns columnIndex, features []string) (int, error) {
-	name := m.inputs[i].name
-	if len(features) > 0 {
-		name = features[i]
-	}
-	found := columns.exact[name]
-	switch {
-	case len(found) > 0 || len(features) > 0:
-	case m.unnamed:
-		for _, standIn := range standInNames(i) {
-			found = append(found, columns.exact[standIn]...)
-		}
-		if len(found) == 0 {
-			return 0, fmt.Errorf("no column %q; %w", name, errNoNames)
-		}
-	case m.ensemble.Info().Library == "lightgbm":
-		found = columns.underscored[name]
-	}
-	switch len(found) {
-	case 0:
-		return 0, fmt.Errorf("no column %q, which the model needs%s", name, suggest.Hint(name, m.spareColumns(columns, features)))
-	case 1:
-		return found[0], nil
-	}
-	return 0, fmt.Errorf("%d columns match the model's feature %q", len(found), name)
-}
-
-// spareColumns lists the columns that no feature is named after, which are those worth suggesting.
-func (m *Model) spareColumns(columns columnIndex, features []string) []string {
-	taken := make(map[string]bool, len(m.inputs))
-	for i, in := range m.inputs {
-		if len(features) > 0 {
-			in.name = features[i]
-		}
-		taken[in.name] = true
-	}
-	var spare []string
-	for _, field := range columns.schema.Fields() {
-		if !taken[field.Name] {
-			spare = append(spare, field.Name)
-		}
-	}
-	return spare
-}
-
-// columnIndex finds columns by name, and by the name that LightGBM would save.
+// columnIndex finds the column for each feature.
 type columnIndex struct {
-	schema             *arrow.Schema
-	exact, underscored map[string][]int
+	schema          *arrow.Schema
+	names, features []string
+	aliases         alias.Index
+	unnamed         bool
 }
 
-func newColumnIndex(schema *arrow.Schema) columnIndex {
-	c := columnIndex{schema: schema, exact: map[string][]int{}, underscored: map[string][]int{}}
-	for i, field := range schema.Fields() {
-		saved := strings.ReplaceAll(field.Name, " ", "_")
-		c.exact[field.Name] = append(c.exact[field.Name], i)
-		c.underscored[saved] = append(c.underscored[saved], i)
+func (m *Model) indexColumns(schema *arrow.Schema, features []string) columnIndex {
+	c := columnIndex{schema: schema, features: features}
+	if len(features) == 0 {
+		c.features, c.unnamed = nil, m.unnamed
+		for _, in := range m.inputs {
+			c.features = append(c.features, in.name)
+		}
 	}
+	for _, field := range schema.Fields() {
+		c.names = append(c.names, field.Name)
+	}
+	c.aliases = alias.NewIndex(c.names, c.features)
 	return c
+}
+
+func (c columnIndex) find(feature int) (int, error) {
+	name := c.features[feature]
+	switch found := c.aliases.Find(name); {
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) > 1:
+		return 0, fmt.Errorf("%d columns match the model's feature %q", len(found), name)
+	case c.unnamed:
+		return 0, fmt.Errorf("no column %q; %w", name, errNoNames)
+	}
+	return 0, fmt.Errorf("no column %q, which the model needs%s", name, suggest.Hint(name, c.spare()))
+}
+
+// spare lists the columns that no feature is named after, which are those worth suggesting.
+func (c columnIndex) spare() []string {
+	taken := make(map[string]bool, len(c.features))
+	for _, name := range c.features {
+		taken[name] = true
+	}
+	return slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return taken[name] })
 }
 
 // valueType looks through a dictionary.

@@ -13,9 +13,9 @@ import (
 
 func TestBindFindsColumns(t *testing.T) {
 	for _, c := range []struct {
-		name, library, features, columns, list string
-		want                                   []int
-		err                                    string
+		name, features, columns, list string
+		want                          []int
+		err                           string
 	}{
 		{name: "by name", features: "a,b", columns: "id,b,a", want: []int{2, 1}},
 		{name: "no names", features: ",", columns: "f1,f0", want: []int{1, 0}},
@@ -24,11 +24,11 @@ func TestBindFindsColumns(t *testing.T) {
 		{name: "own name first", features: "Column_0", columns: "f0,Column_0", want: []int{1}},
 		{name: "list", features: ",", columns: "a,b,f0,f1", list: "b,a", want: []int{1, 0}},
 		{name: "list renames", features: "a,b", columns: "c,a", list: "a,c", want: []int{1, 0}},
-		{name: "spaces", library: "lightgbm", features: "a_b_c", columns: "id,a b_c", want: []int{1}},
-		{name: "exact before spaces", library: "lightgbm", features: "a_b", columns: "a b,a_b", want: []int{1}},
+		{name: "spaces", features: "a_b_c", columns: "id,a b_c", want: []int{1}},
+		{name: "exact before spaces", features: "a_b", columns: "a b,a_b", want: []int{1}},
 
 		{name: "typo", features: "amount", columns: "amout", err: `no column "amount", which the model needs; did you mean "amout"?`},
-		{name: "spaces elsewhere", library: "xgboost", features: "a_b", columns: "a b", err: `did you mean "a b"?`},
+		{name: "another feature's column", features: "a b,a_b", columns: "a b", err: `no column "a_b"`},
 		{name: "no hint of another feature", features: "item1,item2,z", columns: "item1", err: `"item2", which the model needs; no column "z"`},
 		{name: "many missing", features: "a,b,c,d,e,f,g", columns: "other", err: `"e", which the model needs; and more`},
 		{name: "no names and no list", features: ",", columns: "a,b", err: `no column "f0"; the model has no feature names`},
@@ -36,7 +36,7 @@ func TestBindFindsColumns(t *testing.T) {
 		{name: "typo in list", features: "", columns: "amount,f0", list: "amout", err: `did you mean "amount"?`},
 		{name: "list out of order", features: "a,b", columns: "a,b", list: "b,a", err: `"b" in place 1, but the model has it in place 2`},
 		{name: "twice", features: "a", columns: "a,a", err: "2 columns match"},
-		{name: "twice with spaces", library: "lightgbm", features: "a_b_c", columns: "a b_c,a_b c", err: "2 columns match"},
+		{name: "twice with spaces", features: "a_b_c", columns: "a b_c,a_b c", err: "2 columns match"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var features []boost.Feature
@@ -48,7 +48,7 @@ func TestBindFindsColumns(t *testing.T) {
 				fields = append(fields, arrow.Field{Name: name, Type: float64Type})
 			}
 			options := model.Options{Features: strings.FieldsFunc(c.list, func(r rune) bool { return r == ',' })}
-			binding, err := stumps(t, boost.Spec{Info: boost.Info{Library: c.library}}, features...).Bind(arrow.NewSchema(fields, nil), options)
+			binding, err := stumps(t, boost.Spec{}, features...).Bind(arrow.NewSchema(fields, nil), options)
 			if c.err != "" {
 				require.ErrorContains(t, err, c.err)
 				return

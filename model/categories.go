@@ -10,6 +10,9 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 )
 
+// unseen stands for the code of a name that the model does not know.
+const unseen = -1
+
 // categories turns one feature's category names into codes.
 //
 // A name that is a number arrives in many types: an integer column with gaps becomes floats in
@@ -87,15 +90,18 @@ func (c *categories) codeOfValue(value []byte) float64 {
 	if code, ok := c.byValue[string(value)]; ok {
 		return float64(code)
 	}
-	return math.NaN()
+	return unseen
 }
 
 func (c *categories) codeOfName(name string) float64 {
 	if code, ok := c.byName[name]; ok {
 		return float64(code)
 	}
-	if !c.allPlain || c.clash != nil {
+	if name == "" { // missing, not unknown
 		return math.NaN()
+	}
+	if !c.allPlain || c.clash != nil {
+		return unseen
 	}
 	var s spelling
 	return c.codeOfValue(s.ofText(name))
@@ -106,7 +112,7 @@ func (c *categories) reader(t arrow.DataType) (valueReader, error) {
 		return readMissing, nil
 	}
 	if text := textGetter(t); text != nil {
-		return func(a arrow.Array, i int) (float64, bool) { return c.codeOfName(text(a, i)), true }, nil
+		return func(a arrow.Array, i int) float64 { return c.codeOfName(text(a, i)) }, nil
 	}
 	integer, number := intGetter(t), floatGetter(t)
 	switch {
@@ -116,19 +122,22 @@ func (c *categories) reader(t arrow.DataType) (valueReader, error) {
 		return nil, c.clash
 	}
 	id := t.ID()
-	return func(a arrow.Array, i int) (float64, bool) {
+	return func(a arrow.Array, i int) float64 {
 		var s spelling
 		switch {
 		case integer != nil:
-			return c.codeOfValue(s.ofInt(integer(a, i))), true
+			return c.codeOfValue(s.ofInt(integer(a, i)))
 		case id == arrow.UINT64:
-			return c.codeOfValue(s.ofUint(a.(*array.Uint64).Value(i))), true
+			return c.codeOfValue(s.ofUint(a.(*array.Uint64).Value(i)))
 		}
 		x := number(a, i)
+		if math.IsNaN(x) {
+			return x
+		}
 		code := c.codeOfValue(s.ofFloat(x, 64))
-		if math.IsNaN(code) && id == arrow.FLOAT32 { // the name 0.1 is no float32 exactly
+		if code == unseen && id == arrow.FLOAT32 { // the name 0.1 is no float32 exactly
 			code = c.codeOfValue(s.ofFloat(x, 32))
 		}
-		return code, true
+		return code
 	}, nil
 }

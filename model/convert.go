@@ -24,6 +24,8 @@ type converter struct {
 	buffer boost.Column
 	// codes holds the code of each entry in a dictionary.
 	codes []float64
+	// unseen counts the unknown category names in the last array.
+	unseen int
 }
 
 // resize reuses a buffer, and does not keep its content.
@@ -31,6 +33,7 @@ func resize[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n
 
 // convert returns a column that is valid until the next call, or until values is released.
 func (c *converter) convert(values arrow.Array, precision boost.Precision) (boost.Column, error) {
+	c.unseen = 0
 	if !c.named && values.NullN() == 0 {
 		switch values := values.(type) {
 		case *array.Float32:
@@ -56,25 +59,25 @@ func fill[T float](dst []T, c *converter, values arrow.Array) error {
 		return nil
 	}
 	for row := range dst {
-		x, ok := c.valueAt(values, row)
-		if !ok {
-			return c.notANumber()
-		}
-		dst[row] = T(x)
+		dst[row] = T(c.known(c.valueAt(values, row)))
 	}
 	return nil
 }
 
-func (c *converter) valueAt(values arrow.Array, i int) (float64, bool) {
+func (c *converter) valueAt(values arrow.Array, i int) float64 {
 	if values.IsNull(i) {
-		return math.NaN(), true
+		return math.NaN()
 	}
 	return c.read(values, i)
 }
 
-// notANumber does not quote the text, as errors reach logs.
-func (c *converter) notANumber() error {
-	return fmt.Errorf("column %q holds text that is not a number, but the model needs a number", c.field.Name)
+// known turns an unseen category into a missing value, and counts it.
+func (c *converter) known(x float64) float64 {
+	if c.named && x == unseen {
+		c.unseen++
+		return math.NaN()
+	}
+	return x
 }
 
 func fillFromDictionary[T float](dst []T, c *converter, values *array.Dictionary) error {
@@ -84,7 +87,7 @@ func fillFromDictionary[T float](dst []T, c *converter, values *array.Dictionary
 	if lookedUp {
 		c.codes = resize(c.codes, entries.Len())
 		for i := range c.codes {
-			c.codes[i], _ = c.valueAt(entries, i)
+			c.codes[i] = c.valueAt(entries, i)
 		}
 	}
 	for row := range dst {
@@ -96,13 +99,9 @@ func fillFromDictionary[T float](dst []T, c *converter, values *array.Dictionary
 		case i < 0 || i >= entries.Len():
 			return fmt.Errorf("column %q has an index outside its dictionary of %d entries", c.field.Name, entries.Len())
 		case lookedUp:
-			dst[row] = T(c.codes[i])
+			dst[row] = T(c.known(c.codes[i]))
 		default:
-			x, ok := c.valueAt(entries, i)
-			if !ok {
-				return c.notANumber()
-			}
-			dst[row] = T(x)
+			dst[row] = T(c.known(c.valueAt(entries, i)))
 		}
 	}
 	return nil

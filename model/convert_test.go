@@ -25,7 +25,7 @@ func requireFeature(t *testing.T, precision boost.Precision, names []string, val
 	require.Len(t, want, values.Len())
 	m := stumps(t, boost.Spec{Inputs: precision}, boost.Feature{Name: "x", Categories: names})
 	rows := one(t, values)
-	p, scorer := newPredictor(t, m, model.Options{NumbersAsText: true}, rows.Schema())
+	p, scorer := newPredictor(t, m, model.Options{}, rows.Schema())
 	for start := range len(want) {
 		for end := start; end <= len(want); end++ {
 			run(t, p, released(t, rows.NewSlice(int64(start), int64(end))))
@@ -54,9 +54,8 @@ func TestOtherTypesAsNumbers(t *testing.T) {
 	}
 	check(column(t, arrow.FixedWidthTypes.Boolean, "[true, null, false]"), 1, nan, 0)
 	check(column(t, arrow.Null, "[null, null]"), nan, nan)
-	check(column(t, stringType, `[null, "", " 2.5", "True", "NaN"]`), nan, nan, 2.5, 1, nan)
 	check(column(t, &arrow.Decimal128Type{Precision: 9, Scale: 1}, `["0.3", "-0.7"]`), 0.3, -0.7)
-	check(dictionary(t, column(t, stringType, `["unused", "4"]`), "[1, 1, null]"), 4, 4, nan)
+	check(dictionary(t, column(t, float64Type, "[0, -1]"), "[1, 1, null]"), -1, -1, nan)
 
 	halves := released(t, array.NewFloat16Builder(checked(t)))
 	for _, bits := range []uint16{0x0001, 0xc100, 0x7bff, 0xfc00, 0x7e00} {
@@ -123,14 +122,18 @@ func TestDictionariesMayDifferBetweenBatches(t *testing.T) {
 	require.ErrorContains(t, err, "outside its dictionary")
 }
 
-func TestUntypedColumnFeedsANumber(t *testing.T) {
-	field := arrow.Field{Name: "x", Type: stringType, Metadata: arrow.MetadataFrom(map[string]string{"windrow.untyped": "true"})}
-	p, scorer := newPredictor(t, stumps(t, boost.Spec{}, boost.Feature{Name: "x"}), model.Options{}, arrow.NewSchema([]arrow.Field{field}, nil))
-	run(t, p, one(t, column(t, stringType, `[null, "3"]`)))
-	scorer.requireSaw(t, nan, 3)
-
-	_, err := p.Predict(one(t, column(t, stringType, `["4111 1111"]`)))
-	require.EqualError(t, err, `column "x" holds text that is not a number, but the model needs a number`)
+func TestUnseenNamesAreCountedAndMissingOnesAreNot(t *testing.T) {
+	m := stumps(t, boost.Spec{}, boost.Feature{Name: "x", Categories: []string{"A", "7"}})
+	names := column(t, stringType, `["A", "a", null, "", "B"]`)
+	for _, values := range []arrow.Array{
+		names, dictionary(t, names, "[1, 1]"), dictionary(t, names, "[0, 1, 1, 2, 3, null]"), column(t, float64Type, `[7, 8, -1, "NaN", null]`),
+	} {
+		p, _ := newPredictor(t, m, model.Options{}, one(t, values).Schema())
+		for range 2 {
+			run(t, p, one(t, values))
+			require.Equal(t, []int{2}, p.Unseen(), values)
+		}
+	}
 }
 
 func TestFloatsWithoutNullsAreNotCopied(t *testing.T) {

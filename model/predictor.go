@@ -18,6 +18,7 @@ type Predictor struct {
 	converters []converter
 	columns    []boost.Column
 	margins    []float64
+	unseen     []int
 }
 
 // NewPredictor returns a predictor whose results come from mem, or from the default allocator if
@@ -30,6 +31,7 @@ func (b *Binding) NewPredictor(scorer boost.Scorer, mem memory.Allocator) *Predi
 	p := &Predictor{
 		binding: b, scorer: scorer, mem: mem,
 		converters: make([]converter, len(b.sources)), columns: make([]boost.Column, len(b.sources)),
+		unseen: make([]int, len(b.sources)),
 	}
 	for i := range p.converters {
 		p.converters[i].source = &b.sources[i]
@@ -63,6 +65,10 @@ func (p *Predictor) Predict(record arrow.Record) ([]arrow.Array, error) {
 	return results, nil
 }
 
+// Unseen returns, for each input that a tree splits on, how many rows of the last record had a
+// category name that the model does not know. It is valid until the next [Predictor.Predict].
+func (p *Predictor) Unseen() []int { return p.unseen }
+
 func (p *Predictor) features(record arrow.Record) (boost.Batch, error) {
 	e := p.binding.model.ensemble
 	for i := range p.converters {
@@ -78,6 +84,7 @@ func (p *Predictor) features(record arrow.Record) (boost.Batch, error) {
 		if p.columns[i], err = c.convert(record.Column(c.index), e.Inputs()); err != nil {
 			return boost.Batch{}, err
 		}
+		p.unseen[i] = c.unseen
 	}
 	return boost.Batch{Rows: int(record.NumRows()), Columns: p.columns}, nil
 }

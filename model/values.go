@@ -3,7 +3,6 @@ package model
 import (
 	"errors"
 	"math"
-	"strconv"
 	"strings"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -11,37 +10,21 @@ import (
 )
 
 // valueReader returns the feature value for element i, which is not null, of an array of the type
-// that the reader was made for. It fails only on text that should be a number.
-type valueReader func(values arrow.Array, i int) (x float64, ok bool)
+// that the reader was made for. A reader of category names may return [unseen].
+type valueReader func(values arrow.Array, i int) float64
 
-func readMissing(arrow.Array, int) (float64, bool) { return math.NaN(), true }
+func readMissing(arrow.Array, int) float64 { return math.NaN() }
 
-func numberReader(t arrow.DataType, allowText bool) (valueReader, error) {
-	if t.ID() == arrow.NULL {
+func numberReader(t arrow.DataType) (valueReader, error) {
+	switch number := floatGetter(t); {
+	case t.ID() == arrow.NULL:
 		return readMissing, nil
-	}
-	if number := floatGetter(t); number != nil {
-		return func(values arrow.Array, i int) (float64, bool) { return number(values, i), true }, nil
-	}
-	text := textGetter(t)
-	switch {
-	case text == nil:
-		return nil, errors.New("the model needs a number")
-	case !allowText:
+	case number != nil:
+		return number, nil
+	case textGetter(t) != nil:
 		return nil, errors.New("the model needs a number (for a feature that it stores as codes, give the names under categories)")
 	}
-	return func(values arrow.Array, i int) (float64, bool) { return parseNumber(text(values, i)) }, nil
-}
-
-func parseNumber(text string) (float64, bool) {
-	if text = strings.TrimSpace(text); text == "" {
-		return math.NaN(), true
-	}
-	if x, ok := parseBool(text); ok {
-		return x, true
-	}
-	x, err := strconv.ParseFloat(text, 64)
-	return x, err == nil
+	return nil, errors.New("the model needs a number")
 }
 
 func parseBool(text string) (float64, bool) {

@@ -2,16 +2,13 @@ package operators
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/modelfile"
-	"github.com/windrowml/windrow/internal/suggest"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/pipeline"
 )
@@ -22,7 +19,8 @@ func ScoreKind() pipeline.Kind {
 		Name: "score",
 		Doc: `Appends a tree model's results to each row. Features are matched to columns by name, and a model without
 names reads ` + "`f0`, `f1`" + `, and so on. A null, a NaN and a category that the model has not seen are missing values.
-The node warns of a feature that is null in all of the first 1,000 rows, as a misspelt key would be.
+The node warns of a feature that is null in all of the first 1,000 rows, as a misspelt key would be. It also logs how many
+unseen categories each column has had: at the first, then at most once a minute, and at the end.
 
 | ` + "`emit`" + ` | type | value |
 | --- | --- | --- |
@@ -56,6 +54,7 @@ The node warns of a feature that is null in all of the first 1,000 rows, as a mi
 			"score: {model: models/fraud.json}",
 			"score:\n  model: models/challenger.txt\n  emit: [prediction, label, model_version]\n  prefix: challenger_",
 		},
+		Prepare:      prepareScore,
 		PlanOperator: planScore,
 	}
 }
@@ -65,11 +64,11 @@ const modelVersion = "model_version"
 
 var emittable = []string{string(model.Prediction), string(model.Margin), string(model.Label), string(model.Leaves), modelVersion}
 
-func planScore(ctx context.Context, cfg *pipeline.Config, in pipeline.Input) (pipeline.OperatorPlan, error) {
-	emit, emitErr := readEmit(cfg)
-	kept, keepErr := readKeep(cfg, in.Schema)
-	file, loadErr := loadModel(ctx, cfg)
-	if err := errors.Join(emitErr, keepErr, loadErr, checkDevice(cfg)); err != nil {
+func planScore(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipeline.OperatorPlan, error) {
+	prepared := in.Prepared.(preparedScore)
+	emit, file := prepared.emit, prepared.file
+	kept, err := readKeep(cfg, in.Schema)
+	if err != nil {
 		return pipeline.OperatorPlan{}, err
 	}
 
@@ -80,7 +79,6 @@ func planScore(ctx context.Context, cfg *pipeline.Config, in pipeline.Input) (pi
 			options.Outputs = append(options.Outputs, model.Output(name))
 		}
 	}
-	var err error
 	if s.binding, err = file.Bind(in.Schema, options); err != nil {
 		return pipeline.OperatorPlan{}, cfg.Errorf("features", "%w", err)
 	}
@@ -88,6 +86,7 @@ func planScore(ctx context.Context, cfg *pipeline.Config, in pipeline.Input) (pi
 		return pipeline.OperatorPlan{}, err
 	}
 	s.gaps = &gapWatch{log: cfg.Env().Logger, schema: in.Schema, empty: s.binding.Columns()}
+	s.unseen = &unseenWatch{log: cfg.Env().Logger, schema: in.Schema, columns: s.binding.Columns()}
 	device, err := planDevice(cfg, file.Ensemble())
 	if err != nil {
 		return pipeline.OperatorPlan{}, err
@@ -103,25 +102,6 @@ func planScore(ctx context.Context, cfg *pipeline.Config, in pipeline.Input) (pi
 			return &scoreOperator{scoring: s, scorer: scorer}, nil
 		},
 	}, nil
-}
-
-func readEmit(cfg *pipeline.Config) ([]string, error) {
-	emit := cfg.Strings("emit")
-	for i := range emit {
-		name := strings.ToLower(strings.TrimSpace(emit[i]))
-		switch emit[i] = name; {
-		case name == "contributions":
-			return nil, cfg.Errorf("emit", "emit: this version of Windrow cannot compute contributions (SHAP values)")
-		case !slices.Contains(emittable, name):
-			return nil, cfg.Errorf("emit", "emit: %q is not one of %s%s", name, strings.Join(emittable, ", "), suggest.Hint(name, emittable))
-		case slices.Contains(emit[:i], name):
-			return nil, cfg.Errorf("emit", "emit: %s is listed twice", name)
-		}
-	}
-	if len(emit) == 0 || slices.Equal(emit, []string{modelVersion}) {
-		return nil, cfg.Errorf("emit", "emit: list at least one of prediction, margin, label and leaves")
-	}
-	return emit, nil
 }
 
 // readKeep returns the indexes of the input columns that are passed on.
@@ -145,17 +125,6 @@ func readKeep(cfg *pipeline.Config, schema *arrow.Schema) ([]int, error) {
 		seen[name], kept = true, append(kept, index)
 	}
 	return kept, nil
-}
-
-func loadModel(ctx context.Context, cfg *pipeline.Config) (*modelfile.File, error) {
-	file, err := modelfile.Load(ctx, modelfile.Settings{
-		Path: cfg.String("model"), Rounds: cfg.String("rounds"),
-		Categories: cfg.String("categories"), CategoryColumns: cfg.Strings("category_columns"),
-	})
-	if failure, ok := errors.AsType[*modelfile.Error](err); ok {
-		return nil, cfg.Errorf(failure.Setting, "%w", failure.Err)
-	}
-	return file, err
 }
 
 func (s *scoring) outputSchema(cfg *pipeline.Config, in *arrow.Schema) (*arrow.Schema, error) {

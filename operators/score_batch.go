@@ -23,6 +23,7 @@ type scoring struct {
 	versionAt int
 	mem       memory.Allocator
 	gaps      *gapWatch
+	unseen    *unseenWatch
 }
 
 type scoreOperator struct {
@@ -36,6 +37,7 @@ func (o *scoreOperator) NewProcessor() (pipeline.Processor, error) {
 
 func (o *scoreOperator) Close() error {
 	o.gaps.finish()
+	o.unseen.finish()
 	return o.scorer.Close()
 }
 
@@ -50,6 +52,7 @@ func (p *scoreProcessor) Process(_ context.Context, in arrow.Record) (arrow.Reco
 		return nil, err
 	}
 	p.gaps.observe(in)
+	p.unseen.observe(in.NumRows(), p.predictor.Unseen())
 	if p.versionAt >= 0 {
 		added = slices.Insert(added, p.versionAt, p.versionColumn(int(in.NumRows())))
 	}

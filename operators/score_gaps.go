@@ -3,17 +3,13 @@ package operators
 import (
 	"log/slog"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/apache/arrow/go/v15/arrow"
 )
 
-const (
-	// rowsWatched is how many rows a feature may stay empty in before it is reported.
-	rowsWatched = 1000
-	mostNamed   = 10
-)
+// rowsWatched is how many rows a feature may stay empty in before it is reported.
+const rowsWatched = 1000
 
 // gapWatch warns once of features that never have a value. A topic's schema is declared, so planning cannot see that
 // a key in it is misspelt, and the model would score its nulls without complaint.
@@ -48,13 +44,10 @@ func (w *gapWatch) warn() {
 		return
 	}
 	var names []string
-	for _, i := range w.empty[:min(len(w.empty), mostNamed)] {
+	for _, i := range w.empty {
 		names = append(names, w.schema.Field(i).Name)
 	}
-	if len(w.empty) > mostNamed {
-		names = append(names, "...")
-	}
-	w.log.Warn("features have had no value in any row, and are scored as missing; check their spelling in the input",
-		"columns", strings.Join(names, ","), "rows", w.rows)
+	w.log.Warn("features have had no value in any row so far, and are scored as missing; check their spelling in the input",
+		"columns", firstFew(names), "rows", w.rows)
 	w.empty = nil
 }

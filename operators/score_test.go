@@ -5,18 +5,23 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"log/slog"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/windrowml/windrow/boost/format"
 	"github.com/windrowml/windrow/boost/kernel"
 	"github.com/windrowml/windrow/connectors/file"
 	"github.com/windrowml/windrow/gpu"
 	"github.com/windrowml/windrow/internal/testenv"
+	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/operators"
 	"github.com/windrowml/windrow/pipeline"
 )
@@ -128,4 +133,41 @@ func TestAskingForCUDA(t *testing.T) {
 		require.NoError(t, err, "planning opens no device")
 		assert.Contains(t, p.String(), "kernel cuda on GPU 3")
 	}
+}
+
+func TestModelsSettleWhatTheSampleLeavesOpen(t *testing.T) {
+	const early = 10_001
+	input := strings.Repeat(`{"x":null}`+"\n", early) + `{"x":"NA","late":"2","id":7}` + "\n" + `{"x":"oops"}` + "\n" + `{"x":3}` + "\n"
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "in.jsonl"), []byte(input), 0o600))
+	path := testenv.Root(t, "examples", "models", "fraud.json")
+	m, err := model.Load(path, format.Options{})
+	require.NoError(t, err)
+	// score reads every numeric feature from one column.
+	score := func(column, prefix string) settings {
+		var features []string
+		for _, input := range m.Inputs() {
+			features = append(features, map[bool]string{true: column, false: "id"}[arrow.IsFloating(input.Type.ID())])
+		}
+		return settings{"model": path, "features": features, "prefix": prefix, "device": "cpu"}
+	}
+	registry := pipeline.NewRegistry()
+	require.NoError(t, registry.Add(file.SourceKind(), file.SinkKind(), operators.ScoreKind()))
+	job := &pipeline.Job{Dir: dir, Nodes: []pipeline.Node{
+		{Name: "in", Kind: "file_source", Settings: settings{"path": "in.jsonl", "on_error": "skip"}},
+		{Name: "a", Kind: "score", From: []string{"in"}, Settings: score("x", "a_")},
+		{Name: "b", Kind: "score", From: []string{"a"}, Settings: score("late", "b_")},
+		{Name: "c", Kind: "score", From: []string{"b"}, Settings: score("a_prediction", "c_")},
+		{Name: "out", Kind: "file_sink", From: []string{"c"}, Settings: settings{"path": "-", "columns": []string{"x", "late"}}},
+	}}
+	env := pipeline.Env{Stdout: &strings.Builder{}, Logger: slog.New(slog.DiscardHandler)}
+	p, err := job.Plan(t.Context(), registry, env)
+	require.NoError(t, err)
+	require.NoError(t, p.Run(t.Context()))
+	lines := strings.Fields(env.Stdout.(*strings.Builder).String())
+	assert.Equal(t, []string{`{"x":null,"late":2}`, `{"x":3,"late":null}`}, lines[early:])
+
+	job.Nodes[2].Settings = score("never", "b_")
+	_, err = job.Plan(t.Context(), registry, env)
+	assert.ErrorContains(t, err, `no column "never"`)
 }

@@ -29,6 +29,7 @@ type Config struct {
 type scope struct {
 	node, dir string
 	env       Env
+	wanted    []arrow.Field
 }
 
 // Env returns the job's environment with every field set. Its logger names the node.

@@ -10,7 +10,9 @@
 //
 // A [Kind] declares a node's settings once, for parsing, defaults, lint and the reference page. Its plan function
 // checks the settings against the input schema and states the output schema; it may read files, but it dials nothing
-// and creates nothing. A running node has two layers: one value that all workers share, opened when the run starts and
+// and creates nothing. Before that, an operator may tell the sources which columns it wants; see [Preparation].
+//
+// A running node has two layers: one value that all workers share, opened when the run starts and
 // closed when it ends, and one value for each worker, which needs no lock.
 //
 //	role      planned          shared       for each worker

@@ -24,6 +24,10 @@ type Kind struct {
 	// [Registry.Add] checks them against Fields.
 	Examples []string
 
+	// Prepare, which is optional, runs before any node is planned. It is for work that needs no schema and that tells
+	// which columns the node wants, such as loading a model. Like a plan function, it dials and creates nothing.
+	Prepare func(ctx context.Context, cfg *Config) (Preparation, error)
+
 	PlanSource   func(ctx context.Context, cfg *Config) (SourcePlan, error)
 	PlanOperator func(ctx context.Context, cfg *Config, in Input) (OperatorPlan, error)
 	PlanSink     func(ctx context.Context, cfg *Config, in Input) (SinkPlan, error)
@@ -34,6 +38,8 @@ type Input struct {
 	Schema *arrow.Schema
 	// Unbounded and Resumes are true if they are for any source upstream; see [SourcePlan].
 	Unbounded, Resumes bool
+	// Prepared is the node's own [Preparation.Value].
+	Prepared any
 }
 
 // Field declares one setting.

@@ -52,6 +52,9 @@ type planNode struct {
 	inputSchema *arrow.Schema
 	broken      bool // a problem has been reported, and more would only follow from it
 
+	prepared any
+	wants    []arrow.Field // of its input
+
 	source   SourcePlan
 	operator OperatorPlan
 	sink     SinkPlan
@@ -93,6 +96,9 @@ func (j *Job) Plan(ctx context.Context, registry *Registry, env Env) (*Plan, err
 	connect(nodes, found)
 	checkFiles(nodes, from.file, found)
 	p.nodes = sortNodes(nodes, found)
+	for _, n := range slices.Backward(p.nodes) {
+		n.prepare(ctx, found)
+	}
 	for _, n := range p.nodes {
 		n.plan(ctx, found)
 		if err := ctx.Err(); err != nil {
@@ -163,7 +169,7 @@ func (n *planNode) plan(ctx context.Context, found *problems) {
 	if n.broken || !ok {
 		return
 	}
-	n.inputSchema = in.Schema
+	n.inputSchema, in.Prepared = in.Schema, n.prepared
 	var err error
 	var opens bool
 	switch {

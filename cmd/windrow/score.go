@@ -148,7 +148,7 @@ func planScore(ctx context.Context, r *runner, s oneshot.Score) (*pipeline.Job, 
 	job := s.Job(file, true)
 	plan, err := r.plan(ctx, job)
 	if err != nil && canReadAgain(s.Input) {
-		// With every column in view, the model may find a feature under another name, or the error a suggestion.
+		// With every column in view, the error can make a suggestion.
 		job = s.Job(file, false)
 		plan, err = r.plan(ctx, job)
 	}

@@ -22,13 +22,12 @@ func SourceKind() pipeline.Kind {
 		Fields: slices.Concat([]pipeline.Field{
 			{Name: "path", Type: pipeline.TypeInputFile, Required: true, Doc: "The file, or `\"-\"` for standard input."},
 			{Name: "schema", Type: pipeline.TypeSchema,
-				Doc: "The columns to read, and their types. By default both are inferred from the first rows."},
+				Doc: "The columns to read, and their types. By default both are inferred from the first rows, " +
+					"and from the features of the models that follow."},
 			{Name: "columns", Type: pipeline.TypeStrings,
 				Doc: "Without `schema`: read only those of these columns that the input has, so that no other can fail a row."},
 			{Name: "types", Type: pipeline.TypeSchema,
 				Doc: "Without `schema`: types that override inference, such as `{zip: string}`. The input must have these columns."},
-			{Name: "hints", Type: pipeline.TypeSchema,
-				Doc: "Without `schema`: types for columns whose first rows leave the type open, being empty, absent or quoted numbers."},
 		}, formatFields("and else the content"), []pipeline.Field{
 			{Name: "keep_spaces", Type: pipeline.TypeBool, Default: false, Doc: "CSV: keep the spaces around unquoted text."},
 			{Name: "batch_rows", Type: pipeline.TypeInt, Default: 4096, Min: 1, Max: 1 << 20,
@@ -69,7 +68,7 @@ func planSource(ctx context.Context, cfg *pipeline.Config) (pipeline.SourcePlan,
 func readOptions(cfg *pipeline.Config) (arrowio.ReadOptions, error) {
 	e, err := encodingOf(cfg)
 	e.csv.KeepSpaces = cfg.Bool("keep_spaces")
-	for _, name := range []string{"columns", "types", "hints"} {
+	for _, name := range []string{"columns", "types"} {
 		if cfg.IsSet("schema") && cfg.IsSet(name) {
 			err = errors.Join(err, cfg.Errorf(name, "%s has no effect beside schema, which names every column and type", name))
 		}
@@ -77,7 +76,7 @@ func readOptions(cfg *pipeline.Config) (arrowio.ReadOptions, error) {
 	return arrowio.ReadOptions{
 		Format: e.format, Compression: e.compression, CSV: e.csv, Allocator: cfg.Env().Allocator,
 		Schema: cfg.Schema("schema"), Columns: cfg.Strings("columns"),
-		Types: fieldsOf(cfg.Schema("types")), Hints: fieldsOf(cfg.Schema("hints")),
+		Types: fieldsOf(cfg.Schema("types")), Hints: cfg.Wanted(),
 		ChunkRows: cfg.Int("batch_rows"),
 	}, err
 }

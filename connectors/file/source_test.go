@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"testing"
 	"time"
 
@@ -71,15 +70,6 @@ func TestPlanErrors(t *testing.T) {
 	}
 	b.plan(copyJob, "path: in.csv", "path: new/out.csv")
 	assert.Equal(t, []string{"dir", "in.csv", "in.jsonl"}, b.files(), "planning creates nothing")
-}
-
-func TestAHintedKeyIsFoundHoweverLateOrElseLeftOut(t *testing.T) {
-	b := newBench(t)
-	b.write("in.jsonl", strings.Repeat(`{"id":1,"other":true}`+"\n", 300_000)+`{"id":2,"late":0.5}`+"\n")
-	require.NoError(t, b.run(copyJob, "path: in.jsonl, columns: [id, never, late], hints: {never: float64, late: float64}", "path: out.csv"))
-	out := b.read("out.csv")
-	assert.Equal(t, "id,late\n1,\n", out[:11])
-	assert.Equal(t, "1,\n2,0.5\n", out[len(out)-9:])
 }
 
 func TestADeclaredKeyThatNeverComesIsReported(t *testing.T) {

@@ -17,9 +17,6 @@ import (
 // minLongID is where integers are taken for ids whatever their name, as the next may be past what a float64 holds.
 const minLongID = 1e15
 
-// UntypedKey is the field metadata of a column that is a string only because the sample had no values.
-const UntypedKey = "windrow.untyped"
-
 // formattedNumber matches the likes of 1,234.5, 1.234,5, $12, 12%, (0.25) and 0.25-.
 var formattedNumber = regexp.MustCompile(`^[-(]?\p{Sc}? ?-?([0-9]{1,3}([.,'\p{Zs}][0-9]{3})+|[0-9]+)([.,][0-9]+)?\p{Zs}?[-)%\p{Sc}]?$`)
 
@@ -111,7 +108,6 @@ func (e *Evidence) field(name string) arrow.Field {
 	case all == 0 && e.nan:
 		field.Type = arrow.PrimitiveTypes.Float64
 	case all == 0:
-		field.Metadata = arrow.NewMetadata([]string{UntypedKey}, []string{"true"})
 	case all == e.lists:
 		field = e.items.field(name)
 		field.Type = arrow.ListOf(field.Type)
@@ -157,9 +153,9 @@ func (e *Evidence) timeType() arrow.DataType {
 }
 
 // yieldsTo reports whether a hint should settle the type: there are no values, or numbers were taken for text, or
-// text is wanted, such as the category True, that would be spelled otherwise as a boolean or a time.
+// text is wanted, where a category called NA or 007 must stay as it is.
 func (e *Evidence) yieldsTo(hint, inferred arrow.DataType) bool {
 	return e.values() == 0 ||
 		inferred.ID() == arrow.STRING && e.numbers+e.bools+e.formatted > 0 ||
-		hint.ID() == arrow.STRING && e.bools+e.times > 0
+		hint.ID() == arrow.STRING && e.lists+e.objects == 0
 }

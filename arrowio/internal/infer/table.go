@@ -32,6 +32,9 @@ func (t *Table) Column(name []byte) *Evidence {
 // Len returns the number of columns.
 func (t *Table) Len() int { return len(t.names) }
 
+// Names returns the columns' names, which the caller must not change.
+func (t *Table) Names() []string { return t.names }
+
 // Has reports whether the sample holds the column, if only as null.
 func (t *Table) Has(name string) bool { return t.evidence[name] != nil }
 
@@ -47,6 +50,7 @@ func (t *Table) Fields(types, hints []arrow.Field, keeps func(string) bool) (fie
 		e := t.evidence[name]
 		field := e.field(name)
 		hint, hasHint := hinted[name]
+		hasHint = hasHint && !IsOpen(hint)
 		own, isDeclared := declared[name]
 		switch {
 		case isDeclared:
@@ -74,13 +78,20 @@ func (t *Table) Fields(types, hints []arrow.Field, keeps func(string) bool) (fie
 		for _, field := range list {
 			if !t.Has(field.Name) && !added[field.Name] && (keeps == nil || keeps(field.Name)) {
 				if _, isDeclared := declared[field.Name]; !isDeclared {
-					field = guarded(field)
+					if field = guarded(hinted[field.Name]); IsOpen(field) {
+						field.Type = arrow.BinaryTypes.String
+					}
 				}
 				fields, added[field.Name] = append(fields, field), true
 			}
 		}
 	}
 	return fields, warnings
+}
+
+// IsOpen reports whether a hint asks for a column, but for no type.
+func IsOpen(hint arrow.Field) bool {
+	return hint.Type.ID() == arrow.NULL || hint.Type.ID() == arrow.DICTIONARY
 }
 
 // guarded marks a column of floats whose type the user did not choose.

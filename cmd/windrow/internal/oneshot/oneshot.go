@@ -4,11 +4,9 @@ package oneshot
 
 import (
 	"cmp"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
-
-	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/cmd/windrow/internal/parity"
 	"github.com/windrowml/windrow/internal/modelfile"
@@ -117,43 +115,14 @@ func (s Score) source(file *modelfile.File, passed []string, narrow bool) map[st
 		source["types"] = s.Types
 	}
 
-	var hints []arrow.Field
-	var columns []string
-	hinted := map[string]bool{}
-	hint := func(field arrow.Field) {
-		if !hinted[field.Name] {
-			hinted[field.Name], hints, columns = true, append(hints, field), append(columns, field.Name)
-		}
-	}
-	inputs := file.Inputs()
-	for i, field := range inputs {
-		if len(s.Features) == len(inputs) {
-			field.Name = s.Features[i]
-		} else {
-			columns = append(columns, otherNames(field.Name, i, file.Ensemble().Info().Library)...)
-		}
-		hint(field)
-	}
-	for _, name := range passed {
-		hint(arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true})
-	}
-	if source["hints"] = arrow.NewSchema(hints, nil); narrow {
-		for name := range s.Types {
-			columns = append(columns, name)
+	if narrow {
+		columns := slices.Concat(s.Features, passed, slices.Collect(maps.Keys(s.Types)))
+		if len(s.Features) == 0 {
+			for _, field := range file.Inputs() {
+				columns = append(columns, field.Name)
+			}
 		}
 		source["columns"] = slices.Compact(slices.Sorted(slices.Values(columns)))
 	}
 	return source
-}
-
-// otherNames lists the likeliest other columns that the model would take for feature i.
-func otherNames(name string, i int, library string) []string {
-	standIns := []string{fmt.Sprint("f", i), fmt.Sprint("Column_", i)}
-	switch {
-	case slices.Contains(standIns, name):
-		return standIns
-	case library == "lightgbm": // it saves spaces as underscores
-		return []string{strings.ReplaceAll(name, "_", " ")}
-	}
-	return nil
 }

@@ -39,6 +39,7 @@ func Job(file *modelfile.File, options Options) (string, error) {
 		Name, Prefix string
 		Schema       []column
 		Written      []string
+		Respelt      bool // a feature's name may differ from its column's
 	}{Options: options, Name: nameOf(options.Model.Path)}
 	data.Model.Path, data.Model.Categories = options.relative(options.Model.Path), options.relative(options.Model.Categories)
 	data.Input = options.relative(options.Input)
@@ -47,9 +48,10 @@ func Job(file *modelfile.File, options Options) (string, error) {
 	declared := map[string]bool{}
 	for _, input := range file.Inputs() {
 		declared[input.Name], features = true, append(features, column{Name: input.Name, Type: arrowio.TypeName(input)})
+		data.Respelt = data.Respelt || file.Ensemble().Info().Library == "lightgbm" && strings.Contains(input.Name, "_")
 	}
 	for _, name := range options.Keep {
-		if !declared[name] && options.Input == "" { // a file's other columns are inferred
+		if !declared[name] {
 			data.Schema = append(data.Schema, column{name, "string", "not a feature: only passed on"})
 		}
 		declared[name] = true

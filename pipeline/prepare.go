@@ -1,0 +1,60 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+
+	"github.com/apache/arrow/go/v15/arrow"
+)
+
+// Preparation is what an operator knows before its input's schema is settled.
+type Preparation struct {
+	// Value reaches the plan function as [Input.Prepared].
+	Value any
+	// Wants, if set, returns the input columns that the operator and the nodes after it will read, each with the type
+	// that suits best, or with the null type if any will do. It is given what those later nodes want of its output.
+	// Sources that infer their columns go by this; see [Config.Wanted].
+	Wants func(later []arrow.Field) []arrow.Field
+}
+
+// Wanted returns the columns that the nodes after this one will read, as far as they have said; see
+// [Preparation.Wants]. A source may use them to settle types that its input leaves in doubt.
+func (c *Config) Wanted() []arrow.Field { return slices.Clone(c.scope.wanted) }
+
+// prepare carries wants against the flow of rows, so the node's outputs must have been prepared.
+func (n *planNode) prepare(ctx context.Context, found *problems) {
+	if n.broken {
+		return
+	}
+	n.cfg.scope.wanted = mergeWants(n.outputs)
+	if n.kind.Prepare == nil {
+		return
+	}
+	prepared, err := n.kind.Prepare(ctx, n.cfg)
+	if err != nil {
+		found.add(n.place().in(n.Kind), err)
+		n.broken = true
+		return
+	}
+	n.prepared = prepared.Value
+	if prepared.Wants != nil {
+		n.wants = prepared.Wants(n.cfg.Wanted())
+	}
+}
+
+// mergeWants lists each column once, with the first type that is asked for.
+func mergeWants(nodes []*planNode) []arrow.Field {
+	var merged []arrow.Field
+	places := map[string]int{}
+	for _, n := range nodes {
+		for _, want := range n.wants {
+			switch i, listed := places[want.Name]; {
+			case !listed:
+				places[want.Name], merged = len(merged), append(merged, want)
+			case merged[i].Type.ID() == arrow.NULL:
+				merged[i] = want
+			}
+		}
+	}
+	return merged
+}
