@@ -197,6 +197,13 @@ func TestChoosingColumns(t *testing.T) {
 	assert.Equal(t, `{"a":1,"b":" x "}`+"\n", got.rows)
 }
 
+func TestATableInOneObjectIsExplained(t *testing.T) {
+	for _, text := range []string{`{"a":{"0":1,"1":2},"b":{"0":3,"1":4}}`, `{"a":[1,2],"b":[3,4]}`} {
+		got := readText(t, "x.json", text, arrowio.ReadOptions{Hints: fieldsOf(t, "a:float64")})
+		assert.ErrorContains(t, got.err, `orient="records"`)
+	}
+}
+
 type endless byte
 
 func (e endless) Read(p []byte) (int, error) {

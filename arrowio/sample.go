@@ -83,6 +83,13 @@ func (r *Reader) sampleJSON(ctx context.Context, t *textSource, _ Format) (newPa
 		return nil, err
 	}
 	r.opts.respellHints(evidence.Names())
+	if len(t.pending) == 1 && errors.Is(t.err, io.EOF) {
+		for _, hint := range r.opts.Hints {
+			if arrow.IsFloating(hint.Type.ID()) && evidence.IsNested(hint.Name) {
+				return nil, fmt.Errorf("key %q holds many values, but each object is one row; %s", hint.Name, jsonio.RecordsAdvice)
+			}
+		}
+	}
 	r.inferSchema(evidence, r.opts.Hints)
 	if len(t.pending) > 0 {
 		r.findings.absent = slices.DeleteFunc(fieldNames(r.schema.Fields()), evidence.Has)

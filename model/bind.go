@@ -53,6 +53,7 @@ func (m *Model) Bind(schema *arrow.Schema, options Options) (*Binding, error) {
 	}
 	const mostProblems = 5
 	var problems []string
+	var instead string
 	columns := m.indexColumns(schema, options.Features)
 	for i := range m.inputs {
 		if b.sources[i], err = m.bindInput(i, columns); err == nil {
@@ -63,12 +64,15 @@ func (m *Model) Bind(schema *arrow.Schema, options Options) (*Binding, error) {
 			break
 		}
 		problems = append(problems, err.Error())
+		if errors.Is(err, errNeeded) {
+			instead = columns.describeSpare()
+		}
 		if errors.Is(err, errNoNames) {
 			break
 		}
 	}
 	if len(problems) > 0 {
-		return nil, errors.New(strings.Join(problems, "; "))
+		return nil, errors.New(strings.Join(problems, "; ") + instead)
 	}
 	return b, nil
 }
@@ -125,6 +129,8 @@ func (m *Model) bindInput(i int, columns columnIndex) (source, error) {
 	return s, nil
 }
 
+var errNeeded = errors.New("which the model needs")
+
 var errNoNames = errors.New("the model has no feature names: call the columns f0, f1, ..., or list them in order under features")
 
 // columnIndex finds the column for each feature.
@@ -160,7 +166,23 @@ func (c columnIndex) find(feature int) (int, error) {
 	case c.unnamed:
 		return 0, fmt.Errorf("no column %q; %w", name, errNoNames)
 	}
-	return 0, fmt.Errorf("no column %q, which the model needs%s", name, suggest.Hint(name, c.spare()))
+	if hint := suggest.Hint(name, c.spare()); hint != "" {
+		return 0, fmt.Errorf("no column %q, which the model needs%s", name, hint)
+	}
+	return 0, fmt.Errorf("no column %q, %w", name, errNeeded)
+}
+
+// describeSpare shows what the input has instead, which gives away a wrong file, separator or nesting.
+func (c columnIndex) describeSpare() string {
+	const most = 8
+	switch spare := c.spare(); {
+	case len(spare) == 0:
+		return ""
+	case len(spare) > most:
+		return fmt.Sprintf("; the input's other columns are %.40q and %d more", spare[:most], len(spare)-most)
+	default:
+		return fmt.Sprintf("; the input's other columns are %.40q", spare)
+	}
 }
 
 // spare lists the columns that no feature is named after, which are those worth suggesting.

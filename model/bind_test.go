@@ -30,6 +30,7 @@ func TestBindFindsColumns(t *testing.T) {
 		{name: "typo", features: "amount", columns: "amout", err: `no column "amount", which the model needs; did you mean "amout"?`},
 		{name: "another feature's column", features: "a b,a_b", columns: "a b", err: `no column "a_b"`},
 		{name: "no hint of another feature", features: "item1,item2,z", columns: "item1", err: `"item2", which the model needs; no column "z"`},
+		{name: "wrong separator", features: "amount", columns: "amount hour country", err: `other columns are ["amount hour country"]`},
 		{name: "many missing", features: "a,b,c,d,e,f,g", columns: "other", err: `"e", which the model needs; and more`},
 		{name: "no names and no list", features: ",", columns: "a,b", err: `no column "f0"; the model has no feature names`},
 		{name: "short list", features: ",", columns: "a,b", list: "a", err: "lists 1 columns, but the model has 2"},

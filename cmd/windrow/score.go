@@ -68,7 +68,7 @@ place of the rows, and exits with 1 if any row differs.`,
 	flags.StringVar(&s.Format, "format", "", "input `FORMAT`, where extension and content do not tell it")
 	flags.StringToStringVar(&s.Types, "type", nil, "read columns as `COLUMN=TYPE`, such as zip=string, in place of inference")
 	flags.StringVar(&s.Separator, "separator", "", "CSV: the `CHARACTER` between fields, in place of detection")
-	flags.BoolVar(&s.DecimalComma, "decimal-comma", false, "CSV: numbers are written as 1.234,5")
+	flags.BoolVar(&s.DecimalComma, "decimal-comma", false, "CSV: numbers are written like 12,5")
 	flags.BoolVar(&s.NoHeader, "no-header", false, "CSV: the first line is data, and the columns are f0, f1, ...")
 	flags.StringVar(&s.OnError, "on-error", "fail", "`POLICY` for a bad record: fail or skip")
 	flags.StringVar(&s.DeadLetter, "dead-letter", "", "write bad records to `FILE` with their causes, and go on")
@@ -155,12 +155,20 @@ func planScore(ctx context.Context, r *runner, s oneshot.Score) (*pipeline.Job, 
 	if jobErr, ok := errors.AsType[*pipeline.JobError](err); ok {
 		var causes []string
 		for _, problem := range jobErr.Problems {
-			causes = append(causes, problem.Err.Error())
+			causes = append(causes, withoutNodes.Replace(problem.Err.Error()))
 		}
 		err = refusef("%s", strings.Join(causes, "\nwindrow: "))
 	}
 	return job, plan, err
 }
+
+// withoutNodes rewords the plan's errors that name the nodes of a job.
+var withoutNodes = strings.NewReplacer(
+	`which node "input" reads`, "which is the input",
+	`which node "score" reads`, "which the model is read from",
+	`node "output" already writes`, "the results already go to",
+	"give one sink several inputs instead", "give --dead-letter another file",
+)
 
 // inTermsOfFlags rewords a run's error for a user who wrote no job file.
 func inTermsOfFlags(job *pipeline.Job, err error) error {

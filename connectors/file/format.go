@@ -3,6 +3,7 @@ package file
 import (
 	"cmp"
 	"errors"
+	"path/filepath"
 	"strings"
 
 	"github.com/windrowml/windrow/arrowio"
@@ -54,6 +55,21 @@ func encodingOf(cfg *pipeline.Config) (encoding, error) {
 		errs = append(errs, cfg.Errorf("separator", "separator: must be one ASCII character, or tab"))
 	}
 	return e, errors.Join(errs...)
+}
+
+// checkExtension refuses a name that promises what we cannot write, as the file would hold plain JSON instead.
+func (e encoding) checkExtension(cfg *pipeline.Config) error {
+	switch extension := strings.ToLower(filepath.Ext(cfg.String("path"))); extension {
+	case ".xlsx", ".xls", ".ods", ".avro", ".orc", ".pkl", ".npy", ".h5", ".xml":
+		if e.format == "" {
+			return cfg.Errorf("path", "%s files cannot be written; use .csv, .jsonl, .parquet or .arrow", extension)
+		}
+	case ".zip", ".bz2", ".xz", ".lz4", ".7z", ".br", ".snappy":
+		if e.compression == "" {
+			return cfg.Errorf("path", "%s files cannot be written; use .gz or .zst", extension)
+		}
+	}
+	return nil
 }
 
 // forWriting fills in what the settings leave open, from the path.

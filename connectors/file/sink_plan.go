@@ -48,7 +48,7 @@ type sinkPlan struct {
 func planSink(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipeline.SinkPlan, error) {
 	path := cfg.String("path")
 	e, err := encodingOf(cfg)
-	if err = errors.Join(err, checkColumns(cfg, in.Schema)); err != nil {
+	if err = errors.Join(err, e.checkExtension(cfg), checkColumns(cfg, in.Schema)); err != nil {
 		return pipeline.SinkPlan{}, err
 	}
 	e = e.forWriting(path)

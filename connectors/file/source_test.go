@@ -56,6 +56,8 @@ func TestPlanErrors(t *testing.T) {
 		{"path: in.csv", "path: in.csv", `job.yaml:4: node "out": would overwrite in.csv`},
 		{"path: in.csv, format: xml", "path: out.csv", `unknown format "xml"`},
 		{"path: in.csv", "path: out.csv, compression: rar", `unknown compression "rar"`},
+		{"path: in.csv", "path: out.XLSX", ".xlsx files cannot be written"},
+		{"path: in.csv", "path: out.csv.bz2", "use .gz or .zst"},
 		{"path: in.csv, separator: '::'", "path: out.csv", "must be one ASCII character"},
 		{"path: in.csv, schema: {amout: float64}", "path: out.csv", `did you mean "amount"?`},
 		{"path: in.csv, schema: {id: int64}, types: {id: string}", "path: out.csv", "types has no effect beside schema"},

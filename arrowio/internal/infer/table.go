@@ -38,6 +38,12 @@ func (t *Table) Names() []string { return t.names }
 // Has reports whether the sample holds the column, if only as null.
 func (t *Table) Has(name string) bool { return t.evidence[name] != nil }
 
+// IsNested reports whether the column's values are objects or lists.
+func (t *Table) IsNested(name string) bool {
+	e := t.evidence[name]
+	return e != nil && e.objects+e.lists > 0
+}
+
 // Fields returns the columns, and warnings about those that stray text turned into strings. Types overrule the
 // evidence, hints settle what it leaves open, and names in either that the table lacks are added at the end. Keeps,
 // unless nil, picks the columns; an object that it picks is read as JSON text.

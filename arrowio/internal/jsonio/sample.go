@@ -10,8 +10,11 @@ import (
 const maxPathBytes = 1024
 
 // ErrTooWide is the cause when objects have more keys than a table can have columns.
-var ErrTooWide = fmt.Errorf("over %d different keys, or one over %d bytes; declare the columns to read in a schema",
-	column.MaxColumns, maxPathBytes)
+var ErrTooWide = fmt.Errorf("over %d different keys, or one over %d bytes; declare the columns to read in a schema; %s",
+	column.MaxColumns, maxPathBytes, RecordsAdvice)
+
+// RecordsAdvice is for JSON that may hold a whole table in one object.
+const RecordsAdvice = `a table from pandas must be saved with to_json(orient="records")`
 
 // Sampler gathers evidence of types from JSON records.
 type Sampler struct {
