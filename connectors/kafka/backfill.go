@@ -26,6 +26,10 @@ type backfill struct {
 	awaited offsets
 	limits  offsets // a partition added since has the limit 0
 
+	left    int64     // offsets that this member has yet to read
+	movedAt time.Time // when that last changed
+	stalled reminder
+
 	waiting   reminder
 	heldSince time.Time // when a checkpoint first left finished work uncommitted
 }
@@ -45,6 +49,14 @@ func (a admin) planBackfill(ctx context.Context, partitions []pipeline.Partition
 func (b *backfill) cut(p pipeline.Partition, records []*kgo.Record) (within, beyond []*kgo.Record) {
 	n := sort.Search(len(records), func(i int) bool { return records[i].Offset >= b.limits[p] })
 	return records[:n], records[n:]
+}
+
+// stalledAt notes how much is left to read, and reports whether it is time to say that this does not shrink.
+func (b *backfill) stalledAt(left int64) bool {
+	if left != b.left {
+		b.left, b.movedAt = left, time.Now()
+	}
+	return left > 0 && time.Since(b.movedAt) > idleAfter && b.stalled.due()
 }
 
 // stopAtLimit is for a partition that has yielded a record beyond its limit.
@@ -70,6 +82,9 @@ func (s *source) backfillDone(ctx context.Context) (bool, error) {
 	})
 	if read > 0 {
 		s.feed.SetProgress(float64(read) / float64(read+left))
+	}
+	if s.backfill.stalledAt(left) {
+		s.log.Info("waiting for the last offsets of the backfill; an open transaction may be holding them back", "offsets", left)
 	}
 	if left > 0 {
 		s.backfill.heldSince = time.Time{}

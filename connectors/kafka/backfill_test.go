@@ -46,6 +46,21 @@ func TestBackfillStopsBeforeAnOpenTransaction(t *testing.T) {
 	require.Equal(t, rows(0, 3), w.job(toEnd).start().finish())
 }
 
+func TestBackfillSaysThatATransactionHoldsItBack(t *testing.T) {
+	w := newWorld(t, 1)
+	w.sendRows(0, 3)
+	aborted, open := w.client(kgo.TransactionalID("aborted")), w.client(kgo.TransactionalID("open"))
+	for _, w.producer = range []*kgo.Client{aborted, open} {
+		require.NoError(t, w.producer.BeginTransaction())
+		w.sendRows(3, 6)
+	}
+	require.NoError(t, aborted.EndTransaction(w.ctx(), kgo.TryAbort))
+	j := w.job(toEnd).start()
+	j.awaitLog("an open transaction may be holding them back")
+	require.NoError(t, open.EndTransaction(w.ctx(), kgo.TryCommit))
+	require.Equal(t, rows(0, 3), j.finish())
+}
+
 func TestBackfillLeavesLaterRows(t *testing.T) {
 	w := newWorld(t, 2)
 	w.sendRows(0, 10)

@@ -9,9 +9,11 @@
 // One goroutine polls and cuts the records into chunks, which the job's workers decode. Rebalance callbacks run only
 // while it waits in a poll, so the open chunks need no lock and no record of a past assignment can follow a new one.
 // Giving up a partition drops its open chunk and takes a checkpoint, which commits. A partition that was lost instead
-// is forgotten first, so its late positions are never committed. A second goroutine asks the cluster for metadata and
-// end offsets: it finds new topics and partitions, and ends the job when an outage outlasts retry_timeout, because the
-// client itself would retry in silence for ever.
+// is forgotten first, so its late positions are never committed. A commit that meets a rebalance is put off, and made
+// up after it: within a second, at a handover or at the end.
+//
+// A second goroutine asks the cluster for metadata and end offsets: it finds new topics and partitions, and ends the
+// job when an outage outlasts retry_timeout, because the client itself would retry in silence for ever.
 //
 // # Sink
 //

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/windrowml/windrow/pipeline"
 )
@@ -152,6 +152,31 @@ func (s *source) takePartitions(ctx context.Context, topics map[string]map[int32
 	return topics, nil
 }
 
+// checkRestored refuses a state directory that is ahead of the log itself, before its positions reach the group.
+func (s *source) checkRestored(ctx context.Context) error {
+	if len(s.restored) == 0 {
+		return nil
+	}
+	var ends offsets
+	err := s.retry(ctx, "read "+strings.Join(s.topics, ", "), func(ctx context.Context) error {
+		partitions, _, err := s.admin.partitions(ctx, s.topics, false)
+		if err == nil {
+			ends, err = s.admin.listOffsets(ctx, partitions, logEnd)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for p, restored := range s.restored {
+		if slices.Contains(s.topics, p.Stream) && restored > ends[p] {
+			return partitionError(p, fmt.Errorf("state_dir has reached offset %d but the log ends at %d, as when a topic is made anew "+
+				"or the cluster is another; to go on regardless, delete state_dir", restored, ends[p]))
+		}
+	}
+	return nil
+}
+
 func (s *source) startOf(p pipeline.Partition, committed int64) int64 {
 	// The state directory is ahead of the group after a crash between saving and committing.
 	if restored, ok := s.restored[p]; ok {
@@ -169,10 +194,17 @@ func (s *source) onRevoked(ctx context.Context, client *kgo.Client, revoked map[
 		return
 	}
 	partitions := flatten(revoked)
-	if s.finishPartitions(partitions) {
-		s.log.Info("partitions handed over", "group", s.group, "partitions", describe(revoked))
+	defer s.ledger.disown(partitions)
+	if !s.finishPartitions(partitions) {
+		return
 	}
-	s.ledger.disown(partitions)
+	// The checkpoint commits only if it has news, and an earlier one may have met this rebalance.
+	if err := s.commitDurable(s.open); err != nil || s.ledger.anyUncommitted(partitions) {
+		s.log.Warn("partitions handed over without a last commit; some of their rows will be read again",
+			"group", s.group, "partitions", describe(revoked), "cause", cmp.Or[error](err, kerr.RebalanceInProgress))
+		return
+	}
+	s.log.Info("partitions handed over", "group", s.group, "partitions", describe(revoked))
 }
 
 func (s *source) onLost(_ context.Context, _ *kgo.Client, lost map[string][]int32) {
@@ -194,66 +226,4 @@ func (s *source) finishPartitions(partitions []pipeline.Partition) bool {
 	}
 	// A checkpoint fails only with the job, which reports it.
 	return s.feed.Checkpoint(s.open) == nil
-}
-
-// Commit implements [pipeline.Committer].
-func (s *source) Commit(ctx context.Context, positions map[pipeline.Partition]int64) error {
-	for p, next := range positions {
-		s.ledger.update(p, func(at *progress) { at.durable = next })
-	}
-	return s.commitDurable(ctx)
-}
-
-// commitDurable commits what is durable and not yet committed. Being fenced is no error: a rebalance follows, after
-// which each position is either another member's business or tried again by the watcher.
-func (s *source) commitDurable(ctx context.Context) error {
-	s.committing.Lock()
-	defer s.committing.Unlock()
-	return s.commitLocked(ctx)
-}
-
-func (s *source) commitLocked(ctx context.Context) error {
-	outage := s.newOutage(fmt.Sprintf("commit offsets of group %q", s.group))
-	for {
-		positions, began := s.ledger.uncommitted(), time.Now()
-		if len(positions) == 0 {
-			return nil
-		}
-		// No timeout of our own, because a commit waits here while the member joins.
-		err := s.commitOnce(ctx, positions)
-		switch {
-		case err == nil:
-			s.ledger.markCommitted(positions)
-			outage.succeeded()
-			return nil
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case s.client.Load().Context().Err() != nil:
-			return err
-		case outOfGeneration(err):
-			s.log.Info("offsets not committed, as the group is rebalancing", "group", s.group, "cause", err)
-			return nil
-		}
-		if err := outage.failed(began, err); err != nil {
-			return err
-		}
-		if err := sleep(ctx, retryPause); err != nil {
-			return err
-		}
-	}
-}
-
-func (s *source) commitOnce(ctx context.Context, positions map[string]map[int32]kgo.EpochOffset) (err error) {
-	ctx = kgo.PreCommitFnContext(ctx, func(req *kmsg.OffsetCommitRequest) error {
-		if !s.ledger.assignedTo(req.MemberID) {
-			return kerr.UnknownMemberID
-		}
-		return nil
-	})
-	s.client.Load().CommitOffsetsSync(ctx, positions, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, resp *kmsg.OffsetCommitResponse, failure error) {
-		if err = failure; err == nil {
-			err = commitError(resp)
-		}
-	})
-	return err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/windrowml/windrow/connectors/internal/cluster"
 	"github.com/windrowml/windrow/connectors/kafka"
 )
 
@@ -194,4 +197,72 @@ func TestChurnLosesNoRow(t *testing.T) {
 		j.drain()
 	}
 	require.Equal(t, sorted(rows(0, rounds*perRound)), distinct(values(w.read("out"))))
+}
+
+// holdJoins starts a rebalance of group "g" that lasts until the returned function is called.
+func (w *world) holdJoins() (release func()) {
+	var held atomic.Bool
+	released := make(chan struct{})
+	cluster.Observe(w.Cluster, func(req *kmsg.JoinGroupRequest) {
+		if req.Group == "g" {
+			held.Store(true)
+			w.SleepControl(func() { <-released })
+		}
+	})
+	release = sync.OnceFunc(func() { close(released) })
+	w.t.Cleanup(release)
+	w.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Heartbeat}, Group: "g", Err: kerr.RebalanceInProgress})
+	eventually(w.t, "the member joins again", held.Load)
+	return release
+}
+
+// Sources share the job's checkpoints, and a join may be waiting for another source to hand over.
+func TestJoiningSourceDoesNotHoldUpCheckpoints(t *testing.T) {
+	w := newWorld(t, 1)
+	j := w.job(settings{"session_timeout": "1m"}).start()
+	w.awaitMembers(1)
+	release := w.holdJoins()
+	for sent := 1; sent <= 2; sent++ {
+		w.sendRows(sent-1, sent)
+		j.awaitRows(sent)
+	}
+	require.Zero(t, w.committed())
+	release()
+	w.awaitNoLag()
+}
+
+func TestDrainWaitsOutARebalance(t *testing.T) {
+	t.Parallel()
+	for name, atFinish := range map[string]bool{"checkpoints": false, "commit at the end": true} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, 1)
+			w.sendRows(0, 1)
+			w.job(toEnd).start().finish() // so that the start needs no commit
+			w.sendRows(1, 5)
+			// Kafka answers so between the join and the sync of a rebalance.
+			w.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetCommit}, Err: kerr.RebalanceInProgress, Count: 3})
+			j := w.job(settings{"stop_at_end": atFinish})
+			j.durableAtFinish, j.spec.CheckpointInterval = atFinish, time.Hour
+			j.start().awaitWritten(4)
+			require.Equal(t, rows(1, 5), j.drain())
+			require.EqualValues(t, 5, w.committed())
+		})
+	}
+}
+
+func TestHandoverCommitsWhatARebalanceHeldBack(t *testing.T) {
+	w := newWorld(t, 2)
+	w.sendRows(0, 2)
+	first := w.job(nil).start()
+	w.awaitNoLag()
+	generation := w.GroupInfo("g").Epoch
+	w.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetCommit}, Err: kerr.RebalanceInProgress, Count: -1, When: func(req kmsg.Request) bool {
+		return req.(*kmsg.OffsetCommitRequest).Generation == generation
+	}})
+	w.sendRows(2, 10)
+	first.awaitRows(10)
+	second := w.job(nil).start()
+	w.awaitMembers(2)
+	w.awaitNoLag()
+	require.Empty(t, second.drain())
 }

@@ -215,7 +215,7 @@ func merged(base, changes settings) settings {
 func (w *world) job(source settings) *job {
 	return &job{t: w.t, spec: pipeline.Job{Workers: 2, CheckpointInterval: 20 * time.Millisecond, Nodes: []pipeline.Node{
 		{Name: "in", Kind: "kafka_source", Settings: merged(settings{
-			"brokers": w.addr, "topics": "in", "group": "g", "schema": settings{"id": "int64"}, "session_timeout": "3s",
+			"brokers": w.addr, "topics": "in", "group": "g", "schema": settings{"id": "int64"}, "session_timeout": "10s",
 		}, source)},
 		{Name: "out", Kind: "collect", From: []string{"in"}},
 	}}}

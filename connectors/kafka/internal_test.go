@@ -25,14 +25,18 @@ func ClientIDOfEarlierRun() string {
 func TestOnlyEndedProcessesOfThisHostAreOutlived(t *testing.T) {
 	ended := exec.Command(os.Args[0], "-test.run=^$")
 	require.NoError(t, ended.Run())
-	me := process{host: "a-1", pid: os.Getpid(), run: "AAAAAAAA"}
-	require.Regexp(t, `^windrow-a-1-\d+-AAAAAAAA$`, me.clientID(), "other versions read this form")
+	const here, container = "0123456789ab", "ba9876543210"
+	me, dead := process{host: "a-1", pid: os.Getpid(), space: here, run: "AAAAAAAA"}, ended.Process.Pid
+	require.Regexp(t, `^windrow-a-1-\d+-0123456789ab-AAAAAAAA$`, me.clientID(), "other versions read this form")
+	require.Equal(t, thisProcess().space, pidSpace(), "a restart must find the same")
 	for id, want := range map[string]bool{
 		me.clientID(): false,
-		process{"a-1", os.Getppid(), "BBBBBBBB"}.clientID():      false,
-		process{"a", ended.Process.Pid, "BBBBBBBB"}.clientID():   false,
-		process{"a-1", ended.Process.Pid, "BBBBBBBB"}.clientID(): true,
-		process{"a-1", me.pid, "BBBBBBBB"}.clientID():            true,
+		process{"a-1", os.Getppid(), here, "BBBBBBBB"}.clientID(): false,
+		process{"a", dead, here, "BBBBBBBB"}.clientID():           false,
+		process{"a-1", dead, container, "BBBBBBBB"}.clientID():    false,
+		process{"a-1", me.pid, container, "BBBBBBBB"}.clientID():  false,
+		process{"a-1", dead, here, "BBBBBBBB"}.clientID():         true,
+		process{"a-1", me.pid, here, "BBBBBBBB"}.clientID():       true,
 		"rdkafka": false,
 	} {
 		require.Equal(t, want, me.outlived(id), id)

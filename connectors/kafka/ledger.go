@@ -106,6 +106,13 @@ func (l *ledger) allDurable() bool {
 	return all
 }
 
+func (l *ledger) anyUncommitted(partitions []pipeline.Partition) (found bool) {
+	for _, p := range partitions {
+		l.update(p, func(at *progress) { found = found || at.durable != at.committed })
+	}
+	return found
+}
+
 // uncommitted returns the durable positions that the group does not have.
 func (l *ledger) uncommitted() map[string]map[int32]kgo.EpochOffset {
 	topics := map[string]map[int32]kgo.EpochOffset{}

@@ -52,7 +52,8 @@ func (o *outage) failed(began time.Time, cause error) error {
 	if time.Since(o.since) >= o.conn.retryTimeout {
 		return fmt.Errorf("kafka at %s: cannot %s, gave up after %s (retry_timeout): %w", o.conn, o.activity, o.conn.retryTimeout, cause)
 	}
-	if o.reminder.due() {
+	// A moment's trouble is usual: a topic is being created, or a leader or coordinator has moved.
+	if time.Since(o.since) >= min(o.conn.retryTimeout/4, time.Second) && o.reminder.due() {
 		o.conn.log.Warn("cannot "+o.activity+"; retrying", "brokers", o.conn.String(), "retry_timeout", o.conn.retryTimeout, "cause", cause)
 	}
 	return nil
@@ -61,7 +62,7 @@ func (o *outage) failed(began time.Time, cause error) error {
 func (o *outage) succeeded() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !o.since.IsZero() {
+	if o.reminder != (reminder{}) {
 		o.conn.log.Info("can "+o.activity+" again", "brokers", o.conn.String())
 	}
 	o.since, o.reminder = time.Time{}, reminder{}

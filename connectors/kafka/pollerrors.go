@@ -70,8 +70,11 @@ func (s *source) outOfRange(ctx context.Context, p pipeline.Partition) error {
 	} else if err == nil {
 		why = "is past the end of the log, which was truncated or made anew"
 	}
-	return partitionError(p, fmt.Errorf("offset %d %s; to go on regardless, reset the offsets of group %q or use a new group",
-		wanted, why, s.group))
+	remedy := fmt.Sprintf("reset the offsets of group %q or use a new group", s.group)
+	if _, ok := s.restored[p]; ok {
+		remedy += ", and delete state_dir"
+	}
+	return partitionError(p, fmt.Errorf("offset %d %s; to go on regardless, %s", wanted, why, remedy))
 }
 
 func (s *source) refused(p pipeline.Partition, err error) error {

@@ -3,6 +3,8 @@ package kafka
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -18,29 +20,47 @@ import (
 
 // process is what a client id says about the Windrow process behind it.
 type process struct {
-	host string
-	pid  int
-	run  string // tells apart two runs with one pid, as in a restarted container
+	host  string
+	pid   int
+	space string // the same for processes that can see each other's pids
+	run   string // tells apart two runs with one pid, as in a restarted container
 }
 
-var clientIDForm = regexp.MustCompile(`^windrow-(.+)-([1-9]\d{0,8})-([A-Z2-7]{8})$`)
+var clientIDForm = regexp.MustCompile(`^windrow-(.+)-([1-9]\d{0,8})-([0-9a-f]{12})-([A-Z2-7]{8})$`)
 
 var thisProcess = sync.OnceValue(func() process {
 	host, _ := os.Hostname() // with no name, no member is recognised
-	return process{host: host, pid: os.Getpid(), run: rand.Text()[:8]}
+	return process{host: host, pid: os.Getpid(), space: pidSpace(), run: rand.Text()[:8]}
 })
 
-func (p process) clientID() string { return fmt.Sprintf("windrow-%s-%d-%s", p.host, p.pid, p.run) }
+// pidSpace names the set of pids that this process belongs to. A host name does not: containers on the host's network
+// share one, and so do cloned machines. Linux numbers a new namespace like an old one only once that has ended.
+func pidSpace() string {
+	var name string
+	if runtime.GOOS == "linux" {
+		boot, bootErr := os.ReadFile("/proc/sys/kernel/random/boot_id")
+		namespace, namespaceErr := os.Readlink("/proc/self/ns/pid")
+		if name = string(boot) + namespace; bootErr != nil || namespaceErr != nil {
+			name = rand.Text() // like no other
+		}
+	}
+	sum := sha256.Sum256([]byte(name))
+	return hex.EncodeToString(sum[:6])
+}
 
-// outlived reports whether clientID is that of a process on p's host which has ended.
+func (p process) clientID() string {
+	return fmt.Sprintf("windrow-%s-%d-%s-%s", p.host, p.pid, p.space, p.run)
+}
+
+// outlived reports whether clientID is that of a process which p could see, and which has ended.
 func (p process) outlived(clientID string) bool {
 	parts := clientIDForm.FindStringSubmatch(clientID)
-	if parts == nil || parts[1] != p.host {
+	if parts == nil || parts[1] != p.host || parts[3] != p.space {
 		return false
 	}
 	pid, _ := strconv.Atoi(parts[2]) // the pattern admits only what fits
 	if pid == p.pid {
-		return parts[3] != p.run
+		return parts[4] != p.run
 	}
 	other, err := os.FindProcess(pid)
 	if err != nil {
@@ -76,7 +96,10 @@ func (a admin) evictPredecessors(ctx context.Context, group string) (int, error)
 			if err != nil {
 				return evicted, err
 			}
-			evicted++
+			// The member's own error says that it has gone already, perhaps at the hands of another restart.
+			if len(left.Members) == 0 || left.Members[0].ErrorCode == 0 {
+				evicted++
+			}
 		}
 	}
 	return evicted, nil

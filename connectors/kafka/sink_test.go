@@ -188,7 +188,12 @@ func TestMissingSinkTopic(t *testing.T) {
 	t.Run("created", func(t *testing.T) {
 		w := newWorld(t, 1, kfake.AllowAutoTopicCreation())
 		w.sendRows(0, 3)
-		w.copyJob(nil, settings{"topic": "new"}).start().finish()
+		// Kafka does not have the topic yet when it answers the request that creates it.
+		fault := w.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Metadata}, Topic: "new", Err: kerr.UnknownTopicOrPartition})
+		j := w.copyJob(nil, settings{"topic": "new"}).start()
+		j.finish()
+		require.Equal(t, 1, fault.Hits())
+		require.NotContains(t, j.logged(), "WARN")
 		require.Equal(t, rows(0, 3), values(w.read("new")))
 	})
 }

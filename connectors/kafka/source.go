@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,8 +42,11 @@ type source struct {
 	client     atomic.Pointer[kgo.Client]
 	disconnect context.CancelFunc
 	ledger     ledger
-	committing sync.Mutex
 	joining    *outage
+	stopped    atomic.Bool // Read has returned
+
+	committing  sync.Mutex
+	rebalancing reminder // guarded by committing
 
 	// batcher belongs to the poller, and to the rebalance callbacks while that waits.
 	batcher batcher
@@ -90,10 +94,26 @@ func (s *source) NewDecoder() (pipeline.Decoder, error) {
 func (s *source) Read(ctx context.Context, feed *pipeline.Feed) error {
 	s.feed, s.restored = feed, feed.Restored()
 	s.batcher = batcher{limits: s.batch, send: feed.Send, open: map[pipeline.Partition]*chunk{}}
+	if err := s.checkRestored(ctx); err != nil {
+		return err
+	}
 	if err := s.join(); err != nil {
 		return err
 	}
+	defer s.stopped.Store(true)
 
+	err := s.consume(ctx)
+	if errors.Is(err, errBackfillDone) {
+		err = nil
+	} else if !errors.Is(err, context.Canceled) {
+		return err
+	}
+	// Waiting here, and not in the job's last checkpoint, lets other sources hand over meanwhile.
+	return cmp.Or(s.commitForGood(s.open, feed.Checkpoint), err)
+}
+
+// consume always returns an error, which says why it ended.
+func (s *source) consume(ctx context.Context) error {
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error {
 		err := s.watcher.watch(ctx)
@@ -104,10 +124,7 @@ func (s *source) Read(ctx context.Context, feed *pipeline.Feed) error {
 		return err
 	})
 	tasks.Go(func() error { return s.poll(ctx) })
-	if err := tasks.Wait(); !errors.Is(err, errBackfillDone) {
-		return err
-	}
-	return nil
+	return tasks.Wait()
 }
 
 func (s *source) join() error {

@@ -158,6 +158,22 @@ func TestStateDirectoryAheadOfTheGroup(t *testing.T) {
 	require.Equal(t, rows(10, 12), run("g"))
 }
 
+func TestStateDirectoryAheadOfTheLogIsRefused(t *testing.T) {
+	w, dir := newWorld(t, 1), t.TempDir()
+	start := func() *job {
+		j := w.job(toEnd)
+		j.spec.StateDir = dir
+		return j.start()
+	}
+	w.sendRows(0, 10)
+	start().finish()
+
+	w = startWorld(t, "127.0.0.1:0", kfake.SeedTopics(1, "in"))
+	w.sendRows(10, 13)
+	require.ErrorContains(t, start().wait(), `topic "in" partition 0: state_dir has reached offset 10 but the log ends at 3`)
+	require.Zero(t, w.committed())
+}
+
 func TestBadMessagesFollowOnError(t *testing.T) {
 	t.Parallel()
 	const card = "4111111111111111"
