@@ -195,7 +195,12 @@ func TestEveryFailureReachesTheCaller(t *testing.T) {
 				err := w.plan(line, "").Run(t.Context())
 
 				verb, node, _ := strings.Cut(step, " ")
-				require.EqualError(t, err, fmt.Sprintf("node %q: injected", node))
+				want := fmt.Sprintf("^node %q: injected", node)
+				if verb == "process" || verb == "encode" {
+					want += ` \(in the batch of in partition [01] that ends at offset \d*9\)`
+				}
+				require.ErrorIs(t, err, errInjected)
+				require.Regexp(t, want+"$", err.Error())
 				assert.NotErrorAs(t, err, new(*pipeline.JobError))
 				assert.Equal(t, verb == "close", len(w.finished) > 0)
 				assert.Equal(t, verb != "open" && verb != "prepare", len(w.committed) > 0)

@@ -155,7 +155,7 @@ func (w *worker) deliver(t *task, to *planNode, rec arrow.Record) error {
 	s.in += rec.NumRows()
 	if s.writer != nil {
 		s.out += rec.NumRows()
-		return to.wrap(s.writer.Encode(rec))
+		return to.wrap(t.locate(s.writer.Encode(rec)))
 	}
 	if w.run.nodes[to.index].stateful != nil {
 		if err := w.awaitTurn(t); err != nil {
@@ -164,9 +164,18 @@ func (w *worker) deliver(t *task, to *planNode, rec arrow.Record) error {
 	}
 	out, err := s.processor.Process(w.run.ctx, rec)
 	if err != nil {
-		return to.wrap(err)
+		return to.wrap(t.locate(err))
 	}
 	return w.send(t, to, out)
+}
+
+// locate adds the batch's place to an error about its rows, if a restart would meet those rows again.
+func (t *task) locate(err error) error {
+	if err == nil || !t.source.flow.Resumes {
+		return err
+	}
+	p := t.chunk.Partition
+	return fmt.Errorf("%w (in the batch of %s partition %d that ends at offset %d)", err, p.Stream, p.Index, t.chunk.Next-1)
 }
 
 // awaitTurn returns once the partition's earlier chunks are written. The task keeps its turn until it is done.
