@@ -60,9 +60,19 @@ func (e *Ensemble) Predictions(dst, margins []float64) error {
 	}
 	scale := cmp.Or(e.link.Scale, 1)
 	for i, m := range margins {
-		dst[i] = e.link.Kind.applyToOne(m * scale)
+		dst[i] = m * scale
 	}
 	switch e.link.Kind {
+	case Sigmoid:
+		mapInPlace(dst, func(m float64) float64 { return 1 / (1 + math.Exp(-m)) })
+	case Exp:
+		mapInPlace(dst, math.Exp)
+	case Softplus:
+		mapInPlace(dst, softplus)
+	case SignedSquare:
+		mapInPlace(dst, func(m float64) float64 { return m * math.Abs(m) })
+	case Hinge:
+		mapInPlace(dst, hinge)
 	case Softmax:
 		for row := range slices.Chunk(dst, outputs) {
 			softmax(row)
@@ -75,31 +85,27 @@ func (e *Ensemble) Predictions(dst, margins []float64) error {
 		const smallestStep = 1e-6
 		for row := range slices.Chunk(dst, outputs) {
 			for i := 1; i < outputs; i++ {
-				row[i] = row[i-1] + smallestStep + Softplus.applyToOne(row[i])
+				row[i] = row[i-1] + smallestStep + softplus(row[i])
 			}
 		}
 	}
 	return nil
 }
 
-// applyToOne leaves the margin as it is for the links that need the whole row.
-func (k LinkKind) applyToOne(m float64) float64 {
-	switch k {
-	case Sigmoid:
-		return 1 / (1 + math.Exp(-m))
-	case Exp:
-		return math.Exp(m)
-	case Softplus:
-		return max(m, 0) + math.Log1p(math.Exp(-math.Abs(m)))
-	case SignedSquare:
-		return m * math.Abs(m)
-	case Hinge:
-		if m > 0 {
-			return 1
-		}
-		return 0
+// mapInPlace is inlined with its function, so the loop does not choose a link for each value.
+func mapInPlace(values []float64, f func(float64) float64) {
+	for i, m := range values {
+		values[i] = f(m)
 	}
-	return m
+}
+
+func softplus(m float64) float64 { return max(m, 0) + math.Log1p(math.Exp(-math.Abs(m))) }
+
+func hinge(m float64) float64 {
+	if m > 0 {
+		return 1
+	}
+	return 0
 }
 
 func softmax(row []float64) {
