@@ -12,7 +12,7 @@ import (
 )
 
 func TestBreakEvenIsTheFirstSizeThatTheGPUWins(t *testing.T) {
-	e := generate(t, 1, smallShape)
+	e := generate(t, smallShape)
 	for winsFrom, want := range map[int]int{1: 8, 300: 512, 1 << 16: 1 << 16, 1<<16 + 1: 0} {
 		got, err := breakEven(e, func(batch boost.Batch) (bool, error) {
 			return batch.Rows >= winsFrom, e.Check(make([]float64, batch.Rows*e.NumOutputs()), batch)
@@ -23,7 +23,7 @@ func TestBreakEvenIsTheFirstSizeThatTheGPUWins(t *testing.T) {
 }
 
 func TestRouterSplitsBySizeAndGivesUpOnce(t *testing.T) {
-	e := generate(t, 1, smallShape)
+	e := generate(t, smallShape)
 	cpu, device := &walkScorer{Ensemble: e}, &walkScorer{Ensemble: e}
 	log, logged := captureLog()
 	r := &router{ensemble: e, cpu: cpu, device: device, fromRows: 10, log: log}
@@ -47,6 +47,6 @@ func TestRouterSplitsBySizeAndGivesUpOnce(t *testing.T) {
 }
 
 func TestNegativeOptionsAreRefused(t *testing.T) {
-	_, err := New(generate(t, 1, smallShape), Options{MaxRows: -1})
+	_, err := New(generate(t, smallShape), Options{MaxRows: -1})
 	require.ErrorContains(t, err, "MaxRows (-1)")
 }

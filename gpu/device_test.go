@@ -78,7 +78,7 @@ func TestEveryKernelMatchesTheWalk(t *testing.T) {
 			t.Run(fmt.Sprint(name, " ", p), func(t *testing.T) {
 				standin.Watch(t)
 				c.shape.Outputs, c.shape.Thresholds, c.shape.Inputs, c.shape.Sums = 2, 200, p, p
-				e := generate(t, 1, c.shape)
+				e := generate(t, c.shape)
 				model, err := layout.Compile(e, sharedBytes)
 				require.NoError(t, err)
 				require.Equal(t, []bool{c.wide, c.sharedKeys}, []bool{model.Wide, model.SharedSlots > 0})
@@ -94,7 +94,7 @@ func TestEveryKernelMatchesTheWalk(t *testing.T) {
 
 func TestConcurrentCallersGetTheirOwnRows(t *testing.T) {
 	standin.Watch(t)
-	e := generate(t, 1, smallShape)
+	e := generate(t, smallShape)
 	scorer := openScorer(t, e, Options{MaxRows: 300})
 	var callers errgroup.Group
 	for caller := range uint64(8) {
@@ -115,8 +115,10 @@ func TestSwapUnderLoad(t *testing.T) {
 	standin.Watch(t)
 	var callers errgroup.Group
 	var old boost.Scorer
-	for version := range uint64(10) {
-		e := generate(t, version, smallShape)
+	for version := range 10 {
+		shape := smallShape
+		shape.Trees += version
+		e := generate(t, shape)
 		scorer, served := openScorer(t, e, Options{MaxRows: 64}), make(chan struct{})
 		callers.Go(func() error {
 			batch := edgeRows(e, 300)
@@ -140,7 +142,7 @@ func TestSwapUnderLoad(t *testing.T) {
 
 func TestRefusesBadArguments(t *testing.T) {
 	standin.Watch(t)
-	e := generate(t, 1, smallShape)
+	e := generate(t, smallShape)
 	_, err := New(e, Options{Device: 99})
 	require.ErrorContains(t, err, "there is no GPU 99")
 
@@ -151,7 +153,7 @@ func TestRefusesBadArguments(t *testing.T) {
 
 func TestChoiceScoresAlikeOnBothSides(t *testing.T) {
 	standin.Watch(t)
-	e := generate(t, 1, smallShape)
+	e := generate(t, smallShape)
 	choice := Choose(e, &walkScorer{Ensemble: e, delay: 200 * time.Millisecond}, Options{})
 	require.Regexp(t, `^go below \d+ rows, else cuda on GPU 0 \(.+\)$`, choice.String())
 

@@ -19,7 +19,7 @@ import (
 
 func TestEveryDriverFailureReachesTheCallerAndLeaksNothing(t *testing.T) {
 	standin.Require(t)
-	e := generate(t, 1, smallShape)
+	e := generate(t, smallShape)
 	batch := edgeRows(e, 20)
 	live := standin.Read().Live
 	for name, fail := range map[string]func(int){
@@ -51,7 +51,7 @@ func TestEveryDriverFailureReachesTheCallerAndLeaksNothing(t *testing.T) {
 
 func TestShortMemoryShrinksLaunches(t *testing.T) {
 	standin.Require(t)
-	e := generate(t, 1, smallShape)
+	e := generate(t, smallShape)
 	standin.LimitMemory(64 << 10)
 	scorer := openScorer(t, e, Options{})
 	require.NoError(t, randmodel.Compare(scorer, e, edgeRows(e, 1000)))
@@ -60,7 +60,7 @@ func TestShortMemoryShrinksLaunches(t *testing.T) {
 
 func TestNoMemoryIsAClearError(t *testing.T) {
 	standin.Require(t)
-	e := generate(t, 1, smallShape)
+	e := generate(t, smallShape)
 	for bytes, want := range map[int]string{
 		100:      "GPU 0 (large stand-in): allocating device memory: out of memory",
 		12 << 10: "no room for batches of even 64 rows",
@@ -73,7 +73,7 @@ func TestNoMemoryIsAClearError(t *testing.T) {
 
 func TestSmallBatchesShareALaunch(t *testing.T) {
 	standin.Require(t)
-	e := generate(t, 1, smallShape)
+	e := generate(t, smallShape)
 	scorer := openScorer(t, e, Options{MaxRows: 80, MergeWait: time.Hour})
 	var callers errgroup.Group
 	for caller := range uint64(8) {
@@ -85,7 +85,7 @@ func TestSmallBatchesShareALaunch(t *testing.T) {
 
 func TestOldDeviceIsRefusedByName(t *testing.T) {
 	standin.Require(t)
-	e := generate(t, 1, smallShape)
+	e := generate(t, smallShape)
 	const want = "GPU 2 (old stand-in) has compute capability 6.1; Windrow needs 7.5 or later"
 	_, err := New(e, Options{Device: standin.OldDevice})
 	require.EqualError(t, err, want)
@@ -96,7 +96,7 @@ func TestOldDeviceIsRefusedByName(t *testing.T) {
 func TestLostDeviceFallsBackToTheCPU(t *testing.T) {
 	standin.Require(t)
 	t.Cleanup(standin.Reset)
-	e := generate(t, 1, smallShape)
+	e := generate(t, smallShape)
 	log, logged := captureLog()
 	live := standin.Read().Live
 	scorer := Choice{ensemble: e, cpu: &walkScorer{Ensemble: e}, fromRows: 1}.Open(log)

@@ -14,9 +14,9 @@ import (
 
 var smallShape = randmodel.Shape{Trees: 10, Depth: 4, Features: 5, Outputs: 2, Thresholds: 20, Categorical: 1, Codes: 9}
 
-func generate(t *testing.T, seed uint64, shape randmodel.Shape) *boost.Ensemble {
+func generate(t *testing.T, shape randmodel.Shape) *boost.Ensemble {
 	t.Helper()
-	e, err := boost.New(randmodel.Spec(randmodel.Source(seed), shape))
+	e, err := boost.New(randmodel.Spec(randmodel.Source(1), shape))
 	require.NoError(t, err)
 	return e
 }

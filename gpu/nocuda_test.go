@@ -12,14 +12,14 @@ import (
 )
 
 func TestDefaultBuildSaysHowToGetCUDA(t *testing.T) {
-	scorer, err := New(generate(t, 1, smallShape), Options{})
+	scorer, err := New(generate(t, smallShape), Options{})
 	require.ErrorContains(t, err, "gpu/scripts/build")
 	require.True(t, scorer == nil)
 	require.ErrorIs(t, Check(t.Context(), io.Discard, Options{}), ErrNotBuilt)
 }
 
 func TestDefaultBuildChoosesTheCPUQuietly(t *testing.T) {
-	e := generate(t, 1, smallShape)
+	e := generate(t, smallShape)
 	choice := Choose(e, &walkScorer{Ensemble: e}, Options{})
 	require.Equal(t, "go", choice.String())
 
