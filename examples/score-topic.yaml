@@ -1,5 +1,5 @@
 # Scores a topic into another, and sets bad messages aside in a file.
-#   windrow broker &
+#   windrow broker & sleep 1
 #   kcat -P -b localhost:9092 -t payments -l examples/payments.jsonl
 #   STOP_AT_END=true windrow run examples/score-topic.yaml
 #   kcat -C -b localhost:9092 -t scores -e
