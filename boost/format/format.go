@@ -11,14 +11,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/format/internal/document"
 	"github.com/windrowml/windrow/boost/format/internal/lightgbm"
 	"github.com/windrowml/windrow/boost/format/internal/option"
 	"github.com/windrowml/windrow/boost/format/internal/xgboost"
+	"github.com/windrowml/windrow/internal/modelbytes"
 )
 
 // AllRounds, as [Options.Rounds], uses every round in the file, as XGBoost's Booster.predict does.
@@ -37,13 +36,9 @@ type Options struct {
 	CategoryColumns []string
 }
 
-const maxFileBytes = 1<<31 - 1
-
-var errTooLarge = errors.New("the file is over the limit of 2 GiB")
-
 // Load reads the model in a file. Its errors name the path.
 func Load(path string, options Options) (*boost.Ensemble, error) {
-	data, err := readFile(path)
+	data, err := modelbytes.Read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -54,29 +49,10 @@ func Load(path string, options Options) (*boost.Ensemble, error) {
 	return ensemble, nil
 }
 
-func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if info.Size() > maxFileBytes {
-		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
-	}
-	// A pipe has no size, so the read has a limit too.
-	buffer := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = buffer.ReadFrom(io.LimitReader(file, maxFileBytes+1))
-	return buffer.Bytes(), err
-}
-
 // Parse reads a model from the content of a file. The ensemble shares no memory with data.
 func Parse(data []byte, options Options) (*boost.Ensemble, error) {
-	if len(data) > maxFileBytes {
-		return nil, errTooLarge
+	if len(data) >= modelbytes.Limit {
+		return nil, modelbytes.ErrTooLarge
 	}
 	library, parse, err := recognize(data)
 	if err != nil {

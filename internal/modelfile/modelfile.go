@@ -2,19 +2,17 @@
 package modelfile
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"reflect"
 	"strconv"
 	"strings"
 
 	"github.com/windrowml/windrow/boost/format"
+	"github.com/windrowml/windrow/internal/modelbytes"
 	"github.com/windrowml/windrow/model"
 )
 
@@ -98,23 +96,8 @@ func parseRounds(text string) (int, error) {
 }
 
 func readFile(path string) ([]byte, error) {
-	const limit = 1<<31 - 1
 	if path == "-" {
 		return nil, errors.New("a model and its categories must be files, not standard input")
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	var content bytes.Buffer
-	info, err := file.Stat()
-	if err == nil && info.Size() < limit {
-		content.Grow(int(info.Size()) + bytes.MinRead)
-		_, err = content.ReadFrom(io.LimitReader(file, limit)) // a pipe has no size
-	}
-	if err == nil && (info.Size() >= limit || content.Len() == limit) {
-		err = fmt.Errorf("%s: the file is over the limit of 2 GiB", path)
-	}
-	return content.Bytes(), err
+	return modelbytes.Read(path)
 }
