@@ -5,9 +5,11 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/windrowml/windrow/internal/console"
 )
 
 // table is a section's result.
@@ -42,14 +44,8 @@ func (t *table) String() string {
 	return text.String()
 }
 
-// count writes a number that is not negative, rounded, with commas between thousands.
-func count[T int | float64](n T) string {
-	text := strconv.FormatFloat(float64(n), 'f', 0, 64)
-	for at := len(text) - 3; at > 0; at -= 3 {
-		text = text[:at] + "," + text[at:]
-	}
-	return text
-}
+// count writes a number, rounded, with commas between thousands.
+func count[T int | float64](n T) string { return console.Count(int64(math.RoundToEven(float64(n)))) }
 
 // percentile returns the least value that at least this percentage of the values do not exceed.
 func percentile[T cmp.Ordered](values []T, percent int) T {
