@@ -156,9 +156,5 @@ func (d *chunkDecoder) Decode(data any) (arrow.Record, []pipeline.Rejected, erro
 		m := messages[r.Index]
 		d.rejected = append(d.rejected, pipeline.Rejected{Row: r.Row, Offset: m.Offset, Key: m.Key, Value: m.Value, Cause: r.Err})
 	}
-	if rec.NumRows() == 0 {
-		rec.Release()
-		return nil, d.rejected, nil
-	}
 	return rec, d.rejected, nil
 }
