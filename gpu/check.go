@@ -22,12 +22,7 @@ func Check(ctx context.Context, w io.Writer, opts Options) error {
 }
 
 func checkModels(ctx context.Context, w io.Writer, opts Options, models int) error {
-	// Holding one scorer keeps the device's context alive, which is slow to make for each model.
-	empty, err := boost.New(boost.Spec{Base: []float64{0}})
-	if err != nil {
-		return err
-	}
-	holder, err := open(empty, opts)
+	holder, err := holdContext(opts)
 	if err != nil {
 		return err
 	}
@@ -44,6 +39,16 @@ func checkModels(ctx context.Context, w io.Writer, opts Options, models int) err
 	}
 	_, err = fmt.Fprintf(w, "ok: %d generated models give the same bits as the CPU\n", models)
 	return err
+}
+
+// holdContext opens a scorer with no trees. A device's context is slow to make, and lives only
+// while some scorer is open.
+func holdContext(opts Options) (deviceScorer, error) {
+	empty, err := boost.New(boost.Spec{Base: []float64{0}})
+	if err != nil {
+		return nil, err
+	}
+	return open(empty, opts)
 }
 
 func checkSeed(seed uint64, opts Options) (err error) {

@@ -22,12 +22,7 @@ import (
 // These tests run on the stand-in driver and on real devices alike.
 
 func TestMain(m *testing.M) {
-	// A real context takes long to make, and lives only while some scorer is open.
-	empty, err := boost.New(boost.Spec{Base: []float64{0}})
-	if err == nil {
-		_, err = New(empty, Options{})
-	}
-	if err != nil {
+	if _, err := holdContext(Options{}); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
