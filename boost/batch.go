@@ -2,10 +2,22 @@ package boost
 
 import "fmt"
 
-// Batch holds rows to score, with one column for each feature. NaN is a missing value.
+// Batch holds rows of features. NaN is a missing value.
 type Batch struct {
-	Rows    int
+	Rows int
+	// Columns has one entry, in order, for each feature that is in no sparse block.
 	Columns []Column
+	// Sparse lists runs of mostly absent features, in order.
+	Sparse []Sparse
+}
+
+// NumFeatures counts the dense and the sparse features.
+func (b Batch) NumFeatures() int {
+	n := len(b.Columns)
+	for i := range b.Sparse {
+		n += b.Sparse[i].Width
+	}
+	return n
 }
 
 // Column holds one feature's values in either width, so that callers need not copy them. Float32

@@ -31,6 +31,9 @@ type Spec struct {
 	Base  []float64
 	Link  Link
 	Trees []TreeSpec
+	// Weights, if any, make a linear model, which has no trees: one for each output of feature 0,
+	// then those of feature 1, and so on. A missing value adds nothing.
+	Weights []float64
 	// Inputs is the width in which values are compared, and Sums that in which leaves are added.
 	Inputs, Sums Precision
 	// StrictLess sends a value left when it is < the threshold, rather than <=.

@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/windrowml/windrow/arrowio/internal/scalar"
+	"github.com/windrowml/windrow/internal/scalar"
 )
 
 // ErrNotUTF8 is returned for text in another encoding.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/windrowml/windrow/arrowio/internal/column"
 	"github.com/windrowml/windrow/arrowio/internal/jsonio"
-	"github.com/windrowml/windrow/arrowio/internal/scalar"
+	"github.com/windrowml/windrow/internal/scalar"
 )
 
 var errNumberMarks = errors.New("not a number: it has a thousands separator, or another decimal mark than the rest of the data")

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/windrowml/windrow/arrowio/internal/column"
-	"github.com/windrowml/windrow/arrowio/internal/scalar"
+	"github.com/windrowml/windrow/internal/scalar"
 )
 
 var errNotParent = errors.New("expected an object here, as columns are read from inside it")

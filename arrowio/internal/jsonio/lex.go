@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/windrowml/windrow/arrowio/internal/column"
-	"github.com/windrowml/windrow/arrowio/internal/scalar"
+	"github.com/windrowml/windrow/internal/scalar"
 )
 
 var (

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/windrowml/windrow/arrowio/internal/column"
-	"github.com/windrowml/windrow/arrowio/internal/scalar"
+	"github.com/windrowml/windrow/internal/scalar"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 
-	"github.com/windrowml/windrow/arrowio/internal/scalar"
+	"github.com/windrowml/windrow/internal/scalar"
 )
 
 // JSON returns each row as a JSON value.

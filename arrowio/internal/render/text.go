@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 
-	"github.com/windrowml/windrow/arrowio/internal/scalar"
+	"github.com/windrowml/windrow/internal/scalar"
 )
 
 // Cell appends one row of the array that it was made for.
