@@ -30,6 +30,7 @@ type scope struct {
 	node, dir string
 	env       Env
 	wanted    []arrow.Field
+	badValues badValues
 }
 
 // Env returns the job's environment with every field set. Its logger names the node.

@@ -107,6 +107,7 @@ func (r *Run) close(workers []*worker) {
 		}
 		closeNode(n, n.shared)
 		n.logRejectTotal()
+		n.logBadValues(true)
 	}
 	r.queue.discard() // a source's own goroutines may send until it is closed
 	if r.state != nil {

@@ -22,6 +22,8 @@ type NodeStats struct {
 	RowsIn, RowsOut, Rejected int64
 	// Progress is the fraction of a source's input that has been read, or -1 if that is not known.
 	Progress float64
+	// BadValues are the node's counters that are not zero; see [Config.Counter]. They include batches under way.
+	BadValues []BadValueCount
 }
 
 type counters struct {
@@ -46,7 +48,7 @@ func (r *Run) Stats() Stats {
 		stats.Nodes = append(stats.Nodes, NodeStats{
 			Name: n.Name, Kind: n.Kind,
 			RowsOut: n.rowsOut.Load(), RowsIn: n.rowsIn.Load() + rejected, Rejected: rejected,
-			Progress: math.Float64frombits(n.progress.Load()),
+			Progress: math.Float64frombits(n.progress.Load()), BadValues: n.cfg.scope.badValues.counts(),
 		})
 	}
 	return stats

@@ -213,6 +213,7 @@ func (w *worker) write() error {
 			n.rowsIn.Add(s.in)
 			n.rowsOut.Add(s.out)
 			s.in, s.out = 0, 0
+			n.logBadValues(false)
 		}
 	}
 	return nil
