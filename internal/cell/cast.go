@@ -1,0 +1,69 @@
+package cell
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+)
+
+type float interface{ float32 | float64 }
+
+type number interface {
+	float | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
+}
+
+// Resize reuses a buffer, and does not keep its content.
+func Resize[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }
+
+// CastAll is the quick way for plain numbers. It reports whether values is such an array.
+func CastAll[T float](dst []T, values arrow.Array) bool {
+	switch values := values.(type) {
+	case *array.Float64:
+		cast(dst, values.Float64Values())
+	case *array.Float32:
+		cast(dst, values.Float32Values())
+	case *array.Int64:
+		cast(dst, values.Int64Values())
+	case *array.Int32:
+		cast(dst, values.Int32Values())
+	case *array.Int16:
+		cast(dst, values.Int16Values())
+	case *array.Int8:
+		cast(dst, values.Int8Values())
+	case *array.Uint64:
+		cast(dst, values.Uint64Values())
+	case *array.Uint32:
+		cast(dst, values.Uint32Values())
+	case *array.Uint16:
+		cast(dst, values.Uint16Values())
+	case *array.Uint8:
+		cast(dst, values.Uint8Values())
+	default:
+		return false
+	}
+	return true
+}
+
+func cast[T float, S number](dst []T, src []S) {
+	for i, x := range src {
+		dst[i] = T(x)
+	}
+}
+
+// BlankNulls writes NaN where values is null.
+func BlankNulls[T float](dst []T, values arrow.Array) {
+	if values.NullN() == 0 {
+		return
+	}
+	first, valid := values.Data().Offset(), values.NullBitmapBytes()
+	for at := first / 8; at*8 < first+len(dst); at++ {
+		for nulls := ^valid[at]; nulls != 0; nulls &= nulls - 1 {
+			if row := at*8 + bits.TrailingZeros8(nulls) - first; row >= 0 && row < len(dst) {
+				dst[row] = T(math.NaN())
+			}
+		}
+	}
+}
