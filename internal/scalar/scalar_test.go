@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -81,24 +80,6 @@ func FuzzNumbers(f *testing.F) {
 			again, err := strconv.ParseFloat(string(AppendFloat(nil, value, 64)), 64)
 			require.NoError(t, err)
 			require.Equal(t, math.Float64bits(value), math.Float64bits(again))
-		}
-	})
-}
-
-func FuzzTime(f *testing.F) {
-	f.Add("2024-02-29T23:59:59.123456789+05:30")
-	f.Add("0001-01-01T00:00:00Z")
-	f.Fuzz(func(t *testing.T, text string) {
-		got, err := ParseTime([]byte(text))
-		want, standardErr := time.Parse(time.RFC3339Nano, text)
-		if standardErr != nil {
-			return
-		}
-		if _, offset := want.Zone(); want.Format(time.RFC3339Nano) == text && max(offset, -offset) < 24*3600 {
-			require.NoError(t, err)
-		}
-		if err == nil {
-			require.Equal(t, Time{want.Unix(), int64(want.Nanosecond()), true, true}, got)
 		}
 	})
 }

@@ -149,7 +149,7 @@ func (c *Column) appendBoolText(b []byte) error {
 }
 
 func (c *Column) appendTimeText(b []byte) error {
-	t, err := scalar.ParseTime(b)
+	t, err := scalar.ParseTime(b, scalar.Unstated, nil)
 	if err == nil {
 		return c.appendTime(t.Seconds, t.Nanos)
 	}
@@ -184,7 +184,7 @@ func (c *Column) appendTime(seconds, nanos int64) error {
 
 func (c *Column) appendDateText(b []byte) error {
 	const secondsPerDay = 24 * 60 * 60
-	t, err := scalar.ParseTime(b)
+	t, err := scalar.ParseTime(b, scalar.Unstated, nil)
 	if err != nil {
 		return err
 	}

@@ -270,7 +270,7 @@ func (l *Layout) Sample(records []Record) *infer.Table {
 		}
 		for i, e := range evidence {
 			text := []byte(row[i])
-			if _, err := scalar.ParseTime(text); err != nil {
+			if _, err := scalar.ParseTime(text, scalar.Unstated, nil); err != nil {
 				text = reader.withPoint(text)
 			}
 			e.AddBare(text, record.Line)

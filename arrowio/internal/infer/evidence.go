@@ -54,7 +54,7 @@ func (e *Evidence) AddString(b []byte, line int64) {
 		e.addNumber(b, f)
 	} else if _, ok := scalar.ParseBoolWord(b); ok {
 		e.bools++
-	} else if t, err := scalar.ParseTime(b); err == nil {
+	} else if t, err := scalar.ParseTime(b, scalar.Unstated, nil); err == nil {
 		e.times++
 		e.clock, e.zone, e.nanos = e.clock || t.HasClock, e.zone || t.HasZone, e.nanos || t.Nanos%1000 != 0
 	} else if !scalar.IsMissing(b) {
