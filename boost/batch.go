@@ -20,6 +20,35 @@ func (b Batch) NumFeatures() int {
 	return n
 }
 
+// Dense yields each of Columns with the index of its feature.
+func (b Batch) Dense(yield func(feature int, column *Column) bool) {
+	feature, blocks := 0, b.Sparse
+	for i := range b.Columns {
+		for ; len(blocks) > 0 && blocks[0].First == feature; blocks = blocks[1:] {
+			feature += blocks[0].Width
+		}
+		if !yield(feature, &b.Columns[i]) {
+			return
+		}
+		feature++
+	}
+}
+
+func (b *Batch) at(row, feature int) float64 {
+	column := feature
+	for i := range b.Sparse {
+		s := &b.Sparse[i]
+		if feature < s.First {
+			break
+		}
+		if feature < s.First+s.Width {
+			return s.at(row, int32(feature-s.First))
+		}
+		column -= s.Width
+	}
+	return b.Columns[column].at(row)
+}
+
 // Column holds one feature's values in either width, so that callers need not copy them. Float32
 // is read if it is not nil. A feature that no tree uses may be left empty.
 type Column struct {
@@ -57,20 +86,35 @@ func (e *Ensemble) Check(dst []float64, batch Batch) error {
 }
 
 func (e *Ensemble) checkBatch(batch Batch) error {
-	if batch.Rows < 0 {
-		return fmt.Errorf("the batch has %d rows", batch.Rows)
+	if batch.NumFeatures() != len(e.features) {
+		return fmt.Errorf("the batch has %d columns, but the model has %d features", batch.NumFeatures(), len(e.features))
 	}
-	if len(batch.Columns) != len(e.features) {
-		return fmt.Errorf("the batch has %d columns, but the model has %d features", len(batch.Columns), len(e.features))
+	return batch.check(e.Uses)
+}
+
+// check tests the shape of every sparse block, and of the columns that will be read.
+func (b Batch) check(isRead func(feature int) bool) error {
+	if b.Rows < 0 {
+		return fmt.Errorf("the batch has %d rows", b.Rows)
 	}
-	for i := range batch.Columns {
-		c := &batch.Columns[i]
+	end, features := 0, b.NumFeatures()
+	for i := range b.Sparse {
+		s := &b.Sparse[i]
+		if s.First < end || s.Width < 0 || s.Width > features-s.First {
+			return fmt.Errorf("sparse block %d overlaps the one before it, or lies outside the %d features", i, features)
+		}
+		if err := s.check(b.Rows); err != nil {
+			return fmt.Errorf("sparse block %d: %w", i, err)
+		}
+		end = s.First + s.Width
+	}
+	for feature, c := range b.Dense {
 		length := len(c.Float64)
 		if c.Float32 != nil {
 			length = len(c.Float32)
 		}
-		if e.used[i] && length < batch.Rows {
-			return fmt.Errorf("column %d has %d values, but the batch has %d rows", i, length, batch.Rows)
+		if length < b.Rows && isRead(feature) {
+			return fmt.Errorf("column %d has %d values, but the batch has %d rows", feature, length, b.Rows)
 		}
 	}
 	return nil

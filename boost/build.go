@@ -44,6 +44,9 @@ func New(spec Spec) (*Ensemble, error) {
 			}
 		}
 	}
+	if err := e.setWeights(&spec); err != nil {
+		return nil, err
+	}
 	return e, nil
 }
 

@@ -1,5 +1,10 @@
 package boost
 
+import (
+	"errors"
+	"fmt"
+)
+
 // Dataset is a batch with what a trainer needs to know about it. Trainers leave it untouched.
 type Dataset struct {
 	Batch
@@ -11,4 +16,51 @@ type Dataset struct {
 	Labels []float64
 	// Weights is empty, or has one for each row.
 	Weights []float64
+}
+
+// Check reports a wrong shape, a label that is not finite, and weights that are negative, not
+// finite or all zero. It counts rows from 1.
+func (d *Dataset) Check() error {
+	if err := d.check(func(int) bool { return true }); err != nil {
+		return err
+	}
+	features := d.NumFeatures()
+	switch {
+	case d.Rows == 0:
+		return errors.New("there are no rows")
+	case features > MaxFeatures:
+		return fmt.Errorf("there are %d features; the limit is %d", features, MaxFeatures)
+	case len(d.Features) > 0 && len(d.Features) != features:
+		return fmt.Errorf("%d features are described, but the rows have %d", len(d.Features), features)
+	case len(d.Labels) != d.Rows:
+		return fmt.Errorf("there are %d labels for %d rows", len(d.Labels), d.Rows)
+	case len(d.Weights) > 0 && len(d.Weights) != d.Rows:
+		return fmt.Errorf("there are %d weights for %d rows", len(d.Weights), d.Rows)
+	}
+	for _, feature := range d.Categorical {
+		if feature < 0 || feature >= features {
+			return fmt.Errorf("categorical feature %d is not among the %d features", feature, features)
+		}
+	}
+	for row, label := range d.Labels {
+		if !isFinite(label) {
+			return fmt.Errorf("row %d: the label is %v", row+1, label)
+		}
+	}
+	return CheckWeights(d.Weights)
+}
+
+// CheckWeights reports row weights that are negative, not finite or all zero. It counts rows from 1.
+func CheckWeights(weights []float64) error {
+	total := 0.0
+	for row, weight := range weights {
+		if weight < 0 || !isFinite(weight) {
+			return fmt.Errorf("row %d: the weight is %v, but weights must be finite and at least 0", row+1, weight)
+		}
+		total += weight
+	}
+	if len(weights) > 0 && (total == 0 || !isFinite(total)) {
+		return fmt.Errorf("the weights add up to %v", total)
+	}
+	return nil
 }

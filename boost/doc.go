@@ -12,6 +12,8 @@
 //   - A margin starts at the base, and adds one leaf per tree, in tree order, rounding each sum
 //     to the ensemble's sum Precision.
 //
+// A linear model is an Ensemble with weights in place of trees, which it adds in feature order.
+//
 // The order and width of the sums are part of the contract. Every [Scorer] therefore returns the
 // same bits as [Ensemble.Margins], whatever the batch size or the hardware.
 //

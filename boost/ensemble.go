@@ -2,7 +2,7 @@ package boost
 
 import "slices"
 
-// Ensemble is a checked, immutable set of trees. Make one with [New], or load one with package
+// Ensemble is a checked, immutable set of trees, or a linear model. Make one with [New], or load one with package
 // boost/format.
 type Ensemble struct {
 	info         Info
@@ -11,6 +11,7 @@ type Ensemble struct {
 	base         []float64
 	link         Link
 	trees        []Tree
+	weights      []float64
 	inputs, sums Precision
 	lowestCode   float64
 }
@@ -28,7 +29,7 @@ func (e *Ensemble) Feature(i int) Feature {
 	return f
 }
 
-// Uses reports whether any tree splits on feature i.
+// Uses reports whether any tree splits on feature i, or it has a weight other than 0.
 func (e *Ensemble) Uses(i int) bool { return e.used[i] }
 
 // NumOutputs is the number of margins for each row.

@@ -32,7 +32,7 @@ type Spec struct {
 	Link  Link
 	Trees []TreeSpec
 	// Weights, if any, make a linear model, which has no trees: one for each output of feature 0,
-	// then those of feature 1, and so on. A missing value adds nothing.
+	// then those of feature 1, and so on. A missing or infinite value adds nothing.
 	Weights []float64
 	// Inputs is the width in which values are compared, and Sums that in which leaves are added.
 	Inputs, Sums Precision
@@ -47,6 +47,8 @@ type Spec struct {
 // Info says where an ensemble came from. It has no effect on margins.
 type Info struct {
 	Library, Version, Objective string
+	// Parameter is the objective's own setting, such as a quantile or a Huber slope, or 0.
+	Parameter float64
 	// Classifier is true when the outputs stand for classes: the second class if there is one
 	// output, else one class each.
 	Classifier bool

@@ -17,13 +17,17 @@ func (e *Ensemble) Margins(dst []float64, batch Batch) error {
 	for row := range batch.Rows {
 		copy(dst[row*outputs:], e.base)
 	}
+	if e.IsLinear() {
+		e.addWeighted(dst, batch)
+		return nil
+	}
 	// A block of rows meets one tree at a time, so that the tree stays in cache.
 	const blockRows = 256
 	for start := 0; start < batch.Rows; start += blockRows {
 		for i := range e.trees {
 			t := &e.trees[i]
 			for row := start; row < min(start+blockRows, batch.Rows); row++ {
-				leaf := e.findLeaf(t, batch.Columns, row)
+				leaf := e.findLeaf(t, &batch, row)
 				margins := dst[row*outputs+t.output:]
 				for k, value := range t.values[leaf.start:leaf.end] {
 					// Rounding a float64 sum of two float32s gives their float32 sum exactly.
@@ -46,20 +50,26 @@ func (e *Ensemble) Leaves(dst []int32, batch Batch) error {
 	}
 	for row := range batch.Rows {
 		for i := range e.trees {
-			dst[row*len(e.trees)+i] = e.findLeaf(&e.trees[i], batch.Columns, row).LeafID
+			dst[row*len(e.trees)+i] = e.findLeaf(&e.trees[i], &batch, row).LeafID
 		}
 	}
 	return nil
 }
 
-func (e *Ensemble) findLeaf(t *Tree, columns []Column, row int) *Node {
+func (e *Ensemble) findLeaf(t *Tree, batch *Batch, row int) *Node {
 	at := int32(0)
 	for {
 		n := &t.nodes[at]
 		if n.Feature < 0 {
 			return n
 		}
-		x := e.inputs.round(columns[n.Feature].at(row))
+		var x float64
+		if len(batch.Sparse) == 0 { // inlined, unlike the general case
+			x = batch.Columns[n.Feature].at(row)
+		} else {
+			x = batch.at(row, int(n.Feature))
+		}
+		x = e.inputs.round(x)
 		var left bool
 		switch {
 		case math.IsNaN(x), n.ZeroMissing && math.Abs(x) <= ZeroBand:

@@ -26,6 +26,9 @@ type Choice struct {
 // once it returns.
 func Choose(e *boost.Ensemble, cpu boost.Scorer, opts Options) Choice {
 	c := Choice{ensemble: e, cpu: cpu, opts: opts}
+	if e.IsLinear() {
+		return c
+	}
 	device, err := open(e, opts)
 	if err == nil {
 		c.device = device.Device()

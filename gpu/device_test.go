@@ -57,6 +57,16 @@ func TestRandomEnsemblesMatchTheWalk(t *testing.T) {
 	}
 }
 
+func TestSparseRowsMatchTheWalk(t *testing.T) {
+	standin.Watch(t)
+	for _, features := range []int{20, 5000} {
+		e := generate(t, randmodel.Shape{Trees: 9, Depth: 4, Features: features, Outputs: 2, Thresholds: 2})
+		batch, _ := randmodel.SparseRows(randmodel.Source(1), e, 300)
+		require.NotEmpty(t, batch.Sparse)
+		require.NoError(t, randmodel.Compare(openScorer(t, e, Options{}), e, batch))
+	}
+}
+
 func TestEveryKernelMatchesTheWalk(t *testing.T) {
 	const sharedBytes = 227 << 10 // the kinds below hold from 64 KB up to this
 	for name, c := range map[string]struct {

@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/spread"
 )
 
 // ErrNotBuilt is returned by a program built without the cuda tag.
@@ -50,9 +51,14 @@ type deviceScorer interface {
 
 // New loads an ensemble onto a GPU. The caller must close the scorer.
 func New(e *boost.Ensemble, opts Options) (boost.Scorer, error) {
-	return open(e, opts)
+	if e.IsLinear() {
+		return nil, errors.New("the GPU scores trees, but the model is linear; score it on the CPU")
+	}
+	const launchValues = 1 << 24
+	return spread.Compile(e, launchValues, func(narrow *boost.Ensemble) (boost.Scorer, error) { return open(narrow, opts) })
 }
 
+// open returns a scorer for dense batches.
 func open(e *boost.Ensemble, opts Options) (deviceScorer, error) {
 	if opts.MaxRows < 0 || opts.MergeWait < 0 {
 		return nil, fmt.Errorf("MaxRows (%d) and MergeWait (%v) cannot be negative", opts.MaxRows, opts.MergeWait)

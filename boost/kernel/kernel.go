@@ -19,6 +19,7 @@ import (
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/kernel/internal/avx2"
 	"github.com/windrowml/windrow/boost/kernel/internal/plan"
+	"github.com/windrowml/windrow/internal/spread"
 )
 
 // Available lists the kernels that this CPU and this build can run, slowest first. [New] also
@@ -32,11 +33,22 @@ func Available() []string {
 
 // New compiles an ensemble for a kernel: "go" is the plain walk, "avx2" always runs vector code,
 // and "auto" picks the faster for the model, and walks batches too small to repay a vector pass.
-// The scorer's Name is that of the kernel picked.
+// The scorer's Name is that of the kernel picked. A linear model has only the plain Go loop.
 func New(name string, e *boost.Ensemble) (boost.Scorer, error) {
 	if e == nil {
 		return nil, errors.New("there is no ensemble to compile")
 	}
+	if e.IsLinear() {
+		if name != "auto" && name != "go" {
+			return nil, fmt.Errorf("kernel %q scores trees, but the model is linear; choose auto or go", name)
+		}
+		return walk{e}, nil
+	}
+	const cacheValues = 1 << 18
+	return spread.Compile(e, cacheValues, func(narrow *boost.Ensemble) (boost.Scorer, error) { return compile(name, narrow) })
+}
+
+func compile(name string, e *boost.Ensemble) (boost.Scorer, error) {
 	switch name {
 	case "auto":
 		return newAuto(e), nil

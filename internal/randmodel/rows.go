@@ -30,6 +30,9 @@ func EdgeRows(r *rand.Rand, e *boost.Ensemble, rows int) boost.Batch {
 		if !e.Uses(f) {
 			continue
 		}
+		if e.IsLinear() {
+			edges[f] = []float64{1}
+		}
 		values, missing := make([]float64, rows), pick(r, 0, 0.01, 0.2)
 		for i := range values {
 			if values[i] = nearEdge(r, edges[f]); r.Float64() < missing {

@@ -1,0 +1,118 @@
+// Package spread lets a kernel that reads columns score sparse rows.
+//
+// Only the features that trees split on become columns, a block of rows at a time. Between blocks
+// those columns hold the absent value, so filling and clearing them costs one step for each entry,
+// however wide the input is.
+package spread
+
+import (
+	"sync"
+
+	"github.com/windrowml/windrow/boost"
+)
+
+const (
+	// A model with more features than this is renumbered, so that no batch pays for the unused ones.
+	mostKept = 1 << 12
+	// fewestRows is a whole block for the vector kernels.
+	fewestRows = 256
+)
+
+// Compile returns a scorer for dense and sparse batches, around the one that compile gives for dense
+// batches. A call spreads out about mostValues at a time.
+func Compile(e *boost.Ensemble, mostValues int, compile func(*boost.Ensemble) (boost.Scorer, error)) (boost.Scorer, error) {
+	s := &scorer{ensemble: e, narrow: e, mostValues: mostValues, slots: make([]int32, e.NumFeatures())}
+	renumber := e.NumFeatures() > mostKept
+	for feature := range s.slots {
+		if s.slots[feature] = -1; e.Uses(feature) {
+			if s.slots[feature] = int32(feature); renumber {
+				s.slots[feature] = int32(len(s.used))
+			}
+			s.used = append(s.used, feature)
+		}
+	}
+	var err error
+	if renumber {
+		if s.narrow, err = s.renumbered(); err != nil {
+			return nil, err
+		}
+	}
+	if s.Scorer, err = compile(s.narrow); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+type scorer struct {
+	boost.Scorer
+	ensemble, narrow *boost.Ensemble
+	used             []int   // features, ascending
+	slots            []int32 // by feature: its index in narrow, or -1 if it is unused
+	mostValues       int
+
+	// calls is held for reading by a call, so that Close cannot come between two of its blocks.
+	calls sync.RWMutex
+	// idle is not a sync.Pool, which the collector empties, so that batches never allocate.
+	mu   sync.Mutex
+	idle []*area
+}
+
+func (s *scorer) renumbered() (*boost.Ensemble, error) {
+	spec := s.ensemble.Spec()
+	spec.Features = make([]boost.Feature, len(s.used))
+	for _, tree := range spec.Trees {
+		for i := range tree.Nodes {
+			if n := &tree.Nodes[i]; len(n.Values) == 0 {
+				n.Feature = int(s.slots[n.Feature])
+			}
+		}
+	}
+	return boost.New(spec)
+}
+
+func (s *scorer) Margins(dst []float64, batch boost.Batch) error {
+	if len(batch.Sparse) == 0 && s.narrow == s.ensemble {
+		return s.Scorer.Margins(dst, batch)
+	}
+	if err := s.ensemble.Check(dst, batch); err != nil {
+		return err
+	}
+	s.calls.RLock()
+	defer s.calls.RUnlock()
+	a := s.borrow()
+	defer s.giveBack(a)
+	step, outputs := a.prepare(batch), s.ensemble.NumOutputs()
+	for start := 0; start < batch.Rows; start += step {
+		end := min(start+step, batch.Rows)
+		err := s.Scorer.Margins(dst[start*outputs:end*outputs], a.fill(batch, start, end))
+		if a.empty(batch, start, end); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *scorer) Close() error {
+	s.calls.Lock()
+	defer s.calls.Unlock()
+	s.idle = nil
+	return s.Scorer.Close()
+}
+
+func (s *scorer) borrow() *area {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	last := len(s.idle) - 1
+	if last < 0 {
+		return &area{scorer: s, columns: make([]boost.Column, s.narrow.NumFeatures())}
+	}
+	a := s.idle[last]
+	s.idle = s.idle[:last]
+	return a
+}
+
+func (s *scorer) giveBack(a *area) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.idle = append(s.idle, a)
+}
