@@ -8,11 +8,11 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
-	"github.com/windrowml/windrow/arrowio/internal/column"
 	"github.com/windrowml/windrow/arrowio/internal/columnar"
 	"github.com/windrowml/windrow/arrowio/internal/csvio"
 	"github.com/windrowml/windrow/arrowio/internal/jsonio"
-	"github.com/windrowml/windrow/arrowio/internal/render"
+	"github.com/windrowml/windrow/internal/column"
+	"github.com/windrowml/windrow/internal/render"
 )
 
 const byteOrderMark = "\xef\xbb\xbf"
@@ -47,6 +47,7 @@ type DecodeOptions struct {
 	// Allocator provides the memory of records. The default is Arrow's.
 	Allocator memory.Allocator
 	CSV       CSVOptions
+	Dates     DateOptions
 }
 
 // parser is one format's way of adding the rows in b[start:] to the decoder's table.
@@ -65,7 +66,11 @@ type Decoder struct {
 // NewDecoder returns a decoder of JSON, CSV, TSV or Arrow messages. CSV fields are in the schema's order; the other
 // formats match columns by name and ignore the rest.
 func NewDecoder(format Format, schema *arrow.Schema, opts DecodeOptions) (*Decoder, error) {
-	table, err := column.NewTable(schema)
+	dates, err := opts.Dates.parse()
+	if err != nil {
+		return nil, err
+	}
+	table, err := column.NewTable(schema, dates)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +82,7 @@ func NewDecoder(format Format, schema *arrow.Schema, opts DecodeOptions) (*Decod
 		if err := opts.CSV.check(); err != nil {
 			return nil, err
 		}
-		dialect := csvio.Dialect{Separator: opts.CSV.separator(format), DecimalComma: opts.CSV.DecimalComma, KeepSpaces: opts.CSV.KeepSpaces}
+		dialect := csvio.Dialect{Separator: opts.CSV.SeparatorFor(format), DecimalComma: opts.CSV.DecimalComma, KeepSpaces: opts.CSV.KeepSpaces}
 		header := render.CSV{Separator: dialect.Separator, AllowFormulas: true}.AppendHeader(nil, schema.Fields())
 		d.parser = csvio.NewDecoder(table, dialect, inOrder(schema.NumFields()), header)
 	case Arrow:

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/windrowml/windrow/arrowio/internal/column"
 	"github.com/windrowml/windrow/arrowio/internal/columnar"
+	"github.com/windrowml/windrow/internal/column"
 )
 
 // unreadable holds the signatures of files that users mistake for ours, with the way out.

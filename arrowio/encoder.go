@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 
-	"github.com/windrowml/windrow/arrowio/internal/render"
+	"github.com/windrowml/windrow/internal/render"
 	"github.com/windrowml/windrow/internal/suggest"
 )
 
@@ -40,7 +40,7 @@ func NewEncoder(format Format, schema *arrow.Schema, opts EncodeOptions) (*Encod
 	if err := errors.Join(err, opts.CSV.check()); err != nil {
 		return nil, err
 	}
-	csv := render.CSV{Separator: opts.CSV.separator(format), DecimalComma: opts.CSV.DecimalComma, AllowFormulas: opts.CSV.AllowFormulas}
+	csv := render.CSV{Separator: opts.CSV.SeparatorFor(format), DecimalComma: opts.CSV.DecimalComma, AllowFormulas: opts.CSV.AllowFormulas}
 	return &Encoder{format: format, selection: selected, keys: render.Keys(selected.output.Fields()), csv: csv}, nil
 }
 

@@ -90,7 +90,8 @@ type CSVOptions struct {
 	AllowFormulas bool
 }
 
-func (o CSVOptions) separator(f Format) byte {
+// SeparatorFor returns the separator that is written in the format, and that messages are read with.
+func (o CSVOptions) SeparatorFor(f Format) byte {
 	switch {
 	case o.Separator != 0:
 		return o.Separator

@@ -93,7 +93,7 @@ func (r *Reader) chooseColumns(stored *arrow.Schema) error {
 
 // readRecords sets the reader up to cut the records that read returns, which it borrows, into chunks.
 func (r *Reader) readRecords(stored *arrow.Schema, read func(context.Context) (arrow.Record, error)) error {
-	conversion, err := columnar.NewConversion(stored, r.schema)
+	conversion, err := columnar.NewConversion(stored, r.schema, r.dates)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"github.com/windrowml/windrow/arrowio/internal/feed"
+	"github.com/windrowml/windrow/internal/column"
 )
 
 const defaultChunkRows = 4096
@@ -23,6 +24,7 @@ type ReadOptions struct {
 	Format      Format
 	Compression Compression
 	CSV         CSVOptions
+	Dates       DateOptions
 	// Allocator provides the memory of decoded columns. The default is Arrow's. Columns that pass unchanged from an
 	// Arrow or Parquet file are the garbage collector's.
 	Allocator memory.Allocator
@@ -85,6 +87,7 @@ func (c *Chunk) Release() {
 // Reader cuts a file or a stream into chunks. Next and Close are for one goroutine at a time, the rest for any.
 type Reader struct {
 	opts      ReadOptions
+	dates     column.Dates
 	schema    *arrow.Schema
 	next      func(context.Context) (*Chunk, error)
 	err       error
@@ -100,14 +103,15 @@ type Reader struct {
 //
 // A pipe is sampled for at most a quarter of a second after its first record. The reader never closes src.
 func NewReader(ctx context.Context, src io.Reader, name string, opts ReadOptions) (*Reader, error) {
-	if err := opts.CSV.check(); err != nil {
+	dates, err := opts.Dates.parse()
+	if err := errors.Join(err, opts.CSV.check()); err != nil {
 		return nil, err
 	}
 	if opts.ChunkRows <= 0 {
 		opts.ChunkRows = defaultChunkRows
 	}
 	opts.Allocator = orDefault(opts.Allocator)
-	r := &Reader{opts: opts, file: section(src)}
+	r := &Reader{opts: opts, dates: dates, file: section(src)}
 	r.feed = feed.New(countingReader{src, &r.bytesRead})
 	// Looking for a signature takes an ended context for a mismatch, so the context is checked once more.
 	if err := r.open(ctx, name); err != nil || ctx.Err() != nil {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/windrowml/windrow/arrowio/internal/column"
 	"github.com/windrowml/windrow/arrowio/internal/feed"
+	"github.com/windrowml/windrow/internal/column"
 )
 
 const (

@@ -10,10 +10,10 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/windrowml/windrow/arrowio/internal/column"
 	"github.com/windrowml/windrow/arrowio/internal/csvio"
 	"github.com/windrowml/windrow/arrowio/internal/infer"
 	"github.com/windrowml/windrow/arrowio/internal/jsonio"
+	"github.com/windrowml/windrow/internal/column"
 )
 
 const (
@@ -37,11 +37,11 @@ func (r *Reader) openText(ctx context.Context, format Format) error {
 	if err != nil {
 		return err
 	}
-	if _, err := column.NewTable(r.schema); err != nil {
+	if _, err := column.NewTable(r.schema, r.dates); err != nil {
 		return err
 	}
 	t.decoders.New = func() any {
-		table, _ := column.NewTable(r.schema) // checked above
+		table, _ := column.NewTable(r.schema, r.dates) // checked above
 		d := &chunkDecoder{Decoder: Decoder{table: table, mem: r.opts.Allocator}}
 		d.parser, d.after = newParser(table)
 		return d
@@ -110,7 +110,7 @@ func (r *Reader) sampleJSON(ctx context.Context, t *textSource, _ Format) (newPa
 // jsonEvidence samples until a record is well-formed. With a schema, the evidence serves only Absent.
 func (r *Reader) jsonEvidence(ctx context.Context, t *textSource) (*infer.Table, error) {
 	inferring := r.opts.Schema == nil
-	var sampler jsonio.Sampler
+	sampler := jsonio.Sampler{Table: infer.Table{Dates: r.dates}}
 	var firstFault error
 	for sampled, good := 0, false; !good; {
 		wait := chunkWait
@@ -174,7 +174,7 @@ func (r *Reader) sampleCSV(ctx context.Context, t *textSource, format Format) (n
 		records[i] = csvio.Record{Text: t.window(span.Start, span.End), Line: span.Line}
 	}
 	dialect := csvio.Dialect{Separator: opts.Separator, DecimalComma: opts.DecimalComma, KeepSpaces: opts.KeepSpaces}
-	layout, err := csvio.DetectLayout(records, dialect, opts.separator(format), !opts.NoHeader)
+	layout, err := csvio.DetectLayout(records, dialect, opts.SeparatorFor(format), !opts.NoHeader)
 	if err != nil {
 		return nil, err
 	}
@@ -217,7 +217,7 @@ func (r *Reader) matchColumns(layout *csvio.Layout, data []csvio.Record) ([]int,
 	unhinted := slices.DeleteFunc(slices.Clone(r.opts.Columns), func(name string) bool { return hinted[name].Type != nil })
 	r.opts.respellHints(layout.Names)
 	infer.Rename(layout.Names, append(fieldNames(slices.Concat(required, r.opts.Hints)), unhinted...))
-	evidence := layout.Sample(data)
+	evidence := layout.Sample(data, r.dates)
 	for _, field := range required {
 		if !evidence.Has(field.Name) {
 			return nil, noColumn(field.Name, layout.Names)

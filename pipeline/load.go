@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/windrowml/windrow/internal/suggest"
-	"github.com/windrowml/windrow/pipeline/internal/yamltree"
+	"github.com/windrowml/windrow/internal/yamltree"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/windrowml/windrow/pipeline/internal/yamltree"
+	"github.com/windrowml/windrow/internal/yamltree"
 )
 
 // maxProblems bounds a JobError, and the time spent on suggestions for it.

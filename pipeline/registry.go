@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/windrowml/windrow/pipeline/internal/yamltree"
+	"github.com/windrowml/windrow/internal/yamltree"
 )
 
 // Registry holds the kinds of node that jobs may use. Fill it before sharing it between goroutines.

@@ -48,7 +48,7 @@ func (a appended) prepare(e encoding, header []byte, logger *slog.Logger) error 
 	var missing []byte
 	if e.format == arrowio.JSON {
 		end, missing, err = endOfJSON(content)
-	} else if end, err = endOfCSV(content, header, e.separator()); end == 0 {
+	} else if end, err = endOfCSV(content, header, e.csv.SeparatorFor(e.format)); end == 0 {
 		missing = header
 	}
 	if err != nil {

@@ -80,19 +80,6 @@ func (e encoding) forWriting(path string) encoding {
 	return e
 }
 
-// separator is the one that arrowio writes.
-func (e encoding) separator() byte {
-	switch {
-	case e.csv.Separator != 0:
-		return e.csv.Separator
-	case e.format == arrowio.TSV:
-		return '\t'
-	case e.csv.DecimalComma:
-		return ';'
-	}
-	return ','
-}
-
 func (e encoding) String() string {
 	if e.compression == arrowio.Uncompressed {
 		return string(e.format)

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/arrowio"
+	"github.com/windrowml/windrow/connectors/internal/dates"
 	"github.com/windrowml/windrow/internal/suggest"
 	"github.com/windrowml/windrow/pipeline"
 )
@@ -28,7 +29,7 @@ func SourceKind() pipeline.Kind {
 				Doc: "Without `schema`: read only those of these columns that the input has, so that no other can fail a row."},
 			{Name: "types", Type: pipeline.TypeSchema,
 				Doc: "Without `schema`: types that override inference, such as `{zip: string}`. The input must have these columns."},
-		}, formatFields("and else the content"), []pipeline.Field{
+		}, formatFields("and else the content"), dates.Fields(), []pipeline.Field{
 			{Name: "keep_spaces", Type: pipeline.TypeBool, Default: false, Doc: "CSV: keep the spaces around unquoted text."},
 			{Name: "batch_rows", Type: pipeline.TypeInt, Default: 4096, Min: 1, Max: 1 << 20,
 				Doc: "The most rows in a batch. Larger batches take more memory."},
@@ -68,13 +69,15 @@ func planSource(ctx context.Context, cfg *pipeline.Config) (pipeline.SourcePlan,
 func readOptions(cfg *pipeline.Config) (arrowio.ReadOptions, error) {
 	e, err := encodingOf(cfg)
 	e.csv.KeepSpaces = cfg.Bool("keep_spaces")
+	dateOptions, dateErr := dates.Options(cfg)
+	err = errors.Join(err, dateErr)
 	for _, name := range []string{"columns", "types"} {
 		if cfg.IsSet("schema") && cfg.IsSet(name) {
 			err = errors.Join(err, cfg.Errorf(name, "%s has no effect beside schema, which names every column and type", name))
 		}
 	}
 	return arrowio.ReadOptions{
-		Format: e.format, Compression: e.compression, CSV: e.csv, Allocator: cfg.Env().Allocator,
+		Format: e.format, Compression: e.compression, CSV: e.csv, Dates: dateOptions, Allocator: cfg.Env().Allocator,
 		Schema: cfg.Schema("schema"), Columns: cfg.Strings("columns"),
 		Types: fieldsOf(cfg.Schema("types")), Hints: cfg.Wanted(),
 		ChunkRows: cfg.Int("batch_rows"),

@@ -25,6 +25,8 @@ type DecoderConfig struct {
 	Format arrowio.Format
 	// Schema lists the columns to read from each value.
 	Schema *arrow.Schema
+	// Dates says what the text of a date or time leaves open.
+	Dates arrowio.DateOptions
 	// Metadata lists the columns that follow those.
 	Metadata []MetadataColumn
 	// Allocator is for the records. Nil means the default.
@@ -57,7 +59,7 @@ func NewDecoder(cfg DecoderConfig) (*Decoder, error) {
 	}
 	d := &Decoder{allocator: cmp.Or(cfg.Allocator, memory.DefaultAllocator)}
 	var err error
-	d.values, err = arrowio.NewDecoder(cmp.Or(cfg.Format, arrowio.JSON), cfg.Schema, arrowio.DecodeOptions{Allocator: d.allocator})
+	d.values, err = arrowio.NewDecoder(cmp.Or(cfg.Format, arrowio.JSON), cfg.Schema, arrowio.DecodeOptions{Allocator: d.allocator, Dates: cfg.Dates})
 	if err != nil {
 		return nil, err
 	}

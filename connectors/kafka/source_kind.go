@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/windrowml/windrow/arrowio"
+	"github.com/windrowml/windrow/connectors/internal/dates"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -20,7 +21,7 @@ func SourceKind() pipeline.Kind {
 		Name: "kafka_source",
 		Doc: "Reads topics as a member of a consumer group. Offsets are committed only once every sink has " +
 			"acknowledged the rows, so a crash can repeat rows but never loses one. Aborted transactions are left out.",
-		Fields: []pipeline.Field{
+		Fields: slices.Concat([]pipeline.Field{
 			brokersField(),
 			{
 				Name: "topics", Type: pipeline.TypeStrings, Required: true,
@@ -46,6 +47,7 @@ func SourceKind() pipeline.Kind {
 				Name: "schema", Type: pipeline.TypeSchema, Required: true,
 				Doc: "Columns to read from each message's value, and their types.",
 			},
+		}, dates.Fields(), []pipeline.Field{
 			{
 				Name: "metadata", Type: pipeline.TypeStringMap,
 				Doc: "Further columns, each named with the part of the message that fills it: `" + strings.Join(partNames(), "`, `") + "`.",
@@ -67,7 +69,7 @@ func SourceKind() pipeline.Kind {
 				Doc: "How long the group waits for a silent member before others take its partitions. Brokers usually allow 6s to 30m.",
 			},
 			retryTimeoutField(),
-		},
+		}),
 		Examples: []string{
 			`kafka_source:
   brokers: ["localhost:9092"]
@@ -93,7 +95,8 @@ type sourceSettings struct {
 
 func planSource(_ context.Context, cfg *pipeline.Config) (pipeline.SourcePlan, error) {
 	conn, err := planConnection(cfg)
-	problems := []error{err}
+	dateOptions, dateErr := dates.Options(cfg)
+	problems := []error{err, dateErr}
 	s := sourceSettings{
 		connection:     conn,
 		topics:         slices.Compact(slices.Sorted(slices.Values(splitList(cfg.Strings("topics"))))),
@@ -103,7 +106,8 @@ func planSource(_ context.Context, cfg *pipeline.Config) (pipeline.SourcePlan, e
 		sessionTimeout: cfg.Duration("session_timeout"),
 		batch:          batchLimits{rows: cfg.Int("batch_rows"), bytes: cfg.Int("batch_bytes"), wait: cfg.Duration("batch_wait")},
 		decoding: DecoderConfig{
-			Format: arrowio.Format(cfg.String("format")), Schema: cfg.Schema("schema"), Allocator: cfg.Env().Allocator,
+			Format: arrowio.Format(cfg.String("format")), Schema: cfg.Schema("schema"), Dates: dateOptions,
+			Allocator: cfg.Env().Allocator,
 		},
 	}
 	if len(s.topics) == 0 {

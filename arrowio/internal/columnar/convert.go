@@ -9,8 +9,8 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/bitutil"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
-	"github.com/windrowml/windrow/arrowio/internal/column"
-	"github.com/windrowml/windrow/arrowio/internal/render"
+	"github.com/windrowml/windrow/internal/column"
+	"github.com/windrowml/windrow/internal/render"
 )
 
 // Conversion gives stored records the wanted columns and types. Any number of goroutines may use it.
@@ -19,14 +19,15 @@ type Conversion struct {
 	paths   [][]int
 	changed []int // the wanted columns whose type is not the stored one
 	casts   *arrow.Schema
+	dates   column.Dates
 }
 
 // NewConversion needs Find to succeed for every wanted column.
-func NewConversion(stored, wanted *arrow.Schema) (*Conversion, error) {
+func NewConversion(stored, wanted *arrow.Schema, dates column.Dates) (*Conversion, error) {
 	if stored.NumFields() > column.MaxColumns {
 		return nil, fmt.Errorf("%d columns, over the limit of %d", stored.NumFields(), column.MaxColumns)
 	}
-	c := &Conversion{wanted: wanted}
+	c := &Conversion{wanted: wanted, dates: dates}
 	var casts []arrow.Field
 	for i, field := range wanted.Fields() {
 		if len(stored.FieldIndices(field.Name)) > 1 {
@@ -43,7 +44,7 @@ func NewConversion(stored, wanted *arrow.Schema) (*Conversion, error) {
 		}
 	}
 	c.casts = arrow.NewSchema(casts, nil)
-	_, err := column.NewTable(c.casts)
+	_, err := column.NewTable(c.casts, c.dates)
 	return c, err
 }
 
@@ -86,7 +87,7 @@ func (c *Conversion) Apply(rec arrow.Record, mem memory.Allocator, reject Reject
 
 // cast converts the changed columns, and returns the runs of rows that it could convert.
 func (c *Conversion) cast(rec arrow.Record, columns []arrow.Array, reject Reject) (table *column.Table, runs [][2]int64) {
-	table, _ = column.NewTable(c.casts) // checked in NewConversion
+	table, _ = column.NewTable(c.casts, c.dates) // checked in NewConversion
 	appenders := make([]func(int) error, len(c.changed))
 	for i, index := range c.changed {
 		appenders[i] = table.Columns[i].Cast(columns[index])

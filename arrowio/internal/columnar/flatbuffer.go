@@ -3,7 +3,7 @@ package columnar
 import (
 	"encoding/binary"
 
-	"github.com/windrowml/windrow/arrowio/internal/column"
+	"github.com/windrowml/windrow/internal/column"
 )
 
 // Field numbers in the tables of Arrow's Message.fbs and Schema.fbs.

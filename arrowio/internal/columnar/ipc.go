@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
-	"github.com/windrowml/windrow/arrowio/internal/column"
+	"github.com/windrowml/windrow/internal/column"
 )
 
 // What the binary formats start with.

@@ -7,7 +7,7 @@ import (
 	"bytes"
 	"errors"
 
-	"github.com/windrowml/windrow/arrowio/internal/column"
+	"github.com/windrowml/windrow/internal/column"
 )
 
 var (

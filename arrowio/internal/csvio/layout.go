@@ -2,6 +2,7 @@ package csvio
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -9,8 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/windrowml/windrow/arrowio/internal/column"
 	"github.com/windrowml/windrow/arrowio/internal/infer"
+	"github.com/windrowml/windrow/internal/column"
 	"github.com/windrowml/windrow/internal/scalar"
 )
 
@@ -256,8 +257,8 @@ func (l *Layout) hasDecimalCommas(records []Record) bool {
 }
 
 // Sample returns the evidence of types in the records that have the right number of fields.
-func (l *Layout) Sample(records []Record) *infer.Table {
-	table := &infer.Table{}
+func (l *Layout) Sample(records []Record, dates column.Dates) *infer.Table {
+	table := &infer.Table{Dates: dates}
 	evidence := make([]*infer.Evidence, len(l.Names))
 	for i, name := range l.Names {
 		evidence[i] = table.Column([]byte(name))
@@ -270,7 +271,7 @@ func (l *Layout) Sample(records []Record) *infer.Table {
 		}
 		for i, e := range evidence {
 			text := []byte(row[i])
-			if _, err := scalar.ParseTime(text, scalar.Unstated, nil); err != nil {
+			if _, err := scalar.ParseTime(text, dates.Order, nil); errors.Is(err, scalar.ErrNotTime) {
 				text = reader.withPoint(text)
 			}
 			e.AddBare(text, record.Line)

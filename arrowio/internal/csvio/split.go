@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/windrowml/windrow/arrowio/internal/column"
+	"github.com/windrowml/windrow/internal/column"
 )
 
 // usualSeparators are in order of preference.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/windrowml/windrow/arrowio/internal/column"
+	"github.com/windrowml/windrow/internal/column"
 	"github.com/windrowml/windrow/internal/scalar"
 )
 
@@ -24,6 +24,8 @@ var idName = regexp.MustCompile(`(^|[^a-zA-Z])(?i:id|ids|uid|key|offset)$|[a-z0-
 
 // Evidence is what the sampled values of one column have shown.
 type Evidence struct {
+	dates column.Dates
+
 	numbers, bools, times, texts, lists, objects int
 
 	formatted int // texts, from the first on, that are numbers dressed for print
@@ -54,7 +56,7 @@ func (e *Evidence) AddString(b []byte, line int64) {
 		e.addNumber(b, f)
 	} else if _, ok := scalar.ParseBoolWord(b); ok {
 		e.bools++
-	} else if t, err := scalar.ParseTime(b, scalar.Unstated, nil); err == nil {
+	} else if t, err := scalar.ParseTime(b, e.dates.Order, e.dates.Zone); err == nil {
 		e.times++
 		e.clock, e.zone, e.nanos = e.clock || t.HasClock, e.zone || t.HasZone, e.nanos || t.Nanos%1000 != 0
 	} else if !scalar.IsMissing(b) {
@@ -88,7 +90,7 @@ func (e *Evidence) addNumber(b []byte, f float64) {
 // AddList notes a list, and returns the evidence for its items.
 func (e *Evidence) AddList() *Evidence {
 	if e.lists++; e.items == nil {
-		e.items = &Evidence{}
+		e.items = &Evidence{dates: e.dates}
 	}
 	return e.items
 }
@@ -146,7 +148,7 @@ func (e *Evidence) timeType() arrow.DataType {
 	if e.nanos {
 		t.Unit = arrow.Nanosecond
 	}
-	if e.zone {
+	if e.zone || e.dates.Zone != nil {
 		t.TimeZone = "UTC"
 	}
 	return t

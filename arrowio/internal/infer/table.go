@@ -6,11 +6,12 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/windrowml/windrow/arrowio/internal/column"
+	"github.com/windrowml/windrow/internal/column"
 )
 
 // Table is the evidence for every column, in the order of first appearance. The zero value is ready to use.
 type Table struct {
+	Dates    column.Dates
 	names    []string
 	evidence map[string]*Evidence
 }
@@ -22,7 +23,7 @@ func (t *Table) Column(name []byte) *Evidence {
 		if t.evidence == nil {
 			t.evidence = map[string]*Evidence{}
 		}
-		e = &Evidence{}
+		e = &Evidence{dates: t.Dates}
 		t.names = append(t.names, string(name))
 		t.evidence[string(name)] = e
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/windrowml/windrow/arrowio/internal/column"
+	"github.com/windrowml/windrow/internal/column"
 	"github.com/windrowml/windrow/internal/scalar"
 )
 

@@ -3,8 +3,8 @@ package jsonio
 import (
 	"fmt"
 
-	"github.com/windrowml/windrow/arrowio/internal/column"
 	"github.com/windrowml/windrow/arrowio/internal/infer"
+	"github.com/windrowml/windrow/internal/column"
 )
 
 const maxPathBytes = 1024

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/windrowml/windrow/arrowio/internal/column"
+	"github.com/windrowml/windrow/internal/column"
 )
 
 // maxQuickLine keeps a line of very many objects from becoming one record.

@@ -3,7 +3,7 @@ package jsonio
 import (
 	"errors"
 
-	"github.com/windrowml/windrow/arrowio/internal/column"
+	"github.com/windrowml/windrow/internal/column"
 	"github.com/windrowml/windrow/internal/scalar"
 )
 

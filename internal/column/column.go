@@ -9,8 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
+
+	"github.com/windrowml/windrow/internal/scalar"
 )
 
 // Limits that all decoders share.
@@ -49,6 +52,12 @@ const (
 
 var errBatchFull = errors.New("the batch holds over 2 GiB in this column; use smaller batches")
 
+// Dates says what the text of a date or time leaves open. With the zero value, times with no offset are UTC.
+type Dates struct {
+	Order scalar.Order
+	Zone  *time.Location
+}
+
 // Column is one growing column.
 type Column struct {
 	Name  string
@@ -61,13 +70,14 @@ type Column struct {
 	data         []byte
 	nulls        []int // rows, ascending
 	unit, epoch  arrow.TimeUnit
+	dates        Dates
 	fromIntegers bool
 	inferred     bool
 }
 
 // New returns an empty column for the field, or an error if text cannot be read as its type.
-func New(field arrow.Field) (*Column, error) {
-	c := &Column{Name: field.Name, dataType: field.Type, fromIntegers: field.Metadata.FindKey(WholeKey) >= 0}
+func New(field arrow.Field, dates Dates) (*Column, error) {
+	c := &Column{Name: field.Name, dataType: field.Type, dates: dates, fromIntegers: field.Metadata.FindKey(WholeKey) >= 0}
 	c.inferred = field.Metadata.FindKey(InferredKey) >= 0
 	switch id := field.Type.ID(); {
 	case id == arrow.FLOAT64:
@@ -90,7 +100,7 @@ func New(field arrow.Field) (*Column, error) {
 	case id == arrow.BINARY:
 		c.Kind = Binary
 	case id == arrow.LIST:
-		items, err := New(arrow.Field{Name: field.Name, Type: field.Type.(*arrow.ListType).Elem(), Metadata: field.Metadata})
+		items, err := New(arrow.Field{Name: field.Name, Type: field.Type.(*arrow.ListType).Elem(), Metadata: field.Metadata}, dates)
 		if err != nil {
 			return nil, err
 		}

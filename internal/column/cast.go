@@ -4,7 +4,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 
-	"github.com/windrowml/windrow/arrowio/internal/render"
+	"github.com/windrowml/windrow/internal/render"
 )
 
 // Cast returns a function that appends a row of src to the column. Values convert by the same rules as their text

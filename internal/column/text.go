@@ -149,7 +149,7 @@ func (c *Column) appendBoolText(b []byte) error {
 }
 
 func (c *Column) appendTimeText(b []byte) error {
-	t, err := scalar.ParseTime(b, scalar.Unstated, nil)
+	t, err := scalar.ParseTime(b, c.dates.Order, c.dates.Zone)
 	if err == nil {
 		return c.appendTime(t.Seconds, t.Nanos)
 	}
@@ -184,9 +184,12 @@ func (c *Column) appendTime(seconds, nanos int64) error {
 
 func (c *Column) appendDateText(b []byte) error {
 	const secondsPerDay = 24 * 60 * 60
-	t, err := scalar.ParseTime(b, scalar.Unstated, nil)
+	t, err := scalar.ParseTime(b, c.dates.Order, nil)
 	if err != nil {
 		return err
+	}
+	if t.Seconds%secondsPerDay != 0 { // midnight at its own offset names a day too
+		t.Seconds += int64(t.Offset)
 	}
 	if t.Seconds%secondsPerDay != 0 || t.Nanos != 0 {
 		return errClock

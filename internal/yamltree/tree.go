@@ -52,6 +52,15 @@ type Error struct {
 
 // Parse reads one document and expands ${NAME} in its values. The tree is nil if there is any error.
 func Parse(data []byte, lookupEnv func(string) (string, bool)) (*Node, []Error) {
+	return parse(data, func(text string) (string, error) { return expand(text, lookupEnv) })
+}
+
+// ParseLiteral is [Parse] for a document that has no variables, where ${NAME} is just text.
+func ParseLiteral(data []byte) (*Node, []Error) {
+	return parse(data, func(text string) (string, error) { return text, nil })
+}
+
+func parse(data []byte, expand func(string) (string, error)) (*Node, []Error) {
 	text, err := decodeText(data)
 	if err != nil {
 		return nil, []Error{*err}
@@ -60,7 +69,7 @@ func Parse(data []byte, lookupEnv func(string) (string, bool)) (*Node, []Error) 
 	if err != nil {
 		return nil, []Error{*err}
 	}
-	b := builder{lookupEnv: lookupEnv, anchors: map[string]*Node{}}
+	b := builder{expand: expand, anchors: map[string]*Node{}}
 	root := b.build(body)
 	if len(b.errs) > 0 {
 		return nil, b.errs
@@ -88,7 +97,7 @@ func parseSyntax(text string) (body ast.Node, fault *Error) {
 			continue
 		}
 		if body != nil {
-			return nil, &Error{lineOf(doc.Body), "a second YAML document; a file holds one job"}
+			return nil, &Error{lineOf(doc.Body), "a second YAML document; a file holds only one"}
 		}
 		body = doc.Body
 	}
@@ -130,10 +139,10 @@ func lineOf(n ast.Node) int {
 }
 
 type builder struct {
-	lookupEnv func(string) (string, bool)
-	anchors   map[string]*Node
-	merged    int // entries copied by merge keys
-	errs      []Error
+	expand  func(string) (string, error)
+	anchors map[string]*Node
+	merged  int // entries copied by merge keys
+	errs    []Error
 }
 
 func (b *builder) fail(at ast.Node, format string, args ...any) *Node {
@@ -174,7 +183,7 @@ func (b *builder) build(n ast.Node) *Node {
 	if !ok {
 		return b.fail(n, "this YAML construct is not supported")
 	}
-	text, err := expand(text, b.lookupEnv)
+	text, err := b.expand(text)
 	if err != nil {
 		return b.fail(n, "%v", err)
 	}

@@ -31,7 +31,7 @@ type Table struct {
 }
 
 // NewTable returns an empty table.
-func NewTable(schema *arrow.Schema) (*Table, error) {
+func NewTable(schema *arrow.Schema, dates Dates) (*Table, error) {
 	if schema.NumFields() > MaxColumns {
 		return nil, fmt.Errorf("%d columns, over the limit of %d", schema.NumFields(), MaxColumns)
 	}
@@ -40,7 +40,7 @@ func NewTable(schema *arrow.Schema) (*Table, error) {
 		if len(schema.FieldIndices(field.Name)) > 1 {
 			return nil, fmt.Errorf("column %q appears twice in the schema", field.Name)
 		}
-		c, err := New(field)
+		c, err := New(field, dates)
 		if err != nil {
 			return nil, err
 		}
