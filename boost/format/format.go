@@ -1,5 +1,5 @@
 // Package format loads models that other libraries have saved: XGBoost JSON and UBJSON, and
-// LightGBM text.
+// LightGBM text. It also exports XGBoost JSON.
 //
 // A file is recognised by its content, never by its name. Each library's parser fills a
 // [boost.Spec], and [boost.New] checks it, so no parser has to find cycles or stray indexes itself.

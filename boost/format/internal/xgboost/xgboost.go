@@ -1,4 +1,4 @@
-// Package xgboost turns an XGBoost model document into a boost.Spec.
+// Package xgboost turns an XGBoost model document into a boost.Spec, and back.
 //
 // Every number is kept in float32, as XGBoost keeps it, so that margins have the same bits. Where
 // releases differ, a file is read as the release that wrote it reads it.
