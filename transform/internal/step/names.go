@@ -1,0 +1,128 @@
+package step
+
+import (
+	"math"
+	"strconv"
+	"unsafe"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+
+	"github.com/windrowml/windrow/internal/cell"
+)
+
+// Text returns a row's value as text, which is valid until the next call. Numbers are in their plain spelling, and
+// dates as in ISO 8601. A null or empty value is marked, and gives "".
+func (c *Column) Text(row int) string {
+	if c.values == nil {
+		return c.spell(c.numbers[row], 64)
+	}
+	at := c.Index(row)
+	switch {
+	case at < 0:
+		return c.fill
+	case c.text != nil:
+		if text := c.text(c.values, at); text != "" {
+			return text
+		}
+		c.Mark(row, Empty)
+		return c.fill
+	case c.time != nil:
+		return c.keep(appendTime(c.buffer[:0], c.time(c.values, at)))
+	case c.valueType.ID() == arrow.BOOL:
+		return strconv.FormatBool(c.integer(c.values, at) == 1)
+	case c.integer != nil:
+		return c.keep(strconv.AppendInt(c.buffer[:0], c.integer(c.values, at), 10))
+	case c.valueType.ID() == arrow.UINT64:
+		return c.keep(strconv.AppendUint(c.buffer[:0], c.values.(*array.Uint64).Value(at), 10))
+	}
+	x, bits := c.number(c.values, at), 64
+	if c.valueType.ID() == arrow.FLOAT32 {
+		bits = 32
+	}
+	if math.IsNaN(x) {
+		c.Mark(row, Null)
+	}
+	return c.spell(x, bits)
+}
+
+func (c *Column) spell(x float64, bits int) string {
+	if math.IsNaN(x) {
+		return c.fill
+	}
+	var s cell.Spelling
+	return c.keep(append(c.buffer[:0], s.OfFloat(x, bits)...))
+}
+
+func (c *Column) keep(text []byte) string {
+	c.buffer = text
+	return unsafe.String(unsafe.SliceData(text), len(text))
+}
+
+// Coder looks categories up, for one worker and one column.
+type Coder struct {
+	Categories *cell.Categories
+
+	read           func(arrow.Array, int) int32
+	codes, entries []int32
+}
+
+// CheckCategories says why values of a type cannot name the categories.
+func CheckCategories(categories *cell.Categories, t arrow.DataType) error {
+	if timeGetter(t) != nil {
+		return nil
+	}
+	_, err := categories.Reader(t)
+	return err
+}
+
+// Codes returns each row's code, [cell.Unseen] or [cell.Missing], and marks the rows with no code.
+// The result is valid until the next call.
+func (k *Coder) Codes(c *Column) []int32 {
+	k.codes = cell.Resize(k.codes, c.rows)
+	k.lookUp(c)
+	for row, code := range k.codes {
+		switch {
+		case code >= 0:
+		case code == cell.Unseen:
+			c.Mark(row, Unseen)
+		default:
+			k.codes[row] = k.Categories.OfName(c.Text(row)) // marks it, and finds the fill
+		}
+	}
+	return k.codes
+}
+
+func (k *Coder) lookUp(c *Column) {
+	if c.values == nil {
+		for row, x := range c.numbers {
+			k.codes[row] = k.Categories.OfNumber(x)
+		}
+		return
+	}
+	if k.read == nil && c.time == nil {
+		k.read, _ = k.Categories.Reader(c.valueType)
+	}
+	switch {
+	case k.read == nil:
+		for row := range k.codes {
+			k.codes[row] = k.Categories.OfName(c.Text(row))
+		}
+	case c.encoded && c.values.Len() <= c.rows: // looking each entry up once pays only if the rows outnumber them
+		k.entries = append(k.entries[:0], cell.Missing)
+		for at := range c.values.Len() {
+			k.entries = append(k.entries, k.read(c.values, at))
+		}
+		for row, at := range c.indexes {
+			k.codes[row] = k.entries[at+1]
+		}
+	default:
+		for row := range k.codes {
+			if at := c.Index(row); at >= 0 {
+				k.codes[row] = k.read(c.values, at)
+			} else {
+				k.codes[row] = cell.Missing
+			}
+		}
+	}
+}

@@ -1,0 +1,121 @@
+package step
+
+import (
+	"errors"
+	"math"
+	"strings"
+	"unsafe"
+
+	"github.com/apache/arrow/go/v15/arrow"
+
+	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/scalar"
+)
+
+// getters read one type of array. Those that do not suit the type are nil.
+type getters struct {
+	valueType arrow.DataType
+	text      func(arrow.Array, int) string
+	integer   func(arrow.Array, int) int64
+	number    func(arrow.Array, int) float64
+	time      func(arrow.Array, int) scalar.Time
+}
+
+func newGetters(t arrow.DataType) getters {
+	return getters{t, cell.Text(t), cell.Int(t), cell.Float(t), timeGetter(t)}
+}
+
+// Accepts says why values of a type cannot be read in this way. The error continues "column "x" has type T, but ".
+func (r Reads) Accepts(t arrow.DataType) error {
+	switch g := newGetters(t); {
+	case r == Anything || t.ID() == arrow.NULL || g.text != nil || g.number != nil:
+		return nil
+	case r == Numbers:
+		return errors.New("a number is needed")
+	case g.time != nil:
+		return nil
+	case r == Times:
+		return errors.New("a date or time is needed")
+	}
+	return errors.New("a string or a number is needed")
+}
+
+// Bytes views text as bytes, which must not be changed.
+func Bytes(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
+
+// Numbers writes each row's number, or NaN if it has none. Booleans are 0 and 1, and text is parsed. Features are
+// float32, so what is infinite as one is unparsable.
+func (c *Column) Numbers(dst []float64) {
+	switch {
+	case c.values == nil:
+		copy(dst, c.numbers)
+		return
+	case !c.encoded && cell.CastAll(dst, c.values):
+		cell.BlankNulls(dst, c.values)
+	default:
+		for row := range dst {
+			dst[row] = c.numberAt(row)
+		}
+	}
+	if c.integer != nil {
+		return
+	}
+	for row, x := range dst {
+		switch {
+		case math.Abs(x) <= math.MaxFloat32:
+		case !math.IsNaN(x):
+			dst[row] = math.NaN()
+			c.Mark(row, Unparsable)
+		case c.text == nil:
+			c.Mark(row, Null)
+		}
+	}
+}
+
+func (c *Column) numberAt(row int) float64 {
+	at := c.Index(row)
+	switch {
+	case at < 0:
+		return math.NaN()
+	case c.text == nil:
+		return c.number(c.values, at)
+	}
+	text := c.present(row, c.text(c.values, at))
+	if len(text) == 0 {
+		return math.NaN()
+	}
+	x, ok := ParseNumber(text)
+	if !ok {
+		c.Mark(row, Unparsable)
+	} else if math.IsNaN(x) {
+		c.Mark(row, Null)
+	}
+	return x
+}
+
+// present trims the text of a number or a date. If it is blank, or a word such as NA, it marks the row and returns nil.
+func (c *Column) present(row int, text string) []byte {
+	switch trimmed := Bytes(strings.TrimSpace(text)); {
+	case len(trimmed) == 0:
+		c.Mark(row, Empty)
+	case scalar.IsMissing(trimmed):
+		c.Mark(row, Null)
+	default:
+		return trimmed
+	}
+	return nil
+}
+
+// ParseNumber reads trimmed text as a number or a boolean. If it is neither, the result is NaN.
+func ParseNumber(text []byte) (x float64, ok bool) {
+	if x, err := scalar.ParseFloat(text); err == nil {
+		return x, true
+	}
+	switch value, ok := scalar.ParseBoolWord(text); {
+	case !ok:
+		return math.NaN(), false
+	case value:
+		return 1, true
+	}
+	return 0, true
+}

@@ -1,0 +1,53 @@
+package step
+
+import (
+	"time"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+
+	"github.com/windrowml/windrow/internal/scalar"
+)
+
+const secondsPerDay = 24 * 60 * 60
+
+// timeGetter returns nil unless the type holds dates or timestamps.
+func timeGetter(t arrow.DataType) func(arrow.Array, int) scalar.Time {
+	switch t := t.(type) {
+	case *arrow.Date32Type:
+		return func(a arrow.Array, i int) scalar.Time {
+			return scalar.Time{Seconds: int64(a.(*array.Date32).Value(i)) * secondsPerDay}
+		}
+	case *arrow.Date64Type:
+		return func(a arrow.Array, i int) scalar.Time {
+			return scalar.Time{Seconds: split(int64(a.(*array.Date64).Value(i)), 1000).Seconds}
+		}
+	case *arrow.TimestampType:
+		perSecond, zoned := int64(time.Second/t.Unit.Multiplier()), t.TimeZone != ""
+		return func(a arrow.Array, i int) scalar.Time {
+			at := split(int64(a.(*array.Timestamp).Value(i)), perSecond)
+			at.HasZone = zoned
+			return at
+		}
+	}
+	return nil
+}
+
+// split turns ticks since 1970 into a time.
+func split(ticks, perSecond int64) scalar.Time {
+	seconds, rest := ticks/perSecond, ticks%perSecond
+	if rest < 0 {
+		seconds, rest = seconds-1, rest+perSecond
+	}
+	return scalar.Time{Seconds: seconds, Nanos: rest * (1e9 / perSecond), HasClock: true}
+}
+
+func appendTime(dst []byte, t scalar.Time) []byte {
+	layout := time.DateOnly
+	if t.HasZone {
+		layout = time.RFC3339Nano
+	} else if t.HasClock {
+		layout = "2006-01-02T15:04:05.999999999"
+	}
+	return time.Unix(t.Seconds, t.Nanos).UTC().AppendFormat(dst, layout)
+}

@@ -1,0 +1,42 @@
+package transform
+
+import (
+	"slices"
+
+	"github.com/windrowml/windrow/transform/internal/recipe"
+)
+
+// Recipe says which featurizers each column goes through. It is immutable. docs/features.md describes its YAML form.
+type Recipe struct{ parsed *recipe.Recipe }
+
+// ParseRecipe reads a recipe. The error has a line of text for each problem, which starts "line N: " if it has a place.
+func ParseRecipe(yaml []byte) (*Recipe, error) {
+	parsed, err := recipe.Parse(yaml, kinds)
+	if err != nil {
+		return nil, err
+	}
+	return &Recipe{parsed}, nil
+}
+
+// String returns the YAML form. A recipe from [Suggest] gives the reason for each choice in a comment.
+func (r *Recipe) String() string { return r.parsed.String() }
+
+// Columns lists the columns that features are made from, which leaves out the dropped ones.
+func (r *Recipe) Columns() (names []string) {
+	for _, column := range r.parsed.Columns {
+		if len(column.Chains) > 0 {
+			names = append(names, column.Name)
+		}
+	}
+	return names
+}
+
+// NeedsLabels reports whether [Fit] needs [FitOptions.Labels].
+func (r *Recipe) NeedsLabels() bool {
+	for _, column := range r.parsed.Columns {
+		if slices.ContainsFunc(slices.Concat(column.Chains...), func(s recipe.Step) bool { return s.Kind.NeedsLabels }) {
+			return true
+		}
+	}
+	return false
+}
