@@ -18,6 +18,17 @@ type analyzer struct {
 	edges         []int32
 }
 
+func newAnalyzer(o *Options) *analyzer {
+	a := &analyzer{Options: o}
+	if len(o.StopWords) > 0 {
+		a.stopWords = vocab.NewTable()
+		for _, word := range o.StopWords {
+			a.stopWords.Add(o.clean(nil, []byte(word)))
+		}
+	}
+	return a
+}
+
 // terms calls emit for each of a text's n-grams, in no particular order. A term holds only during the call.
 func (a *analyzer) terms(text []byte, emit func(term []byte)) {
 	a.line, a.starts = a.line[:0], append(a.starts[:0], 0)

@@ -122,5 +122,5 @@ func appendJamo(dst []byte, r rune) []byte {
 	return dst
 }
 
-// IsBlank reports whether a text holds nothing but white space.
-func IsBlank(text []byte) bool { return len(bytes.TrimLeftFunc(text, isSpace)) == 0 }
+// isBlank reports whether a text holds nothing but white space.
+func isBlank(text []byte) bool { return len(bytes.TrimLeftFunc(text, isSpace)) == 0 }

@@ -5,68 +5,54 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"math"
 	"slices"
 
+	"github.com/windrowml/windrow/transform/internal/step"
 	"github.com/windrowml/windrow/transform/internal/vocab"
 )
 
 // maxDistinct limits the terms that a fit keeps count of, to some gigabytes.
 const maxDistinct = 1 << 26
 
-// Frequency is a number of texts, or a share of them.
-type Frequency struct {
-	Value float64
-	Share bool
-}
-
-func (f Frequency) of(texts int) float64 {
-	if f.Share {
-		return f.Value * float64(texts)
-	}
-	return f.Value
-}
-
-// Pruning chooses the terms of a vocabulary. The zero value keeps all.
+// Pruning chooses the terms of a vocabulary.
 type Pruning struct {
-	// MinDF and MaxDF bound how many texts use a term. A zero MaxDF is no bound.
-	MinDF, MaxDF Frequency
+	// MinDF and MaxDF bound how many texts use a term. Below 1 they are shares of the texts. A MaxDF of 1 is no bound.
+	MinDF, MaxDF float64
 	// MaxFeatures, if not 0, keeps that many of the commonest terms. Of equally common ones the first in order win.
 	MaxFeatures int
 }
 
-// Fit learns the vocabulary and the document frequencies, as far as the options need them. The vocabulary is in the
-// order of code points, and may be empty.
-func Fit(ctx context.Context, options Options, pruning Pruning, texts iter.Seq[[]byte]) (*Vectorizer, error) {
-	counting := State{Options: options}
-	if err := counting.Check(); err != nil {
-		return nil, err
+func (p Pruning) bounds(texts int32) (least, most float64) {
+	if least, most = p.MinDF, p.MaxDF; least < 1 {
+		least *= float64(texts)
 	}
-	counting.Weight, counting.SublinearTF = Counts, false
-	v, err := New(counting)
-	if err != nil {
-		return nil, err
+	if most == 1 {
+		return least, math.Inf(1)
+	} else if most < 1 {
+		most *= float64(texts)
+	}
+	return least, most
+}
+
+// fit learns the vocabulary and the document frequencies, as far as the options need them. The vocabulary is in the
+// order of code points, and may be empty.
+func fit(ctx context.Context, options Options, pruning Pruning, rows int, text func(row int) []byte) (state State, err error) {
+	state.Options = options
+	if options.Buckets > 0 && options.Weight != TFIDF {
+		return state, nil
 	}
 	c := census{hashed: options.Buckets, terms: vocab.NewTable(), uses: make([]use, options.Buckets)}
-	if options.Buckets == 0 || options.Weight == TFIDF {
-		if err := c.take(ctx, &v.NewEncoder().analyzer, texts); err != nil {
-			return nil, err
-		}
+	if err = c.take(ctx, newAnalyzer(&options), rows, text); err == nil && options.Buckets == 0 {
+		state.Terms, err = c.prune(pruning, options.Weight == Binary)
 	}
-	state := State{Options: options}
-	if options.Buckets == 0 {
-		if state.Terms, err = c.prune(pruning, options.Weight == Binary); err != nil {
-			return nil, err
-		}
-	}
-	if options.Weight == TFIDF {
-		state.Texts = int(c.texts)
+	if err == nil && options.Weight == TFIDF {
+		state.Texts = rows
 		for _, u := range c.uses {
 			state.Frequencies = append(state.Frequencies, u.texts)
 		}
 	}
-	return New(state)
+	return state, err
 }
 
 // census counts the uses of each term, or of each bucket.
@@ -82,14 +68,14 @@ type use struct {
 	texts, lastText int32
 }
 
-func (c *census) take(ctx context.Context, a *analyzer, texts iter.Seq[[]byte]) error {
+func (c *census) take(ctx context.Context, a *analyzer, rows int, text func(int) []byte) error {
 	note := c.note
-	for text := range texts {
-		if c.texts%256 == 0 && ctx.Err() != nil {
+	for row := range rows {
+		if row%256 == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
 		c.texts++
-		a.terms(text, note)
+		a.terms(text(row), note)
 		if len(c.uses) > maxDistinct {
 			return fmt.Errorf("the texts hold over %d distinct terms; shorten ngram_range, or set buckets", maxDistinct)
 		}
@@ -112,10 +98,7 @@ func (c *census) note(term []byte) {
 
 // prune returns the vocabulary, and leaves the uses of its terms only, in the same order.
 func (c *census) prune(p Pruning, oncePerText bool) ([]string, error) {
-	least, most := p.MinDF.of(int(c.texts)), math.Inf(1)
-	if p.MaxDF.Value > 0 {
-		most = p.MaxDF.of(int(c.texts))
-	}
+	least, most := p.bounds(c.texts)
 	if most < least {
 		return nil, fmt.Errorf("of %d texts, min_df asks for %g and max_df allows only %g", c.texts, least, most)
 	}
@@ -134,7 +117,7 @@ func (c *census) prune(p Pruning, oncePerText bool) ([]string, error) {
 		slices.SortFunc(kept, func(a, b int) int { return cmp.Or(cmp.Compare(c.uses[b].total, c.uses[a].total), byTerm(a, b)) })
 		kept = kept[:p.MaxFeatures]
 	}
-	if len(kept) > MaxWidth {
+	if len(kept) > step.MaxWidth {
 		return nil, errors.New("the vocabulary is too large; set min_df, max_features or buckets")
 	}
 	slices.SortFunc(kept, byTerm)

@@ -9,6 +9,8 @@ package ngram
 import (
 	"errors"
 	"fmt"
+
+	"github.com/windrowml/windrow/transform/internal/step"
 )
 
 // The values of Options' named choices, which are scikit-learn's where it has them.
@@ -30,11 +32,8 @@ const (
 	L2     = "l2"
 )
 
-// Limits on the options.
-const (
-	MaxN     = 16
-	MaxWidth = 1 << 24
-)
+// MaxN limits the length of an n-gram.
+const MaxN = 16
 
 // Options says how a text becomes a row.
 type Options struct {
@@ -56,16 +55,8 @@ type Options struct {
 	Norm        string `json:"norm"`
 }
 
-// Defaults returns the options of TfidfVectorizer().
-func Defaults() Options {
-	return Options{
-		Analyzer: Words, MinN: 1, MaxN: 1, Lowercase: true, StripAccents: KeepAccents, MinWordLength: 2,
-		Weight: TFIDF, SmoothIDF: true, Norm: L2,
-	}
-}
-
-// Check returns the first fault in the options, in the words of a recipe.
-func (o *Options) Check() error {
+// check returns the first fault in the options, in the words of a recipe.
+func (o *Options) check() error {
 	switch {
 	case o.Analyzer != Words && o.Analyzer != Characters && o.Analyzer != CharactersInWords:
 		return fmt.Errorf("analyzer must be word, char or char_wb, not %q", o.Analyzer)
@@ -81,8 +72,8 @@ func (o *Options) Check() error {
 		return errors.New("min_word_length must be at least 1")
 	case o.Analyzer != Words && len(o.StopWords) > 0:
 		return errors.New("stop_words needs analyzer: word")
-	case o.Buckets < 0 || o.Buckets > MaxWidth:
-		return fmt.Errorf("buckets must be from 1 to %d", MaxWidth)
+	case o.Buckets < 0 || o.Buckets > step.MaxWidth:
+		return fmt.Errorf("buckets must be from 1 to %d", step.MaxWidth)
 	case o.AlternateSign && o.Buckets == 0:
 		return errors.New("alternate_sign needs buckets")
 	case o.AlternateSign && o.SublinearTF:

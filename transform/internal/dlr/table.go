@@ -1,0 +1,139 @@
+package dlr
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/memory"
+
+	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/scalar"
+)
+
+var errTooWide = fmt.Errorf("the table is over the limit of %d columns", MaxColumns)
+
+// The children of cellType.
+const (
+	numberChild arrow.UnionTypeCode = iota
+	textChild
+	otherChild
+)
+
+// cellType keeps each cell's own type, since 12 and "12" differ to a transform. No transform looks into a boolean,
+// an array or an object, so a boolean stands for all three.
+var cellType = arrow.DenseUnionOf([]arrow.Field{
+	{Name: "number", Type: arrow.PrimitiveTypes.Float64, Nullable: true},
+	{Name: "text", Type: arrow.BinaryTypes.LargeBinary},
+	{Name: "other", Type: arrow.FixedWidthTypes.Boolean},
+}, []arrow.UnionTypeCode{numberChild, textChild, otherChild})
+
+// ColumnName names a column of a table that has no names, as models do.
+func ColumnName(column int) string { return "f" + strconv.Itoa(column) }
+
+// ReadTable reads DLR's input, a JSON array of rows, each an array of cells.
+func ReadTable(mem memory.Allocator, data []byte) (arrow.Record, error) {
+	root, err := parse(data)
+	if err == nil {
+		err = root.need(list, "the table")
+	}
+	if err != nil {
+		return nil, err
+	}
+	var builders []*array.DenseUnionBuilder
+	rows, _, err := eachCell(root, func(row, column int, cell value) error {
+		if column == MaxColumns {
+			return errTooWide
+		}
+		if row == 0 {
+			builders = append(builders, array.NewDenseUnionBuilder(mem, cellType))
+		}
+		appendCell(builders[column], cell)
+		return nil
+	})
+	fields, columns := make([]arrow.Field, len(builders)), make([]arrow.Array, len(builders))
+	for i, b := range builders {
+		fields[i], columns[i] = arrow.Field{Name: ColumnName(i), Type: cellType, Nullable: true}, b.NewArray()
+		b.Release()
+		defer columns[i].Release()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if rows == 0 {
+		return nil, errors.New("the table has no rows")
+	}
+	return array.NewRecord(arrow.NewSchema(fields, nil), columns, int64(rows)), nil
+}
+
+func appendCell(b *array.DenseUnionBuilder, cell value) {
+	switch cell.kind() {
+	case number:
+		b.Append(numberChild)
+		b.Child(int(numberChild)).(*array.Float64Builder).Append(cell.float())
+	case null:
+		b.Append(numberChild)
+		b.Child(int(numberChild)).AppendNull()
+	case text:
+		b.Append(textChild)
+		b.Child(int(textChild)).(*array.BinaryBuilder).Append(cell.unquote())
+	default:
+		b.Append(otherChild)
+		b.Child(int(otherChild)).(*array.BooleanBuilder).Append(false)
+	}
+}
+
+// eachCell visits an array of arrays of one length, and returns its shape.
+func eachCell(root value, visit func(row, column int, cell value) error) (rows, columns int, err error) {
+	for row, cells := range root.items() {
+		if cells.kind() != list {
+			return 0, 0, cells.need(list, fmt.Sprintf("row [%d]", row))
+		}
+		n := 0
+		for column, cell := range cells.items() {
+			if n++; row > 0 && column >= columns {
+				continue
+			}
+			if err := visit(row, column, cell); err != nil {
+				return 0, 0, err
+			}
+		}
+		if row > 0 && n != columns {
+			return 0, 0, fmt.Errorf("row [%d] has %s, but row [0] has %d", row, console.Counted(n, "cell"), columns)
+		}
+		rows, columns = row+1, n
+	}
+	return rows, columns, nil
+}
+
+// AppendRow appends a JSON array of features. NaN and the infinities, which JSON lacks, are strings.
+func AppendRow(dst []byte, row []float32) []byte {
+	dst = append(dst, '[')
+	for i, feature := range row {
+		dst = comma(dst, i)
+		switch f := float64(feature); {
+		case math.Float32bits(feature) == 0:
+			dst = append(dst, '0')
+		case math.IsNaN(f) || math.IsInf(f, 0):
+			dst = append(scalar.AppendFloat(append(dst, '"'), f, 32), '"')
+		default:
+			start := len(dst)
+			// Most readers go by way of float64, and rounding twice turns the shortest text of 7.038531e-26 into its neighbour.
+			if dst = scalar.AppendFloat(dst, f, 32); float32(value(dst[start:]).float()) != feature {
+				dst = scalar.AppendFloat(dst[:start], f, 64)
+			}
+		}
+	}
+	return append(dst, ']')
+}
+
+// comma starts element i of an array.
+func comma(dst []byte, i int) []byte {
+	if i > 0 {
+		return append(dst, ',')
+	}
+	return dst
+}
