@@ -3,38 +3,73 @@ package model
 import (
 	"fmt"
 	"math"
-	"math/bits"
-	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/featurecolumn"
+	"github.com/windrowml/windrow/transform"
 )
 
-type float interface{ float32 | float64 }
-
-type number interface {
-	float | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
+// columnFeeder reads features straight from columns.
+type columnFeeder struct {
+	ensemble   *boost.Ensemble
+	converters []converter
+	tallies    []transform.Counts
 }
 
-// converter turns one source's arrays into feature columns, for one worker.
+// converter turns one source's arrays into a feature column.
 type converter struct {
 	*source
 	buffer boost.Column
+	// copies is true if the column will be written to, and so must not be the record's own memory.
+	copies bool
 	// codes holds the code of each entry in a dictionary.
 	codes []float64
-	// unseen counts the unknown category names in the last array.
-	unseen int
+	tally *transform.Counts
 }
 
-// resize reuses a buffer, and does not keep its content.
-func resize[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }
+func newColumnFeeder(e *boost.Ensemble, sources []source, copies bool) *columnFeeder {
+	f := &columnFeeder{ensemble: e, tallies: make([]transform.Counts, len(sources))}
+	for i := range sources {
+		f.converters = append(f.converters, converter{source: &sources[i], copies: copies, tally: &f.tallies[i]})
+	}
+	return f
+}
+
+func (f *columnFeeder) counts() []transform.Counts { return f.tallies }
+
+func (f *columnFeeder) feed(dst *boost.Batch, record arrow.Record) error {
+	*dst = boost.Batch{Rows: int(record.NumRows()), Columns: dst.Columns[:0], Sparse: dst.Sparse[:0]}
+	for i := range f.converters {
+		c := &f.converters[i]
+		values := record.Column(c.index)
+		*c.tally = transform.Counts{Null: values.NullN()}
+		var err error
+		switch {
+		case c.width > 0:
+			block := boost.Sparse{First: c.feature, Width: c.width}
+			block.Starts, block.Indexes, block.Values, err = featurecolumn.SparseRows(values)
+			dst.Sparse = append(dst.Sparse, block)
+		case f.ensemble.Uses(c.feature):
+			var column boost.Column
+			column, err = c.convert(values, f.ensemble.Inputs())
+			dst.Columns = append(dst.Columns, column)
+		default:
+			dst.Columns = append(dst.Columns, boost.Column{})
+		}
+		if err != nil {
+			return fmt.Errorf("column %q: %w", c.name, err)
+		}
+	}
+	return nil
+}
 
 // convert returns a column that is valid until the next call, or until values is released.
 func (c *converter) convert(values arrow.Array, precision boost.Precision) (boost.Column, error) {
-	c.unseen = 0
-	if !c.named && values.NullN() == 0 {
+	if !c.named && !c.copies && values.NullN() == 0 {
 		switch values := values.(type) {
 		case *array.Float32:
 			return boost.Column{Float32: values.Float32Values()}, nil
@@ -43,19 +78,19 @@ func (c *converter) convert(values arrow.Array, precision boost.Precision) (boos
 		}
 	}
 	if precision == boost.Float32 {
-		c.buffer.Float32 = resize(c.buffer.Float32, values.Len())
+		c.buffer.Float32 = cell.Resize(c.buffer.Float32, values.Len())
 		return c.buffer, fill(c.buffer.Float32, c, values)
 	}
-	c.buffer.Float64 = resize(c.buffer.Float64, values.Len())
+	c.buffer.Float64 = cell.Resize(c.buffer.Float64, values.Len())
 	return c.buffer, fill(c.buffer.Float64, c, values)
 }
 
-func fill[T float](dst []T, c *converter, values arrow.Array) error {
+func fill[T float32 | float64](dst []T, c *converter, values arrow.Array) error {
 	if dictionary, ok := values.(*array.Dictionary); ok {
 		return fillFromDictionary(dst, c, dictionary)
 	}
-	if !c.named && castAll(dst, values) {
-		blankNulls(dst, values)
+	if !c.named && cell.CastAll(dst, values) {
+		cell.BlankNulls(dst, values)
 		return nil
 	}
 	for row := range dst {
@@ -71,21 +106,25 @@ func (c *converter) valueAt(values arrow.Array, i int) float64 {
 	return c.read(values, i)
 }
 
-// known turns an unseen category into a missing value, and counts it.
+// known turns a category without a code into a missing value, and counts it.
 func (c *converter) known(x float64) float64 {
-	if c.named && x == unseen {
-		c.unseen++
-		return math.NaN()
+	switch {
+	case !c.named || !(x < 0):
+		return x
+	case x == cell.Unseen:
+		c.tally.Unseen++
+	default:
+		c.tally.Null++
 	}
-	return x
+	return math.NaN()
 }
 
-func fillFromDictionary[T float](dst []T, c *converter, values *array.Dictionary) error {
+func fillFromDictionary[T float32 | float64](dst []T, c *converter, values *array.Dictionary) error {
 	entries := values.Dictionary()
 	// Looking each name up once pays only if the rows outnumber the names.
 	lookedUp := c.named && entries.Len() <= len(dst)
 	if lookedUp {
-		c.codes = resize(c.codes, entries.Len())
+		c.codes = cell.Resize(c.codes, entries.Len())
 		for i := range c.codes {
 			c.codes[i] = c.valueAt(entries, i)
 		}
@@ -97,7 +136,7 @@ func fillFromDictionary[T float](dst []T, c *converter, values *array.Dictionary
 		}
 		switch i := values.GetValueIndex(row); {
 		case i < 0 || i >= entries.Len():
-			return fmt.Errorf("column %q has an index outside its dictionary of %d entries", c.field.Name, entries.Len())
+			return fmt.Errorf("an index is outside its dictionary of %d entries", entries.Len())
 		case lookedUp:
 			dst[row] = T(c.known(c.codes[i]))
 		default:
@@ -105,53 +144,4 @@ func fillFromDictionary[T float](dst []T, c *converter, values *array.Dictionary
 		}
 	}
 	return nil
-}
-
-// castAll is the quick way for plain numbers. It reports whether values is such an array.
-func castAll[T float](dst []T, values arrow.Array) bool {
-	switch values := values.(type) {
-	case *array.Float64:
-		cast(dst, values.Float64Values())
-	case *array.Float32:
-		cast(dst, values.Float32Values())
-	case *array.Int64:
-		cast(dst, values.Int64Values())
-	case *array.Int32:
-		cast(dst, values.Int32Values())
-	case *array.Int16:
-		cast(dst, values.Int16Values())
-	case *array.Int8:
-		cast(dst, values.Int8Values())
-	case *array.Uint64:
-		cast(dst, values.Uint64Values())
-	case *array.Uint32:
-		cast(dst, values.Uint32Values())
-	case *array.Uint16:
-		cast(dst, values.Uint16Values())
-	case *array.Uint8:
-		cast(dst, values.Uint8Values())
-	default:
-		return false
-	}
-	return true
-}
-
-func cast[T float, S number](dst []T, src []S) {
-	for i, x := range src {
-		dst[i] = T(x)
-	}
-}
-
-func blankNulls[T float](dst []T, values arrow.Array) {
-	if values.NullN() == 0 {
-		return
-	}
-	first, valid := values.Data().Offset(), values.NullBitmapBytes()
-	for at := first / 8; at*8 < first+len(dst); at++ {
-		for nulls := ^valid[at]; nulls != 0; nulls &= nulls - 1 {
-			if row := at*8 + bits.TrailingZeros8(nulls) - first; row >= 0 && row < len(dst) {
-				dst[row] = T(math.NaN())
-			}
-		}
-	}
 }

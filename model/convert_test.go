@@ -131,7 +131,7 @@ func TestUnseenNamesAreCountedAndMissingOnesAreNot(t *testing.T) {
 		p, _ := newPredictor(t, m, model.Options{}, one(t, values).Schema())
 		for range 2 {
 			run(t, p, one(t, values))
-			require.Equal(t, []int{2}, p.Unseen(), values)
+			require.Equal(t, 2, p.Counts()[0].Unseen, values)
 		}
 	}
 }

@@ -1,79 +1,109 @@
 // Package model scores Arrow records: raw columns in, predictions out.
 //
-// The work is split by how often it is done:
+// A [Model] is either bare, an ensemble that reads each feature from a column, or a [Bundle], which
+// also carries its preprocessing, its labels and its lineage. Both are used in the same way, and the
+// work is split by how often it is done:
 //
 //   - A [Model] is loaded once.
 //   - [Model.Bind] matches its inputs to a schema, at plan time. A missing column or a wrong type
 //     is found here, and names become indexes.
 //   - A [Predictor] belongs to one worker and holds its buffers. It passes float columns without
-//     nulls to the kernel as they are, and converts the rest with no allocation per row.
+//     nulls and sparse features to the kernel as they are, and converts the rest with no allocation per row.
 //
-// A null, a NaN and a category name that the model has not seen are all missing values. A row's
-// score never depends on its batch. Models and bindings are safe for concurrent use.
+// For a bare model a null, a NaN and a category name that it has not seen are all missing values.
+// A row's score never depends on its batch. Models and bindings are safe for concurrent use.
 package model
 
 import (
 	"cmp"
-	"slices"
-	"strconv"
+	"errors"
+	"fmt"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/format"
+	"github.com/windrowml/windrow/internal/match"
+	"github.com/windrowml/windrow/internal/modelbytes"
+	"github.com/windrowml/windrow/model/internal/container"
 )
 
 // Model is an ensemble, with the rules that turn columns into its features.
 type Model struct {
-	ensemble *boost.Ensemble
-	inputs   []input
-	// unnamed is true if the features have no names, or only those that a library makes up.
-	unnamed bool
+	// parts has only an ensemble if the model is bare.
+	parts    Bundle
+	isBundle bool
+	// labels is nil if a label is the index of a class.
+	labels *labelTable
+	// foreign holds the sections of a later release, which are saved again as they are.
+	foreign  []container.Section
+	warnings []string
 }
 
-type input struct {
-	name string
-	// categories is nil for a feature that takes numbers or codes.
-	categories *categories
-}
+// ErrSettled is the cause when a bundle is given an option that only a bare model takes.
+var ErrSettled = errors.New("was settled when the bundle was made")
 
-// Load reads a model file.
+// Load reads a bundle or a bare model's file. Its errors name the path.
 func Load(path string, options format.Options) (*Model, error) {
-	ensemble, err := format.Load(path, options)
+	data, err := modelbytes.Read(path)
 	if err != nil {
 		return nil, err
 	}
-	return New(ensemble), nil
-}
-
-// New returns the model that feeds each of an ensemble's features from one column.
-func New(ensemble *boost.Ensemble) *Model {
-	m := &Model{ensemble: ensemble, inputs: make([]input, ensemble.NumFeatures()), unnamed: true}
-	for i := range m.inputs {
-		feature, standIns := ensemble.Feature(i), standInNames(i)
-		m.inputs[i] = input{name: cmp.Or(feature.Name, standIns[0]), categories: newCategories(feature.Categories)}
-		m.unnamed = m.unnamed && slices.Contains(standIns, m.inputs[i].name)
+	m, err := Parse(data, options)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return m
+	return m, nil
 }
 
-// standInNames returns what XGBoost and LightGBM call feature i when it has no name.
-func standInNames(i int) []string {
-	return []string{"f" + strconv.Itoa(i), "Column_" + strconv.Itoa(i)}
+// Parse reads the content of a file, whose first bytes tell what it is. A bundle takes no options.
+// The model shares no memory with data.
+func Parse(data []byte, options format.Options) (*Model, error) {
+	if !container.Is(data) {
+		ensemble, err := format.Parse(data, options)
+		if err != nil {
+			return nil, err
+		}
+		return New(ensemble), nil
+	}
+	switch {
+	case options.Rounds != 0:
+		return nil, fmt.Errorf("the number of rounds %w", ErrSettled)
+	case len(options.Categories)+len(options.CategoryColumns) > 0:
+		return nil, fmt.Errorf("the naming of categories %w", ErrSettled)
+	}
+	return unmarshal(data)
 }
 
-// Ensemble returns the trees, from which the caller builds a [boost.Scorer].
-func (m *Model) Ensemble() *boost.Ensemble { return m.ensemble }
+// New returns the bare model that feeds each of an ensemble's features from one column.
+func New(ensemble *boost.Ensemble) *Model { return &Model{parts: Bundle{Ensemble: ensemble}} }
 
-// Inputs returns the columns that the model reads, in order, each with a type that loses nothing:
-// string for category names, and float64 for the rest. [Model.Bind] takes other types too.
+// Ensemble returns the trees or weights, from which the caller builds a [boost.Scorer].
+func (m *Model) Ensemble() *boost.Ensemble { return m.parts.Ensemble }
+
+// Inputs returns the columns that the model reads, in order. Those of a transform have the types
+// that it was fitted on. Otherwise each has a type that loses nothing: string for category names,
+// and float64 for the rest. [Model.Bind] takes other types too.
 func (m *Model) Inputs() []arrow.Field {
-	fields := make([]arrow.Field, len(m.inputs))
-	for i, in := range m.inputs {
-		fields[i] = arrow.Field{Name: in.name, Type: arrow.PrimitiveTypes.Float64, Nullable: true}
-		if in.categories != nil {
+	if t := m.parts.Transform; t != nil {
+		return t.Inputs()
+	}
+	fields := make([]arrow.Field, m.Ensemble().NumFeatures())
+	for i := range fields {
+		feature := m.Ensemble().Feature(i)
+		fields[i] = arrow.Field{Name: cmp.Or(feature.Name, match.StandIns(i)[0]), Type: arrow.PrimitiveTypes.Float64, Nullable: true}
+		if len(feature.Categories) > 0 {
 			fields[i].Type = arrow.BinaryTypes.String
 		}
 	}
 	return fields
+}
+
+func (m *Model) inputNames() []string {
+	inputs := m.Inputs()
+	names := make([]string, len(inputs))
+	for i := range inputs {
+		names[i] = inputs[i].Name
+	}
+	return names
 }

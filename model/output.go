@@ -1,6 +1,7 @@
 package model
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -18,19 +19,21 @@ import (
 // Output names something to compute for each row.
 type Output string
 
-// The outputs. None is ever null.
+// The outputs.
 const (
 	// Prediction is the margin after the link function: a float64, or a list for several outputs.
 	Prediction Output = "prediction"
 	// Margin is the base plus the sum of the leaves, in the same shape.
 	Margin Output = "margin"
-	// Label is the index of a classifier's likeliest class, as an int32. A tie goes to the lowest.
+	// Label is the index of a classifier's likeliest class, as an int32, or what a bundle's [Labels]
+	// map it to. A tie goes to the lowest class.
 	Label Output = "label"
 	// Leaves is a list of int32: the training library's index of the leaf reached in each tree.
 	Leaves Output = "leaves"
 )
 
-func outputFields(e *boost.Ensemble, outputs []Output) ([]arrow.Field, error) {
+func (m *Model) outputFields(outputs []Output) ([]arrow.Field, error) {
+	e := m.Ensemble()
 	fields := make([]arrow.Field, len(outputs))
 	for i, output := range outputs {
 		if slices.Contains(outputs[:i], output) {
@@ -43,11 +46,15 @@ func outputFields(e *boost.Ensemble, outputs []Output) ([]arrow.Field, error) {
 				fields[i].Type = arrow.ListOf(fields[i].Type)
 			}
 		case Label:
-			if !e.Info().Classifier {
-				return nil, fmt.Errorf("the model gives no label, as it does not choose one class (its objective is %s)", e.Info().Objective)
+			if fields[i].Type = arrow.PrimitiveTypes.Int32; m.labels != nil {
+				fields[i].Type, fields[i].Nullable = m.labels.dataType, true
+			} else if !e.Info().Classifier {
+				return nil, errNoClasses(e)
 			}
-			fields[i].Type = arrow.PrimitiveTypes.Int32
 		case Leaves:
+			if e.IsLinear() {
+				return nil, errors.New("the model gives no leaves, as it is linear")
+			}
 			fields[i].Type = arrow.ListOf(arrow.PrimitiveTypes.Int32)
 		default:
 			known := []string{string(Prediction), string(Margin), string(Label), string(Leaves)}
@@ -94,8 +101,8 @@ func newBuffer(mem memory.Allocator, size int) *memory.Buffer {
 	return buffer
 }
 
-// writeLabels reads margins, not predictions, as those round to ties far from zero.
-func writeLabels(dst []int32, margins []float64, e *boost.Ensemble) {
+// writeLikeliest reads margins, not predictions, as those round to ties far from zero.
+func writeLikeliest(dst []int32, margins []float64, e *boost.Ensemble) {
 	outputs, sign := e.NumOutputs(), math.Copysign(1, e.Link().Scale)
 	for row := range dst {
 		scores, label := margins[row*outputs:][:outputs], 0
@@ -108,5 +115,25 @@ func writeLabels(dst []int32, margins []float64, e *boost.Ensemble) {
 			}
 		}
 		dst[row] = int32(label)
+	}
+}
+
+// writeAbove compares in float32, as XGBoost's and DLR's users do.
+func writeAbove(dst []int32, predictions []float64, threshold float64) {
+	for row, prediction := range predictions {
+		if dst[row] = 0; float32(prediction) > float32(threshold) {
+			dst[row] = 1
+		}
+	}
+}
+
+// noClass is the class of a row with a margin that is NaN.
+const noClass = -1
+
+func markUndecided(classes []int32, margins []float64, outputs int) {
+	for i, margin := range margins {
+		if math.IsNaN(margin) {
+			classes[i/outputs] = noClass
+		}
 	}
 }

@@ -7,18 +7,22 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/model/internal/feed"
+	"github.com/windrowml/windrow/transform"
 )
 
-// Predictor scores records for one goroutine at a time. It holds no Arrow memory between calls,
-// so it needs no release.
+// Predictor scores records for one goroutine at a time. It retains no Arrow memory, so it needs no release.
 type Predictor struct {
-	binding    *Binding
-	scorer     boost.Scorer
-	mem        memory.Allocator
-	converters []converter
-	columns    []boost.Column
-	margins    []float64
-	unseen     []int
+	binding *Binding
+	scorer  boost.Scorer
+	mem     memory.Allocator
+	feeder  feeder
+
+	batch       boost.Batch
+	margins     []float64
+	predictions []float64
+	classes     []int32
 }
 
 // NewPredictor returns a predictor whose results come from mem, or from the default allocator if
@@ -28,34 +32,29 @@ func (b *Binding) NewPredictor(scorer boost.Scorer, mem memory.Allocator) *Predi
 	if mem == nil {
 		mem = memory.DefaultAllocator
 	}
-	p := &Predictor{
-		binding: b, scorer: scorer, mem: mem,
-		converters: make([]converter, len(b.sources)), columns: make([]boost.Column, len(b.sources)),
-		unseen: make([]int, len(b.sources)),
-	}
-	for i := range p.converters {
-		p.converters[i].source = &b.sources[i]
-	}
-	return p
+	return &Predictor{binding: b, scorer: scorer, mem: mem, feeder: b.newFeeder()}
 }
 
 // Predict returns one array for each of [Binding.Fields], which the caller releases. The record
 // is borrowed, and must have the bound schema's columns in their places.
 func (p *Predictor) Predict(record arrow.Record) ([]arrow.Array, error) {
-	defer clear(p.columns) // they may point into the record
-	batch, err := p.features(record)
-	if err != nil {
+	defer func() { // they may point into the record
+		clear(p.batch.Columns)
+		clear(p.batch.Sparse)
+	}()
+	if err := p.readFeatures(record); err != nil {
 		return nil, err
 	}
 	if outputs := p.binding.outputs; len(outputs) > 1 || outputs[0] != Leaves {
-		p.margins = resize(p.margins, batch.Rows*p.binding.model.ensemble.NumOutputs())
-		if err := p.scorer.Margins(p.margins, batch); err != nil {
+		p.margins = cell.Resize(p.margins, p.batch.Rows*p.binding.model.Ensemble().NumOutputs())
+		if err := p.scorer.Margins(p.margins, p.batch); err != nil {
 			return nil, err
 		}
 	}
 	results := make([]arrow.Array, len(p.binding.outputs))
 	for i, output := range p.binding.outputs {
-		if results[i], err = p.compute(output, p.binding.fields[i].Type, batch); err != nil {
+		var err error
+		if results[i], err = p.compute(output, p.binding.fields[i].Type); err != nil {
 			for _, result := range results[:i] {
 				result.Release()
 			}
@@ -65,54 +64,68 @@ func (p *Predictor) Predict(record arrow.Record) ([]arrow.Array, error) {
 	return results, nil
 }
 
-// Unseen returns, for each input that a tree splits on, how many rows of the last record had a
-// category name that the model does not know. It is valid until the next [Predictor.Predict].
-func (p *Predictor) Unseen() []int { return p.unseen }
+// Counts returns the last record's bad values for each of [Binding.Columns]. A bare model counts an
+// empty category name as null, and counts unseen names only in features that it uses. The result is
+// valid until the next [Predictor.Predict].
+func (p *Predictor) Counts() []transform.Counts { return p.feeder.counts() }
 
-func (p *Predictor) features(record arrow.Record) (boost.Batch, error) {
-	e := p.binding.model.ensemble
-	for i := range p.converters {
-		c := &p.converters[i]
-		if !c.isIn(record) {
-			return boost.Batch{}, fmt.Errorf("the record lacks column %q of type %s in place %d, where the model was bound to it",
-				c.field.Name, typeName(c.field.Type), c.index+1)
+func (p *Predictor) readFeatures(record arrow.Record) error {
+	for i, index := range p.binding.columns {
+		if field := &p.binding.bound[i]; !hasColumn(record, index, field) {
+			return fmt.Errorf("the record lacks column %q of type %s in place %d, where the model was bound to it",
+				field.Name, cell.TypeName(field.Type), index+1)
 		}
-		if !e.Uses(i) {
-			continue
-		}
-		var err error
-		if p.columns[i], err = c.convert(record.Column(c.index), e.Inputs()); err != nil {
-			return boost.Batch{}, err
-		}
-		p.unseen[i] = c.unseen
 	}
-	return boost.Batch{Rows: int(record.NumRows()), Columns: p.columns}, nil
+	if err := p.feeder.feed(&p.batch, record); err != nil {
+		return err
+	}
+	if p.binding.zeros == ZerosMissing {
+		feed.DropZeros(p.batch)
+	}
+	return nil
 }
 
-func (s *source) isIn(record arrow.Record) bool {
-	if s.index >= int(record.NumCols()) || record.ColumnName(s.index) != s.field.Name {
+func hasColumn(record arrow.Record, index int, field *arrow.Field) bool {
+	if index >= int(record.NumCols()) || record.ColumnName(index) != field.Name {
 		return false
 	}
-	t := record.Column(s.index).DataType()
-	return t == s.field.Type || arrow.TypeEqual(t, s.field.Type)
+	t := record.Column(index).DataType()
+	return t == field.Type || arrow.TypeEqual(t, field.Type)
 }
 
-func (p *Predictor) compute(output Output, t arrow.DataType, batch boost.Batch) (arrow.Array, error) {
-	e := p.binding.model.ensemble
-	switch output {
-	case Margin:
-		return newArray(p.mem, t, batch.Rows, e.NumOutputs(), func(dst []float64) error {
+func (p *Predictor) compute(output Output, t arrow.DataType) (arrow.Array, error) {
+	m, rows := p.binding.model, p.batch.Rows
+	switch e := m.Ensemble(); {
+	case output == Prediction:
+		return newArray(p.mem, t, rows, e.NumOutputs(), func(dst []float64) error { return e.Predictions(dst, p.margins) })
+	case output == Margin:
+		return newArray(p.mem, t, rows, e.NumOutputs(), func(dst []float64) error {
 			copy(dst, p.margins)
 			return nil
 		})
-	case Label:
-		return newArray(p.mem, t, batch.Rows, 1, func(dst []int32) error {
-			writeLabels(dst, p.margins, e)
+	case output == Leaves:
+		return newArray(p.mem, t, rows, e.NumTrees(), func(dst []int32) error { return e.Leaves(dst, p.batch) })
+	case m.labels == nil:
+		return newArray(p.mem, t, rows, 1, func(dst []int32) error {
+			writeLikeliest(dst, p.margins, e)
 			return nil
 		})
-	case Leaves:
-		return newArray(p.mem, t, batch.Rows, e.NumTrees(), func(dst []int32) error { return e.Leaves(dst, batch) })
-	default:
-		return newArray(p.mem, t, batch.Rows, e.NumOutputs(), func(dst []float64) error { return e.Predictions(dst, p.margins) })
 	}
+	return p.mapLabels()
+}
+
+func (p *Predictor) mapLabels() (arrow.Array, error) {
+	m := p.binding.model
+	p.classes = cell.Resize(p.classes, p.batch.Rows)
+	if threshold := m.parts.Labels.Threshold; threshold == 0 {
+		writeLikeliest(p.classes, p.margins, m.Ensemble())
+	} else {
+		p.predictions = cell.Resize(p.predictions, len(p.margins))
+		if err := m.Ensemble().Predictions(p.predictions, p.margins); err != nil {
+			return nil, err
+		}
+		writeAbove(p.classes, p.predictions, threshold)
+	}
+	markUndecided(p.classes, p.margins, m.Ensemble().NumOutputs())
+	return m.labels.newArray(p.mem, p.classes), nil
 }

@@ -2,6 +2,7 @@ package operators
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,29 +12,30 @@ import (
 	"github.com/windrowml/windrow/internal/modelfile"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/pipeline"
+	"github.com/windrowml/windrow/transform"
 )
 
-// ScoreKind declares the score node, which appends a tree model's predictions to each row.
+// ScoreKind declares the score node, which appends a model's predictions to each row.
 func ScoreKind() pipeline.Kind {
 	return pipeline.Kind{
 		Name: "score",
-		Doc: `Appends a tree model's results to each row. Features are matched to columns by name, and a model without
-names reads ` + "`f0`, `f1`" + `, and so on. A null, a NaN and a category that the model has not seen are missing values.
-The node warns of a feature that is null in all of the first 1,000 rows, as a misspelt key would be. It also logs how many
-unseen categories each column has had: at the first, then at most once a minute, and at the end.
+		Doc: `Appends a model's results to each row. A [bundle](bundles.md) reads the raw columns that it was made for, and a
+bare model reads its features. Both are matched to columns by name; without names they read ` + "`f0`, `f1`" + `, and so on.
+For a bare model a null, a NaN and a category that it has not seen are missing values. Such values are counted for each
+column, and the node warns of one that is null in all of the first 1,000 rows, as a misspelt key would be.
 
 | ` + "`emit`" + ` | type | value |
 | --- | --- | --- |
 | ` + "`prediction`" + ` | float64, or a list for several outputs | The margin after the link function: a classifier's probability. |
 | ` + "`margin`" + ` | the same | The raw score. |
-| ` + "`label`" + ` | int32 | The index of a classifier's likeliest class. |
+| ` + "`label`" + ` | int32, or that of a bundle's labels | The index of a classifier's likeliest class, or its label. |
 | ` + "`leaves`" + ` | list of int32 | The training library's index of the leaf reached in each tree. |
 | ` + "`model_version`" + ` | string | The first 12 hexadecimal digits of the model file's SHA-256. |`,
 		Fields: slices.Concat([]pipeline.Field{
 			{Name: "model", Type: pipeline.TypeInputFile, Required: true,
-				Doc: "An XGBoost model in JSON or UBJSON, or a LightGBM model in text."},
+				Doc: "A bundle, an XGBoost model in JSON or UBJSON, or a LightGBM model in text."},
 			{Name: "features", Type: pipeline.TypeStrings,
-				Doc: "The column for each feature, in the model's order, in place of the model's own names."},
+				Doc: "The column for each feature, or for each input of a bundle, in the model's order, in place of its own names."},
 			{Name: "emit", Type: pipeline.TypeStrings, Default: []string{string(model.Prediction)},
 				Doc: "The columns to append, in this order."},
 			{Name: "prefix", Type: pipeline.TypeString,
@@ -49,9 +51,13 @@ unseen categories each column has had: at the first, then at most once a minute,
 			{Name: "category_columns", Type: pipeline.TypeStrings,
 				Doc: "The category columns of the pandas frame that a LightGBM model was trained on. Needed only if the " +
 					"model file leaves them in doubt, and the error then says so."},
+			{Name: "zeros", Type: pipeline.TypeString, Default: auto, Choices: []string{auto, string(model.ZerosValue), string(model.ZerosMissing)},
+				Doc: "What 0 means to a bare model: `missing` if XGBoost trained it on a SciPy sparse matrix. " +
+					"See [Zeros](bundles.md#zeros) for `auto`."},
 		}, deviceFields),
 		Examples: []string{
 			"score: {model: models/fraud.json}",
+			"score: {model: models/income.windrow, emit: [label, prediction], keep: [id]}",
 			"score:\n  model: models/challenger.txt\n  emit: [prediction, label, model_version]\n  prefix: challenger_",
 		},
 		Prepare:      prepareScore,
@@ -71,22 +77,20 @@ func planScore(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipe
 	if err != nil {
 		return pipeline.OperatorPlan{}, err
 	}
-
-	s := scoring{kept: kept, version: file.Version, versionAt: slices.Index(emit, modelVersion), mem: cfg.Env().Allocator}
-	options := model.Options{Features: cfg.Strings("features")}
-	for _, name := range emit {
-		if name != modelVersion {
-			options.Outputs = append(options.Outputs, model.Output(name))
-		}
-	}
-	if s.binding, err = file.Bind(in.Schema, options); err != nil {
-		return pipeline.OperatorPlan{}, cfg.Errorf("features", "%w", err)
-	}
-	if s.schema, err = s.outputSchema(cfg, in.Schema); err != nil {
+	s := scoring{version: file.Version, versionAt: slices.Index(emit, modelVersion), mem: cfg.Env().Allocator}
+	if s.binding, err = prepared.bind(cfg, in); err != nil {
 		return pipeline.OperatorPlan{}, err
 	}
+	added := s.binding.Fields()
+	if s.versionAt >= 0 {
+		added = slices.Insert(added, s.versionAt, arrow.Field{Name: modelVersion, Type: arrow.BinaryTypes.String})
+	}
+	if s.appending, err = planAppending(cfg, in.Schema, kept, added); err != nil {
+		return pipeline.OperatorPlan{}, err
+	}
+	logWarnings(cfg, s.binding.Warnings())
 	s.gaps = &gapWatch{log: cfg.Env().Logger, schema: in.Schema, empty: s.binding.Columns()}
-	s.unseen = &unseenWatch{log: cfg.Env().Logger, schema: in.Schema, columns: s.binding.Columns()}
+	s.counters = newInputCounters(cfg, in.Schema, s.binding.Columns())
 	device, err := planDevice(cfg, file.Ensemble())
 	if err != nil {
 		return pipeline.OperatorPlan{}, err
@@ -104,54 +108,42 @@ func planScore(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipe
 	}, nil
 }
 
-// readKeep returns the indexes of the input columns that are passed on.
-func readKeep(cfg *pipeline.Config, schema *arrow.Schema) ([]int, error) {
-	var kept []int
-	if !cfg.IsSet("keep") {
-		for i := range schema.NumFields() {
-			kept = append(kept, i)
+func (p preparedScore) bind(cfg *pipeline.Config, in pipeline.Input) (*model.Binding, error) {
+	options := model.Options{Features: cfg.Strings("features"), Zeros: modelfile.ParseZeros(cfg.String("zeros"))}
+	for _, name := range p.emit {
+		if name != modelVersion {
+			options.Outputs = append(options.Outputs, model.Output(name))
 		}
-		return kept, nil
 	}
-	seen := map[string]bool{}
-	for _, name := range cfg.Strings("keep") {
-		index, err := cfg.Column("keep", schema, name)
-		if err != nil {
-			return nil, err
-		}
-		if seen[name] {
-			return nil, cfg.Errorf("keep", "keep: %q is listed twice", name)
-		}
-		seen[name], kept = true, append(kept, index)
+	binding, err := p.file.Bind(in.Schema, options)
+	switch {
+	case err == nil:
+		return binding, nil
+	case errors.Is(err, model.ErrSettled):
+		return nil, cfg.Errorf("zeros", "%w", err)
 	}
-	return kept, nil
-}
-
-func (s *scoring) outputSchema(cfg *pipeline.Config, in *arrow.Schema) (*arrow.Schema, error) {
-	var fields []arrow.Field
-	for _, index := range s.kept {
-		fields = append(fields, in.Field(index))
-	}
-	added := s.binding.Fields()
-	if s.versionAt >= 0 {
-		added = slices.Insert(added, s.versionAt, arrow.Field{Name: modelVersion, Type: arrow.BinaryTypes.String})
-	}
-	for _, field := range added {
-		field.Name = cfg.String("prefix") + field.Name
-		if slices.ContainsFunc(fields, func(f arrow.Field) bool { return f.Name == field.Name }) {
-			return nil, cfg.Errorf("prefix", "the input already has a column %q; set prefix to rename the new one, or keep to drop the old", field.Name)
-		}
-		fields = append(fields, field)
-	}
-	return arrow.NewSchema(fields, nil), nil
+	return nil, cfg.Errorf("features", "%w", err)
 }
 
 func describeModel(file *modelfile.File) string {
 	e := file.Ensemble()
-	info := e.Info()
-	text := fmt.Sprintf("%s %s, version %s, %s", info.Library, info.Objective, file.Version, console.Counted(e.NumTrees(), "tree"))
-	if info.Rounds != info.SavedRounds {
-		text += fmt.Sprintf(" (%d of %d rounds)", info.Rounds, info.SavedRounds)
+	info, size := e.Info(), console.Counted(e.NumTrees(), "tree")
+	if e.IsLinear() {
+		size = "linear"
+	} else if info.Rounds != info.SavedRounds {
+		size += fmt.Sprintf(" (%d of %d rounds)", info.Rounds, info.SavedRounds)
+	}
+	text := fmt.Sprintf("%s %s, version %s, %s", info.Library, info.Objective, file.Version, size)
+	bundle, isBundle := file.Bundle()
+	if bundle.Transform != nil {
+		text += ", " + describeTransform(bundle.Transform)
+	}
+	if isBundle {
+		text = "bundle of " + text
 	}
 	return text
+}
+
+func describeTransform(t *transform.Transform) string {
+	return console.Counted(t.Width(), "feature") + " from " + console.Counted(len(t.Inputs()), "column")
 }

@@ -15,15 +15,14 @@ import (
 
 // scoring is what planning settled about a score node's columns.
 type scoring struct {
+	appending
 	binding *model.Binding
-	schema  *arrow.Schema
-	kept    []int
 	version string
 	// versionAt is the place of model_version among the new columns, or -1.
 	versionAt int
 	mem       memory.Allocator
 	gaps      *gapWatch
-	unseen    *unseenWatch
+	counters  inputCounters
 }
 
 type scoreOperator struct {
@@ -37,7 +36,6 @@ func (o *scoreOperator) NewProcessor() (pipeline.Processor, error) {
 
 func (o *scoreOperator) Close() error {
 	o.gaps.finish()
-	o.unseen.finish()
 	return o.scorer.Close()
 }
 
@@ -52,19 +50,11 @@ func (p *scoreProcessor) Process(_ context.Context, in arrow.Record) (arrow.Reco
 		return nil, err
 	}
 	p.gaps.observe(in)
-	p.unseen.observe(in.NumRows(), p.predictor.Unseen())
+	p.counters.add(p.predictor.Counts())
 	if p.versionAt >= 0 {
 		added = slices.Insert(added, p.versionAt, p.versionColumn(int(in.NumRows())))
 	}
-	columns := make([]arrow.Array, 0, len(p.kept)+len(added))
-	for _, index := range p.kept {
-		columns = append(columns, in.Column(index))
-	}
-	out := array.NewRecord(p.schema, append(columns, added...), in.NumRows())
-	for _, column := range added {
-		column.Release()
-	}
-	return out, nil
+	return p.record(in, added), nil
 }
 
 func (p *scoreProcessor) versionColumn(rows int) arrow.Array {

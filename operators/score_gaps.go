@@ -3,6 +3,7 @@ package operators
 import (
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -43,11 +44,15 @@ func (w *gapWatch) warn() {
 	if w.rows == 0 || len(w.empty) == 0 {
 		return
 	}
+	const most = 10
 	var names []string
 	for _, i := range w.empty {
 		names = append(names, w.schema.Field(i).Name)
 	}
+	if len(names) > most {
+		names = append(names[:most], "...")
+	}
 	w.log.Warn("features have had no value in any row so far, and are scored as missing; check their spelling in the input",
-		"columns", firstFew(names), "rows", w.rows)
+		"columns", strings.Join(names, ","), "rows", w.rows)
 	w.empty = nil
 }

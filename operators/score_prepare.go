@@ -28,25 +28,21 @@ func prepareScore(ctx context.Context, cfg *pipeline.Config) (pipeline.Preparati
 	return pipeline.Preparation{Value: p, Wants: wants}, errors.Join(emitErr, loadErr, checkDevice(cfg))
 }
 
-// wants lists the features, the kept columns, and what later nodes want other than the results.
+// wants lists the model's inputs, the kept columns, and what later nodes want other than the results.
 func (p preparedScore) wants(cfg *pipeline.Config, later []arrow.Field) []arrow.Field {
-	wants := p.file.Inputs()
-	for i := range wants {
-		// Such names match by value in a column of any type, so the column need not turn 42 into "42".
-		if names := p.file.Ensemble().Feature(i).Categories; len(names) > 0 && !slices.ContainsFunc(names, isText) {
-			wants[i].Type = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.PrimitiveTypes.Float64}
+	wants := renamed(p.file.Inputs(), cfg.Strings("features"))
+	if bundle, _ := p.file.Bundle(); bundle.Transform != nil {
+		wants = rawWants(cfg, wants)
+	} else {
+		for i := range wants {
+			// Such names match by value in a column of any type, so the column need not turn 42 into "42".
+			if names := p.file.Ensemble().Feature(i).Categories; len(names) > 0 && !slices.ContainsFunc(names, isText) {
+				wants[i].Type = anyValues
+			}
 		}
 	}
-	if names := cfg.Strings("features"); len(names) == len(wants) {
-		for i, name := range names {
-			wants[i].Name = name
-		}
-	}
-	for _, name := range cfg.Strings("keep") {
-		wants = append(wants, arrow.Field{Name: name, Type: arrow.Null, Nullable: true})
-	}
-	return append(wants, slices.DeleteFunc(later, func(f arrow.Field) bool {
-		result, ok := strings.CutPrefix(f.Name, cfg.String("prefix"))
+	return append(wants, passedWants(cfg, later, func(name string) bool {
+		result, ok := strings.CutPrefix(name, cfg.String("prefix"))
 		return ok && slices.Contains(p.emit, result)
 	})...)
 }

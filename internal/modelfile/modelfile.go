@@ -29,9 +29,9 @@ type Settings struct {
 // File is a loaded model.
 type File struct {
 	*model.Model
-	// Version is the start of the file's SHA-256, in hexadecimal.
-	Version  string
-	settings Settings
+	// Version is the start of SHA256, which is the file's [Digest].
+	Version, SHA256 string
+	settings        Settings
 }
 
 // Error is a failure to load, with the setting at fault.
@@ -73,13 +73,40 @@ func Load(ctx context.Context, s Settings) (*File, error) {
 	if err != nil {
 		return nil, &Error{"model", err}
 	}
-	ensemble, err := format.Parse(data, options)
+	m, err := model.Parse(data, options)
 	if err != nil {
-		return nil, &Error{"model", fmt.Errorf("%s: %w", s.Path, err)}
+		return nil, &Error{s.blame(err, options), fmt.Errorf("%s: %w", s.Path, err)}
 	}
-	const versionBytes = 6
+	const versionDigits = 12
+	digest := Digest(data)
+	return &File{Model: m, SHA256: digest, Version: digest[:versionDigits], settings: s}, nil
+}
+
+// blame returns the setting at fault for an error in parsing.
+func (s Settings) blame(err error, options format.Options) string {
+	switch {
+	case !errors.Is(err, model.ErrSettled):
+		return "model"
+	case options.Rounds != 0:
+		return "rounds"
+	case s.Categories != "":
+		return "categories"
+	}
+	return "category_columns"
+}
+
+// Digest returns the SHA-256 of a file's content, in hexadecimal.
+func Digest(data []byte) string {
 	digest := sha256.Sum256(data)
-	return &File{Model: model.New(ensemble), Version: hex.EncodeToString(digest[:versionBytes]), settings: s}, nil
+	return hex.EncodeToString(digest[:])
+}
+
+// ParseZeros reads the setting zeros. The model refuses a word that it does not know.
+func ParseZeros(text string) model.Zeros {
+	if text = strings.ToLower(strings.TrimSpace(text)); text == "auto" {
+		return model.ZerosAuto
+	}
+	return model.Zeros(text)
 }
 
 func parseRounds(text string) (int, error) {

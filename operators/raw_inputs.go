@@ -1,0 +1,76 @@
+package operators
+
+import (
+	"slices"
+
+	"github.com/apache/arrow/go/v15/arrow"
+
+	"github.com/windrowml/windrow/pipeline"
+	"github.com/windrowml/windrow/transform"
+)
+
+// anyValues is the want for a column whose type a source is free to infer.
+var anyValues = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.PrimitiveTypes.Float64}
+
+// rawWants returns what a transform wants of a source that infers types, given the columns that it reads.
+//
+// A transform parses numbers itself, and counts stray text where a reader would refuse the record. So it asks for
+// text, unless the column is also passed on, where 42 must not turn into "42".
+func rawWants(cfg *pipeline.Config, inputs []arrow.Field) []arrow.Field {
+	kept := cfg.Strings("keep")
+	for i, input := range inputs {
+		switch id := input.Type.ID(); {
+		case id == arrow.STRING:
+		case (arrow.IsFloating(id) || arrow.IsInteger(id)) && cfg.IsSet("keep") && !slices.Contains(kept, input.Name):
+			inputs[i].Type = arrow.BinaryTypes.String
+		default:
+			inputs[i].Type = anyValues
+		}
+	}
+	return inputs
+}
+
+// renamed gives the inputs the names that the user has listed for them, if those can be told apart.
+func renamed(inputs []arrow.Field, listed []string) []arrow.Field {
+	if len(listed) == len(inputs) {
+		for i, name := range listed {
+			inputs[i].Name = name
+		}
+	}
+	return inputs
+}
+
+// inputCounters holds the counters of each column that is read.
+type inputCounters []struct{ null, unseen, unparsable, empty *pipeline.Counter }
+
+func newInputCounters(cfg *pipeline.Config, schema *arrow.Schema, columns []int) inputCounters {
+	counters := make(inputCounters, len(columns))
+	seen := map[int]bool{}
+	for i, index := range columns {
+		if seen[index] { // a cell counts once
+			continue
+		}
+		c, name := &counters[i], schema.Field(index).Name
+		c.null, c.unseen = cfg.Counter(name, pipeline.CauseNull), cfg.Counter(name, pipeline.CauseUnseen)
+		c.unparsable, c.empty = cfg.Counter(name, pipeline.CauseUnparsable), cfg.Counter(name, pipeline.CauseEmpty)
+		seen[index] = true
+	}
+	return counters
+}
+
+func (counters inputCounters) add(counts []transform.Counts) {
+	for i, n := range counts {
+		if c := &counters[i]; c.null != nil {
+			c.null.Add(n.Null)
+			c.unseen.Add(n.Unseen)
+			c.unparsable.Add(n.Unparsable)
+			c.empty.Add(n.Empty)
+		}
+	}
+}
+
+func logWarnings(cfg *pipeline.Config, warnings []string) {
+	for _, warning := range warnings {
+		cfg.Env().Logger.Warn(warning)
+	}
+}
