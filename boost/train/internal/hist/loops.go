@@ -1,0 +1,52 @@
+package hist
+
+import (
+	"github.com/windrowml/windrow/boost/train/internal/bins"
+	"github.com/windrowml/windrow/boost/train/internal/grow"
+)
+
+// The loops in this file define the results of their twins in assembly.
+
+const (
+	// passFeatures is the most features that one pass over a block of rows serves.
+	passFeatures = 10
+	// lookAhead is how many entries ahead a row is prefetched. That many must follow a block in memory.
+	lookAhead = 16
+)
+
+// entry is a row to be added up.
+type entry struct {
+	sum grow.Sum
+	row int
+}
+
+// addRows adds each entry to a slot of each feature. starts has the features' first slots, and
+// codes a row of as many codes after another.
+func addRows[C bins.Code](dst histogram, starts []int, codes []C, entries []entry) {
+	passes := (len(starts) + passFeatures - 1) / passFeatures
+	for pass := 0; pass < passes && len(entries) > 0; pass++ {
+		from, to := len(starts)*pass/passes, len(starts)*(pass+1)/passes
+		addPass(dst, starts[from:to], codes[from:], len(starts), entries)
+	}
+}
+
+func addPassGo[C bins.Code](dst histogram, starts []int, codes []C, stride int, entries []entry) {
+	for _, e := range entries {
+		for i, code := range codes[e.row*stride:][:len(starts)] {
+			slot := &dst[starts[i]+int(code)]
+			*slot = slot.Plus(e.sum)
+		}
+	}
+}
+
+func add(dst, src histogram) {
+	for i, sum := range src[:len(dst)] {
+		dst[i] = dst[i].Plus(sum)
+	}
+}
+
+func subtractGo(dst, src histogram) {
+	for i, sum := range src[:len(dst)] {
+		dst[i] = dst[i].Minus(sum)
+	}
+}
