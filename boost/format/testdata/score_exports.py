@@ -14,11 +14,12 @@ def predict(path: Path) -> list[float]:
     booster.set_param({"nthread": 1})
     case = json.loads(path.with_suffix(".rows").read_text(encoding="utf-8"))
     columns = [np.array(column, dtype=np.float32) for column in case["columns"]]
-    frame = pd.DataFrame(dict(zip(booster.feature_names or range(len(columns)), columns)))
+    headers = booster.feature_names or range(len(columns))
+    frame = pd.DataFrame(dict(zip(headers, columns, strict=True)))
     if not any(case["categories"]):
         matrix = xgboost.DMatrix(frame.to_numpy(), feature_names=booster.feature_names)
         return [float(x) for x in booster.predict(matrix).ravel()]
-    for name, names in zip(frame.columns, case["categories"]):
+    for name, names in zip(frame.columns, case["categories"], strict=True):
         if names:
             # In another order than the model's, so that XGBoost must go by the exported names.
             values = frame[name].map(dict(enumerate(names)))
