@@ -97,6 +97,11 @@ type fitter struct {
 	filler filler
 }
 
+var advice = map[step.Reads]string{
+	step.Numbers: ", as they are not numbers; for categories, use ordinal or one_hot",
+	step.Times:   " as a date; if they count from 1970, set epoch_unit to their unit",
+}
+
 func (f *fitter) fitColumn(ctx context.Context, column recipe.Column) error {
 	index, err := findColumn(f.table.Schema(), column.Name)
 	if err != nil {
@@ -108,12 +113,15 @@ func (f *fitter) fitColumn(ctx context.Context, column recipe.Column) error {
 		return err
 	}
 	for _, steps := range column.Chains {
-		if err := steps.Reads().Accepts(cell.ValueType(field.Type)); err != nil {
+		if err := steps[0].Kind.Reads.Accepts(cell.ValueType(field.Type)); err != nil {
 			return wrongType(field, err)
 		}
 		root, err := f.fit(ctx, steps, in, 0)
 		if err != nil {
 			return fmt.Errorf("column %q: %w", column.Name, err)
+		}
+		if bad := in.Count(step.Unparsable); bad > 0 && bad+in.Count(step.Null)+in.Count(step.Empty) >= in.Rows() {
+			return fmt.Errorf("column %q: %s can read none of its values%s", column.Name, root.kind.Name, advice[root.kind.Reads])
 		}
 		if _, err := root.check(cell.ValueType(field.Type)); err != nil {
 			return wrongType(field, err)

@@ -57,6 +57,9 @@ func NewCategories(names []string) *Categories {
 	return c
 }
 
+// AllPlain reports whether every name is a number or a boolean in its plain spelling.
+func (c *Categories) AllPlain() bool { return c.allPlain }
+
 func (c *Categories) ofValue(value []byte) int32 {
 	if code, ok := c.byValue[string(value)]; ok {
 		return code

@@ -5,4 +5,7 @@ package featurizer
 import "github.com/windrowml/windrow/transform/internal/step"
 
 // Kinds lists the package's featurizers.
-var Kinds = []*step.Kind{numberKind, ordinalKind}
+var Kinds = []*step.Kind{
+	numberKind, imputeKind, scaleKind, clipKind, logKind, binsKind,
+	ordinalKind, oneHotKind, frequencyKind, hashKind, targetKind, dateKind,
+}

@@ -3,12 +3,14 @@ package step
 import (
 	"math"
 	"strconv"
+	"strings"
 	"unsafe"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/scalar"
 )
 
 // Text returns a row's value as text, which is valid until the next call. Numbers are in their plain spelling, and
@@ -44,6 +46,22 @@ func (c *Column) Text(row int) string {
 		c.Mark(row, Null)
 	}
 	return c.spell(x, bits)
+}
+
+// Numeral is [Column.Text] for what should be a number or a date: it is trimmed, and a word such as NA is a null.
+func (c *Column) Numeral(row int) string {
+	if c.text == nil || c.Index(row) < 0 {
+		return c.Text(row)
+	}
+	switch text := strings.TrimSpace(c.text(c.values, c.Index(row))); {
+	case text == "":
+		c.Mark(row, Empty)
+	case scalar.IsMissing(Bytes(text)):
+		c.Mark(row, Null)
+	default:
+		return text
+	}
+	return c.fill
 }
 
 func (c *Column) spell(x float64, bits int) string {
@@ -82,15 +100,24 @@ func (k *Coder) Codes(c *Column) []int32 {
 	k.codes = cell.Resize(k.codes, c.rows)
 	k.lookUp(c)
 	for row, code := range k.codes {
-		switch {
-		case code >= 0:
-		case code == cell.Unseen:
-			c.Mark(row, Unseen)
-		default:
-			k.codes[row] = k.Categories.OfName(c.Text(row)) // marks it, and finds the fill
+		if code < 0 {
+			k.codes[row] = k.reconsider(c, row, code)
 		}
 	}
 	return k.codes
+}
+
+func (k *Coder) reconsider(c *Column, row int, code int32) int32 {
+	switch {
+	case code == cell.Missing:
+		code = k.Categories.OfName(c.Text(row)) // marks the row, and finds the fill
+	case c.text != nil && k.Categories.AllPlain():
+		code = k.Categories.OfName(c.Numeral(row))
+	}
+	if code == cell.Unseen {
+		c.Mark(row, Unseen)
+	}
+	return code
 }
 
 func (k *Coder) lookUp(c *Column) {

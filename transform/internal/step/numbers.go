@@ -3,7 +3,6 @@ package step
 import (
 	"errors"
 	"math"
-	"strings"
 	"unsafe"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -80,30 +79,17 @@ func (c *Column) numberAt(row int) float64 {
 	case c.text == nil:
 		return c.number(c.values, at)
 	}
-	text := c.present(row, c.text(c.values, at))
-	if len(text) == 0 {
+	text := c.Numeral(row)
+	if text == "" {
 		return math.NaN()
 	}
-	x, ok := ParseNumber(text)
+	x, ok := ParseNumber(Bytes(text))
 	if !ok {
 		c.Mark(row, Unparsable)
 	} else if math.IsNaN(x) {
 		c.Mark(row, Null)
 	}
 	return x
-}
-
-// present trims the text of a number or a date. If it is blank, or a word such as NA, it marks the row and returns nil.
-func (c *Column) present(row int, text string) []byte {
-	switch trimmed := Bytes(strings.TrimSpace(text)); {
-	case len(trimmed) == 0:
-		c.Mark(row, Empty)
-	case scalar.IsMissing(trimmed):
-		c.Mark(row, Null)
-	default:
-		return trimmed
-	}
-	return nil
 }
 
 // ParseNumber reads trimmed text as a number or a boolean. If it is neither, the result is NaN.

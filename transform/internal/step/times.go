@@ -33,6 +33,14 @@ func timeGetter(t arrow.DataType) func(arrow.Array, int) scalar.Time {
 	return nil
 }
 
+// Time returns a row's value if the column has a type for dates or timestamps, and the row is not null.
+func (c *Column) Time(row int) (t scalar.Time, ok bool) {
+	if c.time == nil || c.Index(row) < 0 {
+		return t, false
+	}
+	return c.time(c.values, c.Index(row)), true
+}
+
 // split turns ticks since 1970 into a time.
 func split(ticks, perSecond int64) scalar.Time {
 	seconds, rest := ticks/perSecond, ticks%perSecond
