@@ -83,9 +83,7 @@ func (r *Run) settleSinks(last bool) (durable bool, err error) {
 	durable = true
 	failed := r.err() != nil
 	for _, n := range r.nodes {
-		n.partial = failed || n.partial || slices.ContainsFunc(n.upstream(), func(up *planNode) bool {
-			return r.nodes[up.index].partial
-		})
+		n.partial = failed || n.partial || slices.ContainsFunc(n.inputs, func(e *edge) bool { return r.nodes[e.from.index].partial })
 		if n.partial {
 			durable = durable && !n.holdsCommits()
 		} else if finisher, ok := n.writer.(Finisher); ok {

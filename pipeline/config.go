@@ -30,6 +30,7 @@ type scope struct {
 	node, dir string
 	env       Env
 	wanted    []arrow.Field
+	unread    []string
 	badValues badValues
 }
 
@@ -104,7 +105,11 @@ func (c *Config) Column(name string, schema *arrow.Schema, column string) (int, 
 	case 1:
 		return indices[0], nil
 	case 0:
-		return 0, placedError{at, fmt.Errorf("no column %q%s", column, hintOrList(column, columnNames(schema), "columns"))}
+		if slices.Contains(c.scope.unread, column) {
+			return 0, placedError{at, fmt.Errorf("no column %q; the input has it, but the source's settings leave it out", column)}
+		}
+		known := append(columnNames(schema), c.scope.unread...)
+		return 0, placedError{at, fmt.Errorf("no column %q%s", column, hintOrList(column, known, "columns"))}
 	default:
 		return 0, placedError{at, fmt.Errorf("%d columns are named %q", len(indices), column)}
 	}

@@ -21,8 +21,8 @@
 //	sink      [SinkPlan]       [Sink]       [Writer]
 //
 // A worker's value that implements [io.Closer] is closed before the shared one. Further abilities are optional
-// interfaces on the shared value: [Committer], [Finisher], [Stateful]. Plans and other structs will gain fields, so
-// name the fields in their literals.
+// interfaces: [Committer], [Finisher] and [Stateful] on the shared value, [Tracer] and [Splitter] on a processor.
+// Plans and other structs will gain fields, so name the fields in their literals.
 //
 // Records passed as arguments are borrowed: keeping one means Retain. Records returned belong to the caller.
 //
@@ -32,6 +32,9 @@
 // wait. A free worker takes the next chunk and carries it through the whole graph: decode, operators, encode. Only
 // then does it wait for the previous chunk of the same partition, and write. So one file or one partition uses every
 // worker and still comes out in order. Chunks leave the queue in order, so the oldest never waits for another.
+//
+// The worker visits each node once for a chunk, after its inputs. Every row carries its place in the chunk, so branches
+// that merge again do so in the source's order, wherever the batches were cut.
 //
 // # Checkpoints
 //

@@ -60,3 +60,74 @@ func (p Problem) Error() string {
 
 // Unwrap returns the cause.
 func (p Problem) Unwrap() error { return p.Err }
+
+// FileConflictError is the [Problem] of a node that cannot share a file with another.
+type FileConflictError struct {
+	// Path is as the node has it, with "-" for a standard stream.
+	Path string
+	// Other is the other node, or empty if the file is the job's own.
+	Other string
+	// Writes and OtherWrites are both false only if both nodes read standard input.
+	Writes, OtherWrites bool
+}
+
+func (e *FileConflictError) Error() string {
+	name := e.Path
+	if name == standardStream {
+		name = "standard output"
+	}
+	switch {
+	case !e.Writes:
+		return fmt.Sprintf("node %q already reads standard input", e.Other)
+	case e.Other == "":
+		return "would overwrite the job file"
+	case e.OtherWrites:
+		return fmt.Sprintf("node %q already writes %s; give one sink several inputs instead", e.Other, name)
+	}
+	return fmt.Sprintf("would overwrite %s, which node %q reads", name, e.Other)
+}
+
+// NodeError is the failure of a run at one node.
+type NodeError struct {
+	Node string
+	Err  error
+}
+
+func (e *NodeError) Error() string { return fmt.Sprintf("node %q: %v", e.Node, e.Err) }
+
+// Unwrap returns the cause.
+func (e *NodeError) Unwrap() error { return e.Err }
+
+// BadRecordError is in the [NodeError] of a source that met a bad record under on_error: fail. The fields are those
+// of [Rejected].
+type BadRecordError struct {
+	Partition    Partition
+	Offset, Line int64
+	Cause        error
+}
+
+// Position reads like "in.csv:12" or "payments partition 3 offset 42".
+func (e *BadRecordError) Position() string {
+	if e.Line > 0 {
+		return fmt.Sprintf("%s:%d", e.Partition.Stream, e.Line)
+	}
+	return fmt.Sprintf("%s partition %d offset %d", e.Partition.Stream, e.Partition.Index, e.Offset)
+}
+
+func (e *BadRecordError) Error() string {
+	return fmt.Sprintf("%s: %v (set on_error to go past bad records)", e.Position(), e.Cause)
+}
+
+// Unwrap returns the cause.
+func (e *BadRecordError) Unwrap() error { return e.Cause }
+
+// RowError is an error of Process about one row of its input, from 0. The engine says where that row came from.
+type RowError struct {
+	Row int
+	Err error
+}
+
+func (e *RowError) Error() string { return e.Err.Error() }
+
+// Unwrap returns the cause.
+func (e *RowError) Unwrap() error { return e.Err }

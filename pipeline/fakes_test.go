@@ -95,7 +95,7 @@ func (w *world) Write(p []byte) (n int, err error) {
 
 func (w *world) registry() *pipeline.Registry {
 	registry := pipeline.NewRegistry()
-	require.NoError(w.t, registry.Add(w.sourceKind(), w.copyKind(), w.countKind(), w.sinkKind(), settingsKind(nil)))
+	require.NoError(w.t, registry.Add(w.sourceKind(), w.copyKind(), w.countKind(), w.dealKind(), w.sinkKind(), settingsKind(nil)))
 	return registry
 }
 
@@ -159,11 +159,12 @@ func (w *world) sourceKind() pipeline.Kind {
 			{Name: "endless", Type: pipeline.TypeBool},
 			{Name: "schema", Type: pipeline.TypeSchema},
 			{Name: "path", Type: pipeline.TypeInputFile},
+			{Name: "unread", Type: pipeline.TypeStrings},
 		},
 		Examples: []string{"topic: {batch: 5}"},
 		PlanSource: func(_ context.Context, cfg *pipeline.Config) (pipeline.SourcePlan, error) {
 			plan := pipeline.SourcePlan{Schema: messageSchema, Resumes: cfg.Bool("resumes"), Unbounded: cfg.Bool("endless")}
-			if cfg.IsSet("schema") {
+			if plan.Unread = cfg.Strings("unread"); cfg.IsSet("schema") {
 				plan.Schema = cfg.Schema("schema")
 			}
 			plan.Open = func(ctx context.Context) (pipeline.Source, error) {

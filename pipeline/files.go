@@ -46,6 +46,7 @@ func appendFileUses(uses []fileUse, n *planNode, cfg *Config) []fileUse {
 			uses = appendFileUses(uses, n, cfg.Object(f.Name))
 		case TypeInputFile, TypeOutputFile:
 			use := fileUse{node: n, at: cfg.at.in(f.Name), path: cfg.String(f.Name), writes: f.Type == TypeOutputFile}
+			n.writesStdout = n.writesStdout || use.writes && use.path == standardStream
 			if use.path != "" {
 				uses = append(uses, use.identified(&cfg.scope.env))
 			}
@@ -88,18 +89,9 @@ func reportConflict(a, b fileUse, found *problems) {
 		a, b = b, a
 	}
 	a.node.broken = true
-	name := a.path
-	if name == standardStream {
-		name = "standard output"
+	conflict := &FileConflictError{Path: a.path, Writes: a.writes, OtherWrites: b.writes}
+	if b.node != nil {
+		conflict.Other = b.node.Name
 	}
-	switch {
-	case !a.writes:
-		found.addf(a.at, "node %q already reads standard input", b.node.Name)
-	case b.node == nil:
-		found.addf(a.at, "would overwrite the job file")
-	case b.writes:
-		found.addf(a.at, "node %q already writes %s; give one sink several inputs instead", b.node.Name, name)
-	default:
-		found.addf(a.at, "would overwrite %s, which node %q reads", name, b.node.Name)
-	}
+	found.add(a.at, conflict)
 }

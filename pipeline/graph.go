@@ -1,20 +1,37 @@
 package pipeline
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/apache/arrow/go/v15/arrow"
-
-	"github.com/windrowml/windrow/arrowio"
 )
 
 // maxRoutes bounds how many copies of one batch a node may get: each split that merges again doubles them.
 const maxRoutes = 1024
 
 func quote(s string) string { return strconv.Quote(s) }
+
+// edge carries rows from one node to another.
+type edge struct {
+	from, to *planNode
+	// output is the name of one of from's outputs, or empty for its main one.
+	output      string
+	deadLetters bool
+	slot        int // in to.inputs
+}
+
+func (e *edge) link() {
+	e.slot = len(e.to.inputs)
+	e.to.inputs = append(e.to.inputs, e)
+}
+
+// name is the edge's entry under from.
+func (e *edge) name() string {
+	if e.output == "" {
+		return e.from.Name
+	}
+	return e.from.Name + outputSeparator + e.output
+}
 
 // graph looks nodes up by name while their edges are resolved.
 type graph struct {
@@ -23,7 +40,7 @@ type graph struct {
 	found  *problems
 }
 
-// connect resolves from and dead_letter, and checks that every node is in use.
+// connect resolves from and dead_letter as far as nodes go. Their outputs are known only once they are planned.
 func connect(nodes []*planNode, found *problems) {
 	g := graph{byName: map[string]*planNode{}, found: found}
 	for _, n := range nodes {
@@ -31,23 +48,23 @@ func connect(nodes []*planNode, found *problems) {
 			g.fault(n, n.place(), "a node needs a name of its own")
 			continue
 		}
+		if strings.Contains(n.Name, outputSeparator) {
+			g.fault(n, n.place(), "a node's name cannot have a dot, which comes before the name of an output")
+		}
 		g.byName[n.Name], g.names = n, append(g.names, n.Name)
 	}
 	for _, n := range nodes {
 		g.connectInputs(n)
+	}
+	for _, n := range nodes {
 		g.connectDeadLetter(n)
 	}
 	if len(found.list) > 0 {
 		return // a misspelt name or setting leaves nodes unconnected, which is no further fault
 	}
 	for _, n := range nodes {
-		if !n.isSource() && len(n.upstream()) == 0 {
+		if !n.isSource() && len(n.inputs) == 0 {
 			g.fault(n, n.place(), `has no input; add "from: NODE"`)
-		}
-	}
-	for _, n := range nodes {
-		if len(found.list) == 0 && !n.isSink() && len(n.outputs) == 0 {
-			found.addf(n.place(), "its rows go nowhere; add a sink with \"from: %s\"", n.Name)
 		}
 	}
 }
@@ -77,14 +94,20 @@ func (g graph) connectInputs(n *planNode) {
 			return
 		}
 		at := n.place().in(keyFrom, name)
-		switch input := g.find(n, at, keyFrom, name); {
+		node, output := name, ""
+		if before, after, _ := strings.Cut(name, outputSeparator); g.byName[name] == nil && after != "" {
+			node, output = before, after
+		}
+		switch input := g.find(n, at, keyFrom, node); {
 		case input == nil:
 		case input.isSink():
-			g.fault(n, at, "from: %q is a sink and has no output", name)
-		case slices.Contains(n.inputs, input):
+			g.fault(n, at, "from: %q is a sink and has no output", node)
+		case slices.ContainsFunc(input.readers[output], func(e *edge) bool { return e.to == n }):
 			g.fault(n, at, "from: %q is named twice", name)
 		default:
-			n.inputs, input.outputs = append(n.inputs, input), append(input.outputs, n)
+			e := &edge{from: input, to: n, output: output}
+			e.link()
+			input.readers[output], input.outputs = append(input.readers[output], e), append(input.outputs, n)
 		}
 	}
 }
@@ -99,7 +122,8 @@ func (g graph) connectDeadLetter(n *planNode) {
 	case target.isSource():
 		g.fault(n, at, "dead_letter: %q is a source and takes no input", target.Name)
 	default:
-		n.deadLetter, target.rejectsOf = target, append(target.rejectsOf, n)
+		n.deadLetter = &edge{from: n, to: target, deadLetters: true}
+		n.deadLetter.link()
 	}
 }
 
@@ -119,9 +143,9 @@ func sortNodes(nodes []*planNode, found *problems) []*planNode {
 		}
 		path = append(path, n)
 		count := 0
-		for _, up := range n.upstream() {
-			visit(up)
-			count += routes[up]
+		for _, e := range n.inputs {
+			visit(e.from)
+			count += routes[e.from]
 		}
 		if count > maxRoutes {
 			n.broken, count = true, 1
@@ -144,39 +168,4 @@ func describeCycle(cycle []*planNode) string {
 		names = append(names, n.Name)
 	}
 	return strings.Join(names, " -> ")
-}
-
-// schemaDifference names the first column whose name or type differs, or returns "".
-func schemaDifference(a, b *arrow.Schema) string {
-	if a == b {
-		return ""
-	}
-	for i := range min(a.NumFields(), b.NumFields()) {
-		if x, y := a.Field(i), b.Field(i); x.Name != y.Name || !arrow.TypeEqual(x.Type, y.Type) {
-			return fmt.Sprintf("column %d is %q (%s) in one and %q (%s) in the other",
-				i+1, x.Name, arrowio.TypeName(x), y.Name, arrowio.TypeName(y))
-		}
-	}
-	if a.NumFields() > b.NumFields() {
-		a, b = b, a
-	}
-	if a.NumFields() < b.NumFields() {
-		return fmt.Sprintf("only one has column %q", b.Field(a.NumFields()).Name)
-	}
-	return ""
-}
-
-// nullableInEither returns a, with nulls allowed wherever b allows them.
-func nullableInEither(a, b *arrow.Schema) *arrow.Schema {
-	fields, changed := a.Fields(), false
-	for i := range fields {
-		if !fields[i].Nullable && b.Field(i).Nullable {
-			fields[i].Nullable, changed = true, true
-		}
-	}
-	if !changed {
-		return a
-	}
-	metadata := a.Metadata()
-	return arrow.NewSchema(fields, &metadata)
 }

@@ -24,8 +24,10 @@ type Node struct {
 	Name string
 	// Kind is the name of a [Kind] in the registry.
 	Kind string
-	// From names the inputs. Several must have the same schema.
+	// From names the inputs: "NODE", or "NODE.OUTPUT" for a named output. Several must have the same schema.
 	From []string
+	// Discard names those of the node's outputs whose rows are to be dropped.
+	Discard []string
 	// Settings hold what a job file would: strings, or Go's own numbers, booleans and durations; slices for lists;
 	// [Map] or maps with string keys for mappings; an *arrow.Schema for a schema. Nil means not set.
 	// "${NAME}" has no special meaning here.

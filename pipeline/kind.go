@@ -33,11 +33,33 @@ type Kind struct {
 	PlanSink     func(ctx context.Context, cfg *Config, in Input) (SinkPlan, error)
 }
 
+// Role is the place that a kind of node has in a graph.
+type Role string
+
+// The roles, one for each of a [Kind]'s plan functions.
+const (
+	RoleSource   Role = "source"
+	RoleOperator Role = "operator"
+	RoleSink     Role = "sink"
+)
+
+func (k *Kind) role() Role {
+	switch {
+	case k.PlanSource != nil:
+		return RoleSource
+	case k.PlanSink != nil:
+		return RoleSink
+	}
+	return RoleOperator
+}
+
 // Input describes what flows into a node.
 type Input struct {
 	Schema *arrow.Schema
 	// Unbounded and Resumes are true if they are for any source upstream; see [SourcePlan].
 	Unbounded, Resumes bool
+	// Unread is [SourcePlan.Unread] of the sources upstream. [Config.Column] takes it into account.
+	Unread []string
 	// Prepared is the node's own [Preparation.Value].
 	Prepared any
 }

@@ -15,11 +15,15 @@ import (
 )
 
 const (
-	keyNodes = "nodes"
-	keyFrom  = "from"
+	keyNodes   = "nodes"
+	keyFrom    = "from"
+	keyDiscard = "discard"
 	// extensionPrefix marks top-level keys that are ignored, as a place for anchors.
 	extensionPrefix = "x-"
 )
+
+// nodeKeys may stand beside a node's kind.
+var nodeKeys = []string{keyFrom, keyDiscard}
 
 // LoadJob reads a job file. lookupEnv, usually [os.LookupEnv], gives the values of ${NAME}; nil means that none is
 // set. The error is a [*JobError]. Only a file that is not YAML, or holds no mapping, is refused here: [Job.Plan]
@@ -93,14 +97,22 @@ func parseNode(name string, body *yamltree.Node, found *problems) Node {
 	}
 	var kinds []yamltree.Item
 	for _, item := range body.Items {
-		if item.Key != keyFrom {
+		var err error
+		switch {
+		case !slices.Contains(nodeKeys, item.Key):
 			kinds = append(kinds, item)
-		} else if item.Value.Shape != yamltree.Null {
-			var err error
+		case item.Value.Shape == yamltree.Null:
+		case item.Key == keyFrom:
 			if node.From, err = toStrings(goValue(item.Value)); err != nil {
 				found.addf(at.in(keyFrom), "from must be a node's name or a list of names")
-				return node
 			}
+		default:
+			if node.Discard, err = toStrings(goValue(item.Value)); err != nil {
+				found.addf(at.in(keyDiscard), "discard must be an output's name or a list of names")
+			}
+		}
+		if err != nil {
+			return node
 		}
 	}
 	switch {
@@ -121,7 +133,7 @@ func parseNode(name string, body *yamltree.Node, found *problems) Node {
 
 func reportExtraKeys(at place, items []yamltree.Item, found *problems) {
 	for _, item := range items {
-		if hint := suggest.Hint(item.Key, []string{keyFrom}); hint != "" {
+		if hint := suggest.Hint(item.Key, nodeKeys); hint != "" {
 			found.addf(at.in(item.Key), "unknown key %q%s", item.Key, hint)
 			return
 		}
@@ -154,7 +166,8 @@ func goValue(n *yamltree.Node) any {
 var jobFields = []Field{
 	{Name: "name", Type: TypeString, Doc: "The job's name, for plans and logs."},
 	{Name: keyNodes, Type: TypeObject, Doc: "The graph: a mapping from names to nodes. Each node has one kind, and " +
-		"all but sources have `from`, which names one input or several."},
+		"all but sources have `from`, which names one input or several: `NODE`, or `NODE.OUTPUT`. " +
+		"`discard` lists those of a node's named outputs whose rows are to be dropped."},
 	{Name: "delivery", Type: TypeString, Default: "at_least_once",
 		Doc: "What a crash may do to the output. Only `at_least_once` is supported: rows may repeat, and none is lost."},
 	{Name: "workers", Type: TypeInt, Min: 0, Max: maxWorkers,

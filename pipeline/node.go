@@ -10,6 +10,8 @@ import (
 type SourcePlan struct {
 	// Schema is that of every record that the source's decoders return.
 	Schema *arrow.Schema
+	// Unread names the columns that the input has and the settings leave out, for the sake of error messages.
+	Unread []string
 	// Detail is one line for the printed plan. It must hold no secret.
 	Detail string
 	// Unbounded says that the source goes on until the job is stopped.
@@ -82,12 +84,22 @@ type Rejected struct {
 
 // OperatorPlan is what planning knows of an operator.
 type OperatorPlan struct {
-	// Schema is that of every record that the operator's processors return.
+	// Schema is that of the main output: the records that Process returns. It is nil if there are only Outputs.
 	Schema *arrow.Schema
+	// Outputs are read as "NODE.NAME". If there are any, the operator's processors are [Splitter]s.
+	Outputs []Output
 	// Detail is one line for the printed plan, such as the kernel chosen. It must hold no secret.
 	Detail string
 	// Open acquires what the workers share, such as a device. Its context lasts only for the call.
 	Open func(ctx context.Context) (Operator, error)
+}
+
+// Output is a named output of an operator. A job must read or discard it.
+type Output struct {
+	Name   string
+	Schema *arrow.Schema
+	// Optional lets a job ignore the output. It is for rows that the node is there to leave out.
+	Optional bool
 }
 
 // Operator is the part of a running operator that all workers share.
@@ -103,8 +115,33 @@ type Operator interface {
 type Processor interface {
 	// Process returns a record that the caller releases, or nil for no rows. The input is borrowed and never empty.
 	// The result stays in use while Process is called again, so it must not share buffers with the next one.
-	// An error fails the job.
+	// An error fails the job; see [RowError].
 	Process(ctx context.Context, in arrow.Record) (arrow.Record, error)
+}
+
+// Tracer is a [Processor] that leaves out or repeats rows, and says which, so that they keep their order where branches
+// merge. Without it, a result as long as the input is taken to match it row for row, and any other is merged after
+// the rest of its batch.
+type Tracer interface {
+	// Origins returns the row of the input from which each row of the last result came, or nil to say nothing.
+	// The next Process may reuse the slice.
+	Origins() []int32
+}
+
+// Splitter is the [Processor] of an operator that has [OperatorPlan.Outputs].
+type Splitter interface {
+	// Parts is called once after each Process that succeeds, and returns what goes to each of the outputs, in their
+	// order. The caller releases the records. The next Process may reuse the slices.
+	Parts() []Part
+}
+
+// Part is what one named output gets of a batch. The zero value is no rows.
+type Part struct {
+	// Record holds the rows. If it is nil, they are the input's rows at Origins, which must then ascend without
+	// repeats; the engine copies them only if they are read.
+	Record arrow.Record
+	// Origins is as in [Tracer].
+	Origins []int32
 }
 
 // Stateful is an [Operator] whose state is part of every checkpoint, in a job with a state directory. It gets the

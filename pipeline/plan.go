@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -42,13 +43,16 @@ type planNode struct {
 	cfg   *Config
 	index int // in Plan.nodes
 
-	inputs, outputs []*planNode
-	onError         errorPolicy
-	deadLetter      *planNode
-	rejectsOf       []*planNode // the sources whose dead letters come here
+	inputs       []*edge            // those of from, and then dead letters
+	readers      map[string][]*edge // by output
+	outputs      []*planNode        // the nodes that read any of them
+	onError      errorPolicy
+	deadLetter   *edge
+	writesStdout bool
 
-	// flow is what leaves the node, or enters a sink. Its schema is nil if the node could not be planned.
+	// flow is what leaves the node's main output, or enters a sink.
 	flow        Input
+	planned     bool
 	inputSchema *arrow.Schema
 	broken      bool // a problem has been reported, and more would only follow from it
 
@@ -60,15 +64,12 @@ type planNode struct {
 	sink     SinkPlan
 }
 
-func (n *planNode) isSource() bool { return n.kind != nil && n.kind.PlanSource != nil }
-func (n *planNode) isSink() bool   { return n.kind != nil && n.kind.PlanSink != nil }
+func (n *planNode) isSource() bool { return n.kind != nil && n.kind.role() == RoleSource }
+func (n *planNode) isSink() bool   { return n.kind != nil && n.kind.role() == RoleSink }
 func (n *planNode) place() place   { return nodePlace(n.Name) }
 
 // holdsCommits reports whether the node is a sink that must be finished before its sources commit.
 func (n *planNode) holdsCommits() bool { return n.sink.DurableAtFinish && n.flow.Resumes }
-
-// upstream lists the nodes that send rows or dead letters here.
-func (n *planNode) upstream() []*planNode { return slices.Concat(n.inputs, n.rejectsOf) }
 
 // Plan checks the job and settles every schema. It reads models and the start of input files, but dials nothing and
 // creates nothing. Its error is a [*JobError], unless ctx ended.
@@ -94,6 +95,7 @@ func (j *Job) Plan(ctx context.Context, registry *Registry, env Env) (*Plan, err
 
 	nodes := j.declareNodes(registry, p.env, found)
 	connect(nodes, found)
+	whole := len(found.list) == 0
 	checkFiles(nodes, from.file, found)
 	p.nodes = sortNodes(nodes, found)
 	for _, n := range slices.Backward(p.nodes) {
@@ -104,6 +106,9 @@ func (j *Job) Plan(ctx context.Context, registry *Registry, env Env) (*Plan, err
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+	}
+	for _, n := range p.nodes {
+		n.checkUse(whole, found)
 	}
 	p.checkDurability(found)
 	p.workers = cmp.Or(p.workers, p.defaultWorkers())
@@ -142,7 +147,7 @@ func (e Env) withDefaults() Env {
 func (j *Job) declareNodes(registry *Registry, env Env, found *problems) []*planNode {
 	nodes := make([]*planNode, len(j.Nodes))
 	for i, node := range j.Nodes {
-		n := &planNode{Node: node, kind: registry.kinds[node.Kind]}
+		n := &planNode{Node: node, kind: registry.kinds[node.Kind], readers: map[string][]*edge{}}
 		nodes[i] = n
 		if n.kind == nil {
 			n.broken = true
@@ -169,13 +174,13 @@ func (n *planNode) plan(ctx context.Context, found *problems) {
 	if n.broken || !ok {
 		return
 	}
-	n.inputSchema, in.Prepared = in.Schema, n.prepared
+	n.inputSchema, in.Prepared, n.cfg.scope.unread = in.Schema, n.prepared, in.Unread
 	var err error
 	var opens bool
 	switch {
 	case n.isSource():
 		n.source, err = n.kind.PlanSource(ctx, n.cfg)
-		in = Input{Schema: n.source.Schema, Unbounded: n.source.Unbounded, Resumes: n.source.Resumes}
+		in = Input{Schema: n.source.Schema, Unbounded: n.source.Unbounded, Resumes: n.source.Resumes, Unread: n.source.Unread}
 		opens = n.source.Open != nil
 	case n.isSink():
 		n.sink, err = n.kind.PlanSink(ctx, n.cfg, in)
@@ -183,28 +188,35 @@ func (n *planNode) plan(ctx context.Context, found *problems) {
 	default:
 		n.operator, err = n.kind.PlanOperator(ctx, n.cfg, in)
 		in.Schema, opens = n.operator.Schema, n.operator.Open != nil
+		err = cmp.Or(err, n.operator.checkOutputs())
 	}
-	if err == nil && (in.Schema == nil || !opens) {
+	if err == nil && (in.Schema == nil && len(n.operator.Outputs) == 0 || !opens) {
 		err = errors.New("the kind's plan lacks a Schema or an Open function")
 	}
 	if err != nil {
 		found.add(n.place().in(n.Kind), err)
 		return
 	}
-	n.flow = in
+	n.flow, n.planned = in, true
 }
 
 // input merges what the node's inputs give it. It is false if one of them could not be planned, or they disagree.
 func (n *planNode) input(found *problems) (Input, bool) {
 	var in Input
 	var first string
-	for i, up := range n.upstream() {
-		schema, name := up.flow.Schema, "node "+quote(up.Name)
-		if i >= len(n.inputs) {
+	for _, e := range n.inputs {
+		up := e.from
+		schema, name := up.schemaOf(e.output), "node "+quote(e.name())
+		switch {
+		case e.deadLetters:
 			schema, name = deadLetterSchema, "the dead letters of "+quote(up.Name)
-		}
-		if schema == nil {
+		case !up.planned:
 			return in, false
+		case schema == nil:
+			found.addf(n.place().in(keyFrom, e.name()), "from: %w", up.noSuchOutput(e.output))
+			return in, false
+		case in.Unread == nil:
+			in.Unread = up.flow.Unread
 		}
 		if in.Schema == nil {
 			in.Schema, first = schema, name
@@ -235,11 +247,12 @@ func (p *Plan) checkDurability(found *problems) {
 	}
 }
 
-// Schema returns the output schema of a node, a sink's input schema, or nil if there is no such node.
-func (p *Plan) Schema(node string) *arrow.Schema {
+// Schema returns the schema of "NODE" or "NODE.OUTPUT", a sink's input schema, or nil if there is no such thing.
+func (p *Plan) Schema(name string) *arrow.Schema {
+	node, output, _ := strings.Cut(name, outputSeparator)
 	for _, n := range p.nodes {
 		if n.Name == node {
-			return n.flow.Schema
+			return n.schemaOf(output)
 		}
 	}
 	return nil

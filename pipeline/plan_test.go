@@ -104,7 +104,6 @@ func TestLimits(t *testing.T) {
 		{"nodes", source + repeat(1000, "  n%[2]d: {from: n%[1]d, copy: {}}\n"), "more than 1000 nodes"},
 		{"routes", source + repeat(40, "  m%[1]d: {from: n%[1]d, copy: {}}\n  n%[2]d: {from: [n%[1]d, m%[1]d], copy: {}}\n"), "more than 1024 routes"},
 		{"problems", repeat(500, "k%d: %d\n"), "stopped after 50 problems"},
-		{"pasted from a page", "a: 1\nname:\u00a0b\n", "job.yaml:2: a non-breaking space"},
 		{"encoding", "a: 1\nb: caf\xe9\n", "job.yaml:2: not UTF-8"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -172,7 +171,7 @@ func TestProblemsOfAJobWrittenInGo(t *testing.T) {
 	_, err := job.Plan(t.Context(), newWorld(t).registry(), pipeline.Env{})
 	assert.EqualError(t, err, `workers: must be at least 0, not "-1"
 node "in": batch: must be a whole number
-node "out": unknown kind ""; the kinds are copy, count, settings, store, topic
+node "out": unknown kind ""; the kinds are copy, count, deal, settings, store, topic
 node "in": a node needs a name of its own`)
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow"
+
+	"github.com/windrowml/windrow/internal/hint"
 )
 
 // Preparation is what an operator knows before its input's schema is settled.
@@ -12,7 +14,7 @@ type Preparation struct {
 	// Value reaches the plan function as [Input.Prepared].
 	Value any
 	// Wants, if set, returns the input columns that the operator and the nodes after it will read, each with the type
-	// that suits best, or with the null type if any will do. It is given what those later nodes want of its output.
+	// that suits best, or with the null type if any will do. It is given what those later nodes want of any of its outputs.
 	// Sources that infer their columns go by this; see [Config.Wanted].
 	Wants func(later []arrow.Field) []arrow.Field
 }
@@ -42,19 +44,34 @@ func (n *planNode) prepare(ctx context.Context, found *problems) {
 	}
 }
 
-// mergeWants lists each column once, with the first type that is asked for.
-func mergeWants(nodes []*planNode) []arrow.Field {
+// mergeWants lists each column once, with the first of the most definite wants. A column stays unparsed only for a
+// reader that has it to itself.
+func mergeWants(readers []*planNode) []arrow.Field {
 	var merged []arrow.Field
 	places := map[string]int{}
-	for _, n := range nodes {
+	for _, n := range readers {
 		for _, want := range n.wants {
-			switch i, listed := places[want.Name]; {
-			case !listed:
-				places[want.Name], merged = len(merged), append(merged, want)
-			case merged[i].Type.ID() == arrow.NULL:
+			i, listed := places[want.Name]
+			if !listed {
+				i = len(merged)
+				places[want.Name], merged = i, append(merged, want)
+			} else if definiteness(want) > definiteness(merged[i]) {
 				merged[i] = want
+			}
+			if hint.IsUnparsed(merged[i]) && (listed || len(readers) > 1) {
+				merged[i] = hint.Open(want.Name)
 			}
 		}
 	}
 	return merged
+}
+
+func definiteness(want arrow.Field) int {
+	switch {
+	case want.Type.ID() == arrow.NULL:
+		return 0
+	case hint.IsOpen(want):
+		return 1
+	}
+	return 2
 }

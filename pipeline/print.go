@@ -8,8 +8,29 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/windrowml/windrow/arrowio"
+	"github.com/windrowml/windrow/internal/column"
 )
+
+// NodeInfo describes one node of a plan.
+type NodeInfo struct {
+	Name, Kind string
+	Role       Role
+	// Detail is what the node says of itself in one line, such as its model and kernel. It may be empty.
+	Detail string
+	// WritesStdout says that the node has [Env.Stdout] to itself.
+	WritesStdout bool
+}
+
+// Nodes lists the nodes, each after its inputs.
+func (p *Plan) Nodes() []NodeInfo {
+	nodes := make([]NodeInfo, len(p.nodes))
+	for i, n := range p.nodes {
+		nodes[i] = NodeInfo{Name: n.Name, Kind: n.Kind, Role: n.kind.role(), Detail: n.detail(), WritesStdout: n.writesStdout}
+	}
+	return nodes
+}
+
+func (n *planNode) detail() string { return cmp.Or(n.source.Detail, n.operator.Detail, n.sink.Detail) }
 
 // String prints the nodes with the settings that the job gave them, their details and their columns. Secrets are hidden.
 func (p *Plan) String() string {
@@ -33,22 +54,35 @@ func (p *Plan) String() string {
 func (n *planNode) print(b *strings.Builder) {
 	fmt.Fprintf(b, "\n%s: %s", n.Name, n.Kind)
 	separator := " <- "
-	for i, up := range n.upstream() {
-		if b.WriteString(separator); i >= len(n.inputs) {
+	for _, e := range n.inputs {
+		if b.WriteString(separator); e.deadLetters {
 			b.WriteString("dead letters of ")
 		}
-		b.WriteString(up.Name)
+		b.WriteString(e.name())
 		separator = ", "
 	}
 	b.WriteString("\n")
 	for _, line := range n.cfg.describe() {
 		fmt.Fprintf(b, "  %s\n", line)
 	}
-	if detail := cmp.Or(n.source.Detail, n.operator.Detail, n.sink.Detail); detail != "" {
+	if detail := n.detail(); detail != "" {
 		fmt.Fprintf(b, "  # %s\n", detail)
 	}
-	if !n.isSink() {
-		fmt.Fprintf(b, "  -> %s\n", describeSchema(n.flow.Schema))
+	last := n.flow.Schema
+	if !n.isSink() && last != nil {
+		fmt.Fprintf(b, "  -> %s\n", describeSchema(last))
+	}
+	for _, o := range n.operator.Outputs {
+		fmt.Fprintf(b, "  %s%s -> ", outputSeparator, describeValue(o.Name))
+		switch {
+		case len(n.readers[o.Name]) == 0:
+			b.WriteString("discarded\n")
+		case last != nil && schemaDifference(last, o.Schema) == "":
+			b.WriteString("the same columns\n")
+		default:
+			last = o.Schema
+			fmt.Fprintf(b, "%s\n", describeSchema(last))
+		}
 	}
 }
 
@@ -98,7 +132,7 @@ func describeValue(value any) string {
 func describeSchema(schema *arrow.Schema) string {
 	columns := make([]string, schema.NumFields())
 	for i, f := range schema.Fields() {
-		columns[i] = describeValue(f.Name) + ": " + arrowio.TypeName(f)
+		columns[i] = describeValue(f.Name) + ": " + column.TypeName(f)
 	}
 	return "{" + strings.Join(columns, ", ") + "}"
 }

@@ -37,8 +37,9 @@ type lane struct {
 	last chan struct{} // closed when the newest task is done
 
 	// These belong to the task whose turn it is, and to the checkpoint during a pause.
-	next  int64
-	moved bool
+	next    int64
+	moved   bool
+	records int64 // good and bad, in this run
 }
 
 // task is a chunk on a worker.
@@ -48,6 +49,10 @@ type task struct {
 	previous chan struct{} // closed when it is this task's turn; nil for the first of a lane
 	done     chan struct{}
 	hasTurn  bool
+
+	// These are what decoding found.
+	goodRows int64
+	rejected []Rejected
 }
 
 func newQueue(workers int) *queue {

@@ -12,17 +12,13 @@ func (r *Registry) WriteReference(w io.Writer) error {
 	var b strings.Builder
 	b.WriteString("## Job\n")
 	writeFieldTable(&b, jobFields)
-	for _, role := range []struct {
+	for _, section := range []struct {
 		title string
-		has   func(*Kind) bool
-	}{
-		{"Sources", func(k *Kind) bool { return k.PlanSource != nil }},
-		{"Operators", func(k *Kind) bool { return k.PlanOperator != nil }},
-		{"Sinks", func(k *Kind) bool { return k.PlanSink != nil }},
-	} {
-		names := slices.DeleteFunc(r.names(), func(name string) bool { return !role.has(r.kinds[name]) })
+		role  Role
+	}{{"Sources", RoleSource}, {"Operators", RoleOperator}, {"Sinks", RoleSink}} {
+		names := slices.DeleteFunc(r.names(), func(name string) bool { return r.kinds[name].role() != section.role })
 		if len(names) > 0 {
-			fmt.Fprintf(&b, "\n## %s\n", role.title)
+			fmt.Fprintf(&b, "\n## %s\n", section.title)
 		}
 		for _, name := range names {
 			writeKind(&b, r.kinds[name])

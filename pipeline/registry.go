@@ -38,7 +38,7 @@ func (r *Registry) Add(kinds ...Kind) error {
 func (r *Registry) names() []string { return slices.Sorted(maps.Keys(r.kinds)) }
 
 func (k *Kind) check() error {
-	if k.Name == "" || k.Name == keyFrom {
+	if k.Name == "" || slices.Contains(nodeKeys, k.Name) {
 		return errors.New("needs another name")
 	}
 	planners := []bool{k.PlanSource != nil, k.PlanOperator != nil, k.PlanSink != nil}

@@ -70,15 +70,8 @@ func convertErrorPolicy(value any) (errorPolicy, error) {
 	return errorPolicy{deadLetter: node}, nil
 }
 
-func describePosition(p Partition, bad Rejected) string {
-	if bad.Line > 0 {
-		return fmt.Sprintf("%s:%d", p.Stream, bad.Line)
-	}
-	return fmt.Sprintf("%s partition %d offset %d", p.Stream, p.Index, bad.Offset)
-}
-
-func badRecordError(p Partition, bad Rejected) error {
-	return fmt.Errorf("%s: %w (set on_error to go past bad records)", describePosition(p, bad), bad.Cause)
+func badRecordError(p Partition, bad Rejected) *BadRecordError {
+	return &BadRecordError{Partition: p, Offset: bad.Offset, Line: bad.Line, Cause: bad.Cause}
 }
 
 // rejectLog limits how often a source logs its bad records.
@@ -104,7 +97,7 @@ func (n *runNode) countRejects(p Partition, rejected []Rejected) {
 		if n.onError.fails() || !n.rejects.allow() {
 			return
 		}
-		n.cfg.Env().Logger.Warn("bad record", "at", describePosition(p, bad), "cause", bad.Cause, "count", before+int64(i)+1)
+		n.cfg.Env().Logger.Warn("bad record", "at", badRecordError(p, bad).Position(), "cause", bad.Cause, "count", before+int64(i)+1)
 	}
 }
 
@@ -114,7 +107,7 @@ func (n *runNode) logRejectTotal() {
 	case n.onError.skip:
 		n.cfg.Env().Logger.Warn("bad records were skipped", "count", total)
 	case n.deadLetter != nil:
-		n.cfg.Env().Logger.Warn("bad records were set aside", "count", total, keyDeadLetter, n.deadLetter.Name)
+		n.cfg.Env().Logger.Warn("bad records were set aside", "count", total, keyDeadLetter, n.deadLetter.to.Name)
 	}
 }
 

@@ -52,7 +52,7 @@ func TestSkipCountsAndLogsSparingly(t *testing.T) {
 	require.NoError(t, run.Wait())
 
 	assert.Len(t, w.durable["out"], 500)
-	assert.Equal(t, pipeline.NodeStats{Name: "in", Kind: "topic", RowsIn: 1000, RowsOut: 500, Rejected: 500, Progress: 1}, run.Stats().Nodes[0])
+	assert.Equal(t, pipeline.NodeStats{Name: "in", Kind: "topic", Role: pipeline.RoleSource, RowsIn: 1000, RowsOut: 500, Rejected: 500, Progress: 1}, run.Stats().Nodes[0])
 	logs := w.logs.String()
 	assert.Contains(t, logs, `msg="bad record" node=in at="in partition 0 offset 1" cause="not a number" count=1`)
 	assert.Contains(t, logs, `msg="bad records were skipped" node=in count=500`)

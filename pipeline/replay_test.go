@@ -23,16 +23,19 @@ checkpoint_interval: 5ms
 state_dir: '%s'
 nodes:
   in: {topic: {batch: %d, on_error: {dead_letter: rejected}}}
-  mid: {from: in, copy: {}}
-  counted: {from: mid, count: {}}
+  split: {from: in, deal: {to: [a, main, b]}}
+  mid: {from: split.a, copy: {}}
+  again: {from: [split.b, split], deal: {to: [x, y]}}
+  counted: {from: [again.y, mid, again.x], count: {}}
   out: {from: counted, store: {}}
   rejected: {store: {}}
 `
 
-// One stream is replayed under random batch sizes, worker counts, delays and crashes. Only repeats may differ.
+// One stream, routed apart and merged again, is replayed under random batch sizes, worker counts, delays and crashes.
+// Only repeats may differ.
 func TestReplay(t *testing.T) {
 	crashes := map[string]int{}
-	steps := []string{"read in", "decode in", "process mid", "write out", "write rejected", "flush out", "save counted", "commit in"}
+	steps := []string{"read in", "decode in", "process mid", "process again", "write out", "write rejected", "flush out", "save counted", "commit in"}
 	for seed := range uint64(24) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

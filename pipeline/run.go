@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -176,5 +175,5 @@ func (n *planNode) wrap(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("node %q: %w", n.Name, err)
+	return &NodeError{Node: n.Name, Err: err}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -60,16 +61,16 @@ nodes:
 	require.NoError(t, run.Wait())
 
 	assert.Equal(t, upTo(25), column(w.durable["once"], 0, "value"))
-	assert.ElementsMatch(t, append(upTo(25), upTo(25)...), column(w.durable["twice"], 0, "value"))
+	assert.Equal(t, slices.Sorted(slices.Values(append(upTo(25), upTo(25)...))), column(w.durable["twice"], 0, "value"))
 	assert.Equal(t, upTo(7), column(w.durable["twice"], 1, "value"))
 	assert.Equal(t, map[pipeline.Partition]int64{{Stream: "a"}: 25, {Stream: "b", Index: 1}: 7}, w.committed)
 	assert.Equal(t, []pipeline.NodeStats{
-		{Name: "a", Kind: "topic", RowsIn: 25, RowsOut: 25, Progress: 1},
-		{Name: "b", Kind: "topic", RowsIn: 7, RowsOut: 7, Progress: 1},
-		{Name: "left", Kind: "copy", RowsIn: 25, RowsOut: 25, Progress: -1},
-		{Name: "both", Kind: "copy", RowsIn: 32, RowsOut: 32, Progress: -1},
-		{Name: "twice", Kind: "store", RowsIn: 57, RowsOut: 57, Progress: -1},
-		{Name: "once", Kind: "store", RowsIn: 25, RowsOut: 25, Progress: -1},
+		{Name: "a", Kind: "topic", Role: pipeline.RoleSource, RowsIn: 25, RowsOut: 25, Progress: 1},
+		{Name: "b", Kind: "topic", Role: pipeline.RoleSource, RowsIn: 7, RowsOut: 7, Progress: 1},
+		{Name: "left", Kind: "copy", Role: pipeline.RoleOperator, RowsIn: 25, RowsOut: 25, Progress: -1},
+		{Name: "both", Kind: "copy", Role: pipeline.RoleOperator, RowsIn: 32, RowsOut: 32, Progress: -1},
+		{Name: "twice", Kind: "store", Role: pipeline.RoleSink, RowsIn: 57, RowsOut: 57, Progress: -1},
+		{Name: "once", Kind: "store", Role: pipeline.RoleSink, RowsIn: 25, RowsOut: 25, Progress: -1},
 	}, run.Stats().Nodes)
 }
 

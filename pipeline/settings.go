@@ -8,7 +8,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/windrowml/windrow/arrowio"
+	"github.com/windrowml/windrow/internal/column"
 	"github.com/windrowml/windrow/internal/suggest"
 )
 
@@ -29,7 +29,7 @@ func checkSettings(fields []Field, settings any, s *scope, at place, found *prob
 		hint := "; the settings are " + strings.Join(names, ", ")
 		if meant, ok := suggest.Closest(entry.Key, names); ok {
 			hint, misspelt[meant] = suggest.Hint(entry.Key, names), true
-		} else if entry.Key == keyFrom && len(at) > 0 {
+		} else if slices.Contains(nodeKeys, entry.Key) && len(at) > 0 {
 			hint = "; it belongs beside the kind, one level up"
 		} else if len(names) == 0 {
 			hint = "; there are none"
@@ -187,7 +187,7 @@ func convertSchema(value any, at place, found *problems) (*arrow.Schema, error) 
 				"name a nested field by its path, such as user.age", entry.Key)
 			continue
 		}
-		field, err := arrowio.ParseField(entry.Key, typeName)
+		field, err := column.ParseField(entry.Key, typeName)
 		if err != nil {
 			found.add(at.in(entry.Key), err)
 			continue

@@ -19,7 +19,10 @@ type Stats struct {
 // RowsOut plus Rejected; a sink's RowsOut are those written, flushed or not.
 type NodeStats struct {
 	Name, Kind                string
+	Role                      Role
 	RowsIn, RowsOut, Rejected int64
+	// Discarded counts the rows of named outputs that nothing reads. An operator's RowsOut adds up its other outputs.
+	Discarded int64
 	// Progress is the fraction of a source's input that has been read, or -1 if that is not known.
 	Progress float64
 	// BadValues are the node's counters that are not zero; see [Config.Counter]. They include batches under way.
@@ -27,9 +30,9 @@ type NodeStats struct {
 }
 
 type counters struct {
-	rowsIn, rowsOut, rejected atomic.Int64
-	progress                  atomic.Uint64 // the bits of a float64
-	rowsFlushed               int64         // rowsOut at a sink's last flush; the checkpoint's own
+	rowsIn, rowsOut, rejected, discarded atomic.Int64
+	progress                             atomic.Uint64 // the bits of a float64
+	rowsFlushed                          int64         // rowsOut at a sink's last flush; the checkpoint's own
 }
 
 func (c *counters) setProgress(fraction float64) { c.progress.Store(math.Float64bits(fraction)) }
@@ -46,7 +49,7 @@ func (r *Run) Stats() Stats {
 	for _, n := range r.nodes {
 		rejected := n.rejected.Load()
 		stats.Nodes = append(stats.Nodes, NodeStats{
-			Name: n.Name, Kind: n.Kind,
+			Name: n.Name, Kind: n.Kind, Role: n.kind.role(), Discarded: n.discarded.Load(),
 			RowsOut: n.rowsOut.Load(), RowsIn: n.rowsIn.Load() + rejected, Rejected: rejected,
 			Progress: math.Float64frombits(n.progress.Load()), BadValues: n.cfg.scope.badValues.counts(),
 		})

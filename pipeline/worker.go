@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	"github.com/apache/arrow/go/v15/arrow"
-	"github.com/apache/arrow/go/v15/arrow/array"
+	"sort"
 )
 
 // errHalted drops a chunk that comes after a bad record. The rows that it has left in the worker's writers are never
@@ -17,6 +15,7 @@ var errHalted = errors.New("halted by a bad record")
 type worker struct {
 	run    *Run
 	stages []stage // parallel to Run.nodes
+	order  rowOrder
 }
 
 // stage is one worker's part of a node.
@@ -24,7 +23,10 @@ type stage struct {
 	decoder   Decoder
 	processor Processor
 	writer    Writer
-	in, out   int64 // rows of the current chunk, counted once it is written
+
+	// The rest is about the current chunk. Its rows are counted once it is written.
+	inbox              []batch // parallel to the node's inputs
+	in, out, discarded int64
 }
 
 func (s *stage) part() any {
@@ -41,7 +43,7 @@ func (s *stage) part() any {
 func newWorker(r *Run) (*worker, error) {
 	w := &worker{run: r, stages: make([]stage, len(r.nodes))}
 	for i, n := range r.nodes {
-		var s stage
+		s := stage{inbox: make([]batch, len(n.inputs))}
 		var err error
 		switch {
 		case n.isSource():
@@ -55,6 +57,9 @@ func newWorker(r *Run) (*worker, error) {
 			return w, n.wrap(err)
 		}
 		w.stages[i] = s
+		if _, splits := s.processor.(Splitter); !splits && len(n.operator.Outputs) > 0 {
+			return w, n.wrap(errors.New("it has named outputs, but its processor is no Splitter"))
+		}
 	}
 	return w, nil
 }
@@ -73,8 +78,7 @@ func (w *worker) carry(t *task) error {
 	if w.run.halted.Load() {
 		return w.awaitTurn(t)
 	}
-	rejected, err := w.decodeAndSend(t)
-	if err != nil {
+	if err := w.decodeAndSend(t); err != nil {
 		return err
 	}
 	if err := w.awaitTurn(t); err != nil {
@@ -83,7 +87,9 @@ func (w *worker) carry(t *task) error {
 	if err := w.write(); err != nil {
 		return err
 	}
+	rejected := t.rejected
 	t.lane.next, t.lane.moved = t.chunk.Next, true
+	t.lane.records += t.goodRows + int64(len(rejected))
 	if len(rejected) > 0 && t.source.onError.fails() {
 		t.lane.next = rejected[0].Offset
 		w.run.fail(t.source.wrap(badRecordError(t.chunk.Partition, rejected[0])))
@@ -94,14 +100,14 @@ func (w *worker) carry(t *task) error {
 }
 
 // decodeAndSend takes a chunk as far as the writers' buffers. Under on_error: fail it ends at the first bad record.
-func (w *worker) decodeAndSend(t *task) ([]Rejected, error) {
+func (w *worker) decodeAndSend(t *task) error {
 	if t.chunk.Data == nil {
-		return nil, nil
+		return nil
 	}
 	source := t.source
 	rec, rejected, err := w.stages[source.index].decoder.Decode(t.chunk.Data)
 	if err != nil {
-		return nil, source.wrap(err)
+		return source.wrap(err)
 	}
 	if len(rejected) > 0 && source.onError.fails() {
 		rejected = rejected[:1]
@@ -110,63 +116,28 @@ func (w *worker) decodeAndSend(t *task) ([]Rejected, error) {
 			whole.Release()
 		}
 	}
+	t.rejected = rejected
+	w.order.reset()
+	defer w.clearInboxes()
 	if rec != nil {
-		w.stages[source.index].in += rec.NumRows()
+		t.goodRows = rec.NumRows()
+		w.stages[source.index].in += t.goodRows
+		err := w.send(source.planNode, "", source.flow.Schema, batch{rec, w.order.next(t.goodRows)})
+		if rec.Release(); err != nil {
+			return source.wrap(err)
+		}
 	}
-	if err := w.send(t, source.planNode, rec); err != nil {
-		return nil, err
+	if len(rejected) > 0 && source.deadLetter != nil {
+		letters := deadLetters(w.run.plan.env.Allocator, source.Name, t.chunk.Partition, rejected)
+		w.post(source.deadLetter, batch{letters, w.order.next(letters.NumRows())})
+		letters.Release()
 	}
-	if len(rejected) == 0 || source.deadLetter == nil {
-		return rejected, nil
-	}
-	letters := deadLetters(w.run.plan.env.Allocator, source.Name, t.chunk.Partition, rejected)
-	defer letters.Release()
-	return rejected, w.deliver(t, source.deadLetter, letters)
-}
-
-// send passes a node's result, which may be nil, to each of its outputs, and releases it.
-func (w *worker) send(t *task, from *planNode, rec arrow.Record) error {
-	if rec == nil {
-		return nil
-	}
-	defer rec.Release()
-	if rec.NumRows() == 0 {
-		return nil
-	}
-	if difference := schemaDifference(from.flow.Schema, rec.Schema()); difference != "" {
-		return from.wrap(fmt.Errorf("its planned and its actual columns differ: %s", difference))
-	}
-	w.stages[from.index].out += rec.NumRows()
-	for _, to := range from.outputs {
-		if err := w.deliver(t, to, rec); err != nil {
+	for _, n := range w.run.nodes[source.index+1:] {
+		if err := w.visit(t, n); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (w *worker) deliver(t *task, to *planNode, rec arrow.Record) error {
-	if rec.Schema() != to.inputSchema {
-		// Merged inputs may differ in nullability and metadata, which Arrow's writers hold against a record.
-		rec = array.NewRecord(to.inputSchema, rec.Columns(), rec.NumRows())
-		defer rec.Release()
-	}
-	s := &w.stages[to.index]
-	s.in += rec.NumRows()
-	if s.writer != nil {
-		s.out += rec.NumRows()
-		return to.wrap(t.locate(s.writer.Encode(rec)))
-	}
-	if w.run.nodes[to.index].stateful != nil {
-		if err := w.awaitTurn(t); err != nil {
-			return err
-		}
-	}
-	out, err := s.processor.Process(w.run.ctx, rec)
-	if err != nil {
-		return to.wrap(t.locate(err))
-	}
-	return w.send(t, to, out)
 }
 
 // locate adds the batch's place to an error about its rows, if a restart would meet those rows again.
@@ -176,6 +147,21 @@ func (t *task) locate(err error) error {
 	}
 	p := t.chunk.Partition
 	return fmt.Errorf("%w (in the batch of %s partition %d that ends at offset %d)", err, p.Stream, p.Index, t.chunk.Next-1)
+}
+
+// locateRow adds the number of the record that a RowError is about, in an input that is read from its start. It waits
+// for the earlier chunks, which gives their count and lets the first such record be the one reported.
+func (w *worker) locateRow(t *task, in batch, err error) error {
+	bad, ok := errors.AsType[*RowError](err)
+	if !ok || t.source.flow.Resumes || bad.Row < 0 || bad.Row >= len(in.places) || int64(in.places[bad.Row]) >= t.goodRows {
+		return t.locate(err)
+	}
+	if err := w.awaitTurn(t); err != nil {
+		return err
+	}
+	place := int(in.places[bad.Row])
+	skipped := sort.Search(len(t.rejected), func(i int) bool { return t.rejected[i].Row > place })
+	return fmt.Errorf("%w (in record %d of %s)", err, t.lane.records+int64(place+skipped+1), t.chunk.Partition.Stream)
 }
 
 // awaitTurn returns once the partition's earlier chunks are written. The task keeps its turn until it is done.
@@ -212,7 +198,8 @@ func (w *worker) write() error {
 		if s := &w.stages[i]; s.in > 0 {
 			n.rowsIn.Add(s.in)
 			n.rowsOut.Add(s.out)
-			s.in, s.out = 0, 0
+			n.discarded.Add(s.discarded)
+			s.in, s.out, s.discarded = 0, 0, 0
 			n.logBadValues(false)
 		}
 	}

@@ -40,15 +40,15 @@ func (r *runner) plan(ctx context.Context, job *pipeline.Job) (*pipeline.Plan, e
 	return job.Plan(ctx, r.registry, pipeline.Env{Stdin: r.cmd.InOrStdin(), Stdout: r.cmd.OutOrStdout(), Logger: r.log})
 }
 
-// execute runs a job's plan to its end, or until it is drained by a signal.
-func (r *runner) execute(job *pipeline.Job, plan *pipeline.Plan) (progress.Totals, error) {
-	totals := make(chan progress.Totals, 1)
+// execute runs a plan to its end, or until it is drained by a signal.
+func (r *runner) execute(plan *pipeline.Plan) (pipeline.Stats, error) {
+	stats := make(chan pipeline.Stats, 1)
 	err := interruptible(r.cmd.Context(), func(ctx context.Context, stop <-chan struct{}) error {
 		run := plan.Start(ctx)
 		var watching sync.WaitGroup
 		defer watching.Wait()
 		if r.level <= slog.LevelInfo {
-			watching.Go(func() { progress.Watch(run, r.screen(job), r.log) })
+			watching.Go(func() { progress.Watch(run, r.screen(plan), r.log) })
 		}
 		select {
 		case <-run.Done():
@@ -57,18 +57,18 @@ func (r *runner) execute(job *pipeline.Job, plan *pipeline.Plan) (progress.Total
 			run.Drain()
 		}
 		err := run.Wait()
-		totals <- progress.Sum(run.Stats())
+		stats <- run.Stats()
 		return err
 	})
 	if err != nil {
-		return progress.Totals{}, err
+		return pipeline.Stats{}, err
 	}
-	return <-totals, nil
+	return <-stats, nil
 }
 
 // screen is nil unless standard error is a terminal that the job's rows do not go to.
-func (r *runner) screen(job *pipeline.Job) progress.Screen {
-	printsRows := slices.ContainsFunc(job.Nodes, func(n pipeline.Node) bool { return n.Kind == "file_sink" && n.Settings["path"] == "-" })
+func (r *runner) screen(plan *pipeline.Plan) progress.Screen {
+	printsRows := slices.ContainsFunc(plan.Nodes(), func(n pipeline.NodeInfo) bool { return n.WritesStdout })
 	if !r.stderr.Live() || printsRows && console.IsTerminal(r.cmd.OutOrStdout()) {
 		return nil
 	}

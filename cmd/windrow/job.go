@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/windrowml/windrow/cmd/windrow/internal/progress"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -31,15 +32,17 @@ committed. A second signal aborts, and the next run repeats the uncommitted rows
 			if !r.stderr.Live() { // a service's log needs times and levels
 				r.log = slog.New(slog.NewTextHandler(r.stderr, &slog.HandlerOptions{Level: r.level}))
 			}
-			job, plan, err := r.planFile(args[0], workers)
+			plan, err := r.planFile(args[0], workers)
 			if err != nil {
 				return err
 			}
 			r.log.Info("job started", "job", args[0])
-			totals, err := r.execute(job, plan)
+			stats, err := r.execute(plan)
 			if err != nil {
 				return err
 			}
+			progress.LogCounts(stats, r.log, slog.LevelInfo)
+			totals := progress.Sum(stats)
 			r.log.Info("job ended", "rows", totals.Read, "rejected", totals.Rejected, "elapsed", totals.Elapsed.Round(time.Millisecond))
 			return nil
 		}),
@@ -63,7 +66,7 @@ their lines. Nothing is dialled and nothing is written.`,
 			}
 			var problems []error
 			for _, path := range args {
-				_, _, err := r.planFile(path, 0)
+				_, err := r.planFile(path, 0)
 				if err == nil {
 					_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: ok\n", path)
 				}
@@ -85,7 +88,7 @@ func newPlanCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, plan, err := r.planFile(args[0], 0)
+			plan, err := r.planFile(args[0], 0)
 			if err != nil {
 				return err
 			}
@@ -96,17 +99,16 @@ func newPlanCommand() *cobra.Command {
 }
 
 // planFile leaves the job's own number of workers if workers is zero.
-func (r *runner) planFile(path string, workers int) (*pipeline.Job, *pipeline.Plan, error) {
+func (r *runner) planFile(path string, workers int) (*pipeline.Plan, error) {
 	if workers < 0 {
-		return nil, nil, refusef("--workers must be at least 1")
+		return nil, refusef("--workers must be at least 1")
 	}
 	job, err := pipeline.LoadJob(path, os.LookupEnv)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if workers > 0 {
 		job.Workers = workers
 	}
-	plan, err := r.plan(r.cmd.Context(), job)
-	return job, plan, err
+	return r.plan(r.cmd.Context(), job)
 }

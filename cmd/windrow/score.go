@@ -2,19 +2,13 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
 	"math"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/windrowml/windrow/cmd/windrow/internal/oneshot"
 	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/modelfile"
-	"github.com/windrowml/windrow/pipeline"
 )
 
 func newScoreCommand() *cobra.Command {
@@ -32,16 +26,7 @@ place of the rows, and exits with 1 if any row differs.`,
   windrow score --model fraud.json --keep-all -o scored.parquet payments.csv.gz
   windrow score --model fraud.json --check my_prediction holdout.csv
   windrow score --model digits.txt --check p0,p1,p2 holdout.csv`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 && !console.IsTerminal(cmd.InOrStdin()) {
-				return nil
-			}
-			return oneArgument("input file")(cmd, args)
-		},
-		RunE: action(func(cmd *cobra.Command, args []string) error {
-			if s.Input = "-"; len(args) > 0 {
-				s.Input = args[0]
-			}
+		RunE: action(func(cmd *cobra.Command, _ []string) error {
 			if len(s.Check) == 0 {
 				s.Output = cmp.Or(s.Output, "-")
 			}
@@ -53,7 +38,7 @@ place of the rows, and exits with 1 if any row differs.`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&s.Model.Path, "model", "m", "", "XGBoost or LightGBM model `FILE`")
+	flags.StringVarP(&s.Model.Path, "model", "m", "", "the `FILE` of a bundle, or of an XGBoost or LightGBM model")
 	flags.StringSliceVar(&s.Emit, "emit", []string{"prediction"}, "`RESULTS` to write: prediction, margin, label, leaves, model_version")
 	flags.StringSliceVar(&s.Keep, "keep", nil, "input `COLUMNS` to write before the results")
 	flags.BoolVar(&s.KeepAll, "keep-all", false, "write every input column before the results")
@@ -65,25 +50,18 @@ place of the rows, and exits with 1 if any row differs.`,
 	flags.Float64Var(&s.Rtol, "rtol", 1e-5, "--check allows a difference of atol + `X` * |yours|")
 	flags.Float64Var(&s.Atol, "atol", 1e-6, "--check allows a difference of `X` + rtol * |yours|")
 
-	flags.StringVar(&s.Format, "format", "", "input `FORMAT`, where extension and content do not tell it")
-	flags.StringToStringVar(&s.Types, "type", nil, "read columns as `COLUMN=TYPE`, such as zip=string, in place of inference")
-	flags.StringVar(&s.Separator, "separator", "", "CSV: the `CHARACTER` between fields, in place of detection")
-	flags.BoolVar(&s.DecimalComma, "decimal-comma", false, "CSV: numbers are written like 12,5")
-	flags.BoolVar(&s.NoHeader, "no-header", false, "CSV: the first line is data, and the columns are f0, f1, ...")
-	flags.StringVar(&s.OnError, "on-error", "fail", "`POLICY` for a bad record: fail or skip")
-	flags.StringVar(&s.DeadLetter, "dead-letter", "", "write bad records to `FILE` with their causes, and go on")
+	takeInput(cmd, &s.Input)
 
 	flags.StringSliceVar(&s.Features, "features", nil, "the `COLUMNS` for the features, in the model's order, in place of its own names")
 	addLoaderFlags(flags, &s.Model)
+	flags.StringVar(&s.Zeros, "zeros", "auto", "the `MEANING` of 0 to a bare model: auto, value, or missing if XGBoost trained it on a sparse matrix")
 	flags.StringVar(&s.Kernel, "kernel", "auto", "`KERNEL` to score with: auto, go, avx2 or cuda")
 	flags.StringVar(&s.Device, "device", "auto", "`DEVICE` to score on: auto, cpu or cuda")
 	flags.IntVar(&s.GPU, "gpu", 0, "`INDEX` of the GPU, among those that are visible")
 	flags.IntVar(&s.Workers, "workers", 0, "process `N` batches side by side (default: one for each CPU)")
 
-	flags.Lookup("type").DefValue = "" // or the help shows "[]"
 	cobra.CheckErr(cmd.MarkFlagRequired("model"))
 	cmd.MarkFlagsMutuallyExclusive("keep", "keep-all")
-	cmd.MarkFlagsMutuallyExclusive("on-error", "dead-letter")
 	return cmd
 }
 
@@ -91,8 +69,8 @@ place of the rows, and exits with 1 if any row differs.`,
 func checkScoreFlags(cmd *cobra.Command, s oneshot.Score) error {
 	given := cmd.Flags().Changed
 	switch {
-	case s.Model.Path == "" || s.Input == "":
-		return refusef("the name of the model or of the input is empty")
+	case s.Model.Path == "":
+		return refusef("the name of the model is empty")
 	case given("check") && len(s.Check) == 0:
 		return refusef("--check needs the name of a column")
 	case !given("check") && (given("rtol") || given("atol")):
@@ -101,28 +79,23 @@ func checkScoreFlags(cmd *cobra.Command, s oneshot.Score) error {
 		return refusef("--rtol and --atol must be finite, and at least 0")
 	case s.Output == "" && s.OutputFormat != "":
 		return refusef("--check writes no rows, so --output-format needs --output")
-	case !strings.EqualFold(s.OnError, "fail") && !strings.EqualFold(s.OnError, "skip"):
-		return refusef("--on-error must be fail or skip, not %q; to keep bad records, use --dead-letter", s.OnError)
 	}
 	return nil
 }
 
 func score(cmd *cobra.Command, s oneshot.Score) error {
-	r, err := newRunner(cmd, "node") // the user wrote no nodes
-	if err != nil {
-		return err
-	}
 	check := s.NewCheck()
-	if err := r.registry.Add(check.Kind()); err != nil {
-		return err
-	}
-	job, plan, err := planScore(cmd.Context(), r, s)
+	r, err := newOneshotRunner(cmd, check.Kind())
 	if err != nil {
 		return err
 	}
-	totals, err := r.execute(job, plan)
+	file, err := loadModel(cmd.Context(), s.Model)
 	if err != nil {
-		return inTermsOfFlags(job, err)
+		return err
+	}
+	totals, err := r.runOneshot(modelfile.WithLoaded(cmd.Context(), file), s.Job(file))
+	if err != nil {
+		return err
 	}
 	if totals.Read == 0 && len(s.Check) == 0 {
 		r.log.Warn("the input has no rows")
@@ -133,53 +106,8 @@ func score(cmd *cobra.Command, s oneshot.Score) error {
 	switch {
 	case len(s.Check) == 0:
 		return nil
-	case s.Output == "-" || s.DeadLetter == "-":
+	case s.Output == "-" || s.Input.DeadLetter == "-":
 		return check.Report(cmd.ErrOrStderr(), totals.Rejected)
 	}
 	return check.Report(cmd.OutOrStdout(), totals.Rejected)
-}
-
-func planScore(ctx context.Context, r *runner, s oneshot.Score) (*pipeline.Job, *pipeline.Plan, error) {
-	file, err := loadModel(ctx, s.Model)
-	if err != nil {
-		return nil, nil, err
-	}
-	ctx = modelfile.WithLoaded(ctx, file)
-	job := s.Job(file, true)
-	plan, err := r.plan(ctx, job)
-	if err != nil && canReadAgain(s.Input) {
-		// With every column in view, the error can make a suggestion.
-		job = s.Job(file, false)
-		plan, err = r.plan(ctx, job)
-	}
-	if jobErr, ok := errors.AsType[*pipeline.JobError](err); ok {
-		var causes []string
-		for _, problem := range jobErr.Problems {
-			causes = append(causes, withoutNodes.Replace(problem.Err.Error()))
-		}
-		err = refusef("%s", strings.Join(causes, "\nwindrow: "))
-	}
-	return job, plan, err
-}
-
-// withoutNodes rewords the plan's errors that name the nodes of a job.
-var withoutNodes = strings.NewReplacer(
-	`which node "input" reads`, "which is the input",
-	`which node "score" reads`, "which the model is read from",
-	`node "output" already writes`, "the results already go to",
-	"give one sink several inputs instead", "give --dead-letter another file",
-)
-
-// inTermsOfFlags rewords a run's error for a user who wrote no job file.
-func inTermsOfFlags(job *pipeline.Job, err error) error {
-	pairs := []string{"set on_error", "use --on-error skip or --dead-letter"}
-	for _, node := range job.Nodes {
-		pairs = append(pairs, fmt.Sprintf("node %q: ", node.Name), "")
-	}
-	return errors.New(strings.NewReplacer(pairs...).Replace(err.Error()))
-}
-
-func canReadAgain(path string) bool {
-	info, err := os.Stat(path)
-	return path != "-" && err == nil && info.Mode().IsRegular()
 }

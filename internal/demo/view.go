@@ -29,17 +29,15 @@ type view struct {
 }
 
 func (v *view) introduce(plan *pipeline.Plan, brokers string) error {
-	// The printed plan is the one place that names the model and the kernel.
-	_, detail, _ := strings.Cut(plan.String(), "scored: score")
-	_, detail, _ = strings.Cut(detail, "# ")
-	detail, _, _ = strings.Cut(detail, "\n")
+	nodes := plan.Nodes()
+	scorer := nodes[slices.IndexFunc(nodes, func(n pipeline.NodeInfo) bool { return n.Role == pipeline.RoleOperator })]
 	_, err := fmt.Fprintf(v.screen, `Windrow demo: scoring generated card payments for fraud
 
   broker  embedded, at %s
   job     topic %s -> score -> topic %s (--job prints its YAML)
   model   %s
 
-`, brokers, paymentsTopic, scoresTopic, detail)
+`, brokers, paymentsTopic, scoresTopic, scorer.Detail)
 	return err
 }
 

@@ -5,7 +5,6 @@ package progress
 import (
 	"fmt"
 	"log/slog"
-	"strings"
 	"time"
 
 	"github.com/windrowml/windrow/internal/console"
@@ -38,11 +37,11 @@ type Totals struct {
 	Fraction float64
 }
 
-// Sum adds up the job's sources, which are the nodes whose kind ends in "_source".
+// Sum adds up the job's sources.
 func Sum(stats pipeline.Stats) Totals {
 	totals, sources, known := Totals{Elapsed: stats.Elapsed}, 0, true
 	for _, node := range stats.Nodes {
-		if strings.HasSuffix(node.Kind, "_source") {
+		if node.Role == pipeline.RoleSource {
 			sources++
 			totals.Read += node.RowsIn
 			totals.Rejected += node.Rejected

@@ -25,11 +25,11 @@ func (r steadyRun) Done() <-chan struct{} { return r.done }
 
 func (r steadyRun) Stats() pipeline.Stats {
 	elapsed := time.Since(r.start)
-	source := pipeline.NodeStats{Kind: "file_source", RowsIn: elapsed.Milliseconds(), Rejected: 2, Progress: -1}
+	source := pipeline.NodeStats{Role: pipeline.RoleSource, RowsIn: elapsed.Milliseconds(), Rejected: 2, Progress: -1}
 	if !r.stream {
 		source.Progress = float64(elapsed) / float64(r.length)
 	}
-	return pipeline.Stats{Elapsed: elapsed, Nodes: []pipeline.NodeStats{source, {Kind: "file_sink", RowsIn: 5, Progress: -1}}}
+	return pipeline.Stats{Elapsed: elapsed, Nodes: []pipeline.NodeStats{source, {Role: pipeline.RoleSink, RowsIn: 5, Progress: -1}}}
 }
 
 type recorder struct{ frames []string }

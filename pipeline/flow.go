@@ -1,0 +1,129 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+
+	"github.com/windrowml/windrow/internal/rows"
+)
+
+// visit gives a node all that it gets of the current chunk, as one batch. Its inputs have been visited.
+func (w *worker) visit(t *task, n *runNode) error {
+	s := &w.stages[n.index]
+	in, err := w.order.merge(w.run.plan.env.Allocator, s.inbox)
+	if s.clearInbox(); in.rec == nil {
+		return n.wrap(t.locate(err))
+	}
+	defer in.rec.Release()
+	s.in += in.rec.NumRows()
+	if s.writer != nil {
+		s.out += in.rec.NumRows()
+		return n.wrap(t.locate(s.writer.Encode(in.rec)))
+	}
+	if n.stateful != nil {
+		if err := w.awaitTurn(t); err != nil {
+			return err
+		}
+	}
+	out, err := s.processor.Process(w.run.ctx, in.rec)
+	if err != nil {
+		return n.wrap(w.locateRow(t, in, err))
+	}
+	main := Part{Record: out}
+	if tracer, ok := s.processor.(Tracer); ok && out != nil {
+		main.Origins = tracer.Origins()
+	}
+	return n.wrap(errors.Join(w.emit(n.planNode, Output{Schema: n.flow.Schema}, in, main), w.emitNamed(n.planNode, in)))
+}
+
+// emitNamed goes on after an error, so that every part is released.
+func (w *worker) emitNamed(n *planNode, in batch) (err error) {
+	outputs := n.operator.Outputs
+	if len(outputs) == 0 {
+		return nil
+	}
+	parts := w.stages[n.index].processor.(Splitter).Parts()
+	if len(parts) != len(outputs) {
+		err = fmt.Errorf("it gave %d parts for %d outputs", len(parts), len(outputs))
+	}
+	for i, part := range parts {
+		if err == nil {
+			err = w.emit(n, outputs[i], in, part)
+		} else if part.Record != nil {
+			part.Record.Release()
+		}
+	}
+	return err
+}
+
+// emit sends what an operator made of in to one of its outputs, and releases it.
+func (w *worker) emit(n *planNode, to Output, in batch, part Part) error {
+	count := int64(len(part.Origins))
+	if part.Record != nil {
+		defer part.Record.Release()
+		count = part.Record.NumRows()
+	}
+	if count == 0 {
+		return nil
+	}
+	if to.Schema == nil {
+		return errors.New("it returned rows, but has no main output")
+	}
+	if len(n.readers[to.Name]) == 0 {
+		w.stages[n.index].discarded += count
+		return nil
+	}
+	places, err := w.order.trace(in.places, part.Origins, count)
+	if err != nil {
+		return err
+	}
+	if part.Record == nil {
+		part.Record = rows.Take(w.run.plan.env.Allocator, in.rec, part.Origins)
+		defer part.Record.Release()
+	}
+	return w.send(n, to.Name, to.Schema, batch{part.Record, places})
+}
+
+// send lends a batch to each reader of an output.
+func (w *worker) send(from *planNode, output string, planned *arrow.Schema, b batch) error {
+	if b.rec.NumRows() == 0 {
+		return nil
+	}
+	if difference := schemaDifference(planned, b.rec.Schema()); difference != "" {
+		return fmt.Errorf("its planned and its actual columns differ: %s", difference)
+	}
+	w.stages[from.index].out += b.rec.NumRows()
+	for _, e := range from.readers[output] {
+		w.post(e, b)
+	}
+	return nil
+}
+
+func (w *worker) post(e *edge, b batch) {
+	if b.rec.Schema() == e.to.inputSchema {
+		b.rec.Retain()
+	} else {
+		// Merged inputs may differ in nullability and metadata, which Arrow's writers hold against a record.
+		b.rec = array.NewRecord(e.to.inputSchema, b.rec.Columns(), b.rec.NumRows())
+	}
+	w.stages[e.to.index].inbox[e.slot] = b
+}
+
+func (s *stage) clearInbox() {
+	for _, b := range s.inbox {
+		if b.rec != nil {
+			b.rec.Release()
+		}
+	}
+	clear(s.inbox)
+}
+
+// clearInboxes releases what an error has left on its way.
+func (w *worker) clearInboxes() {
+	for i := range w.stages {
+		w.stages[i].clearInbox()
+	}
+}
