@@ -1,23 +1,25 @@
-// Package rows copies chosen rows out of a record, for the nodes that pass on only some of them.
+// Package rows copies chosen rows out of a record, to pass on only some of them or to put them in another order.
 //
 // It goes by a type's layout rather than its meaning, so a few loops serve every Arrow type. Dictionaries and the
 // storage behind views are shared with the input, not copied.
 package rows
 
 import (
+	"slices"
+
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/encoded"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 )
 
-// Take returns a record of the chosen rows, which must ascend without repeats. The caller releases it. As a processor
-// does, it returns nil for no rows. Choosing all of them copies nothing.
+// Take returns a record of the chosen rows, which may be in any order but must not repeat. The caller releases it.
+// As a processor does, it returns nil for no rows. Choosing all of them in order copies nothing.
 func Take(mem memory.Allocator, rec arrow.Record, chosen []int32) arrow.Record {
-	switch int64(len(chosen)) {
-	case 0:
+	switch {
+	case len(chosen) == 0:
 		return nil
-	case rec.NumRows():
+	case int64(len(chosen)) == rec.NumRows() && slices.IsSorted(chosen):
 		rec.Retain()
 		return rec
 	}

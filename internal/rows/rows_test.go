@@ -1,6 +1,7 @@
 package rows_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,6 +56,9 @@ func TestEveryLayoutGivesTheChosenRows(t *testing.T) {
 						if set>>row&1 == 1 {
 							chosen = append(chosen, int32(row))
 						}
+					}
+					if (set+skip)%2 == 0 {
+						slices.Reverse(chosen)
 					}
 					taken := rows.Take(mem, rec, chosen)
 					require.Equal(t, len(chosen), taken.Column(0).Len())
