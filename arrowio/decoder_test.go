@@ -82,7 +82,15 @@ timestamp | "2024-01-31 09:30:00.5+05:30" | "2024-01-31T04:00:00.5Z"
 timestamp | "1969-12-31T23:59:59.25" | "1969-12-31T23:59:59.25Z"
 timestamp | "2024/01/31 09:30 -0100" | "2024-01-31T10:30:00Z"
 timestamp | "2023-02-29" | ! not a date
-timestamp | "03/04/2020" | ! year first
+timestamp | "03/04/2020" | ! set date_order
+timestamp | "3 Apr 2020 9:30 pm" | "2020-04-03T21:30:00Z"
+date | "2020-04-03T00:00:00+02:00" | "2020-04-03"
+date | 45292 | ! serial date
+timestamp | 45292.5 | ! serial date
+float64 | "#DIV/0!" | ! a spreadsheet's error
+float64 | "12%" | ! 12 or for 0.12
+int32 | "$12" | ! a unit or a currency sign
+float64 | "1,234.5" | ! thousands separators
 date | "1969-07-20" | "1969-07-20"
 date | "2024-01-31T09:30:00Z" | ! time of day
 list<float32> | [1, null, "2.5"] | [1,null,2.5]
@@ -123,7 +131,8 @@ func TestMessages(t *testing.T) {
 		{json, "u:string u.a:int64", `{"u":{"a":1}}`, `{"u":"{\"a\":1}","u.a":1}`},
 		{json, "u.a:int64", `{"u":5}`, `! byte 5: column "u": expected an object here, as columns are read from inside it`},
 		{json, "a:int64", `{"a":1}x`, `! byte 7: expected a JSON object`},
-		{json, "a:int64", `{"a":1,}`, `! byte 7: invalid JSON: expected a key in double quotes`},
+		{json, "a:int64", `{"a":1,}`, `! byte 7: invalid JSON: a comma after the last item`},
+		{json, "a:int64", `{"a":1/**/}`, `! byte 6: invalid JSON: a comment; only a file can have them, above its first record`},
 		{json, "a:int64", `{"a":01}`, `! byte 6: invalid JSON: expected a comma or }`},
 		{json, "a:int64", `{"a":1`, `! byte 6: invalid JSON: it ends too soon`},
 		{json, "a:int64", " \n", `! byte 0: the message is empty`},

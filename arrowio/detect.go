@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"github.com/windrowml/windrow/arrowio/internal/columnar"
+	"github.com/windrowml/windrow/arrowio/internal/jsonio"
 	"github.com/windrowml/windrow/internal/column"
 )
 
@@ -56,6 +57,11 @@ func (r *Reader) open(ctx context.Context, name string) error {
 	case Arrow, ArrowFile:
 		return r.openArrow(ctx)
 	case "", JSON, CSV, TSV:
+		if r.opts.InferFromAll && r.opts.Schema == nil {
+			if err := r.prepareSecondReading(ctx); err != nil {
+				return err
+			}
+		}
 		r.feed = r.feed.UTF8(ctx)
 		if format == "" {
 			format = r.sniffText(ctx)
@@ -97,17 +103,32 @@ func (r *Reader) decompress(ctx context.Context, named Compression) (compressed 
 	return found != Uncompressed, nil
 }
 
-// sniffText takes an object, or an array that does not start like the header [id],[name], for JSON.
+const maxRemarkBytes = 64 << 10
+
+// sniffText takes an object, or an array that does not start like the header [id],[name], for JSON. It looks past
+// comments and code fences.
 func (r *Reader) sniffText(ctx context.Context) Format {
 	in := r.feed.Stream(ctx)
-	inArray := false
+	inArray, atEnd := false, JSON
 	for i := 0; i < column.MaxRecordBytes; i++ {
 		b, err := in.Peek(i + 1)
 		switch {
-		case err != nil || b[i] == '{' || inArray && bytes.IndexByte([]byte(`[]"-0123456789`), b[i]) >= 0:
+		case err != nil:
+			return atEnd
+		case b[i] == '{' || inArray && bytes.IndexByte([]byte(`[]"-0123456789`), b[i]) >= 0:
 			return JSON
 		case b[i] == '[':
 			inArray = true
+		case !inArray && bytes.IndexByte([]byte("#/`"), b[i]) >= 0:
+			start := i
+			atEnd = CSV // a header can start with #
+			for err == nil && b[i] != '\n' && i < maxRemarkBytes {
+				i++
+				b, err = in.Peek(i + 1)
+			}
+			if err != nil || i >= maxRemarkBytes || !jsonio.IsRemark(b[start:i]) {
+				return CSV
+			}
 		case b[i] > ' ':
 			return CSV
 		}

@@ -1,6 +1,7 @@
 package arrowio
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -82,6 +83,12 @@ type CSVOptions struct {
 	NoHeader bool
 	// DecimalComma reads and writes 12,5 for twelve and a half. In a file with semicolons it is also detected.
 	DecimalComma bool
+	// DecimalPoint states the opposite for a file, so that 1,234 has a thousands separator even if no other number
+	// shows that.
+	DecimalPoint bool
+	// KeepEmptyRows reads rows of bare separators at a file's end as rows of nulls, like those that data follows. By
+	// default they are skipped with a note, as spreadsheets leave them there.
+	KeepEmptyRows bool
 	// KeepSpaces keeps the spaces around unquoted text, which are dropped by default. Set it if a model was trained
 	// on categories that have them.
 	KeepSpaces bool
@@ -104,6 +111,9 @@ func (o CSVOptions) SeparatorFor(f Format) byte {
 }
 
 func (o CSVOptions) check() error {
+	if o.DecimalComma && o.DecimalPoint {
+		return errors.New("the decimal mark cannot be both a comma and a point")
+	}
 	if c := o.Separator; c >= 0x80 || strings.IndexByte("\"\r\n0123456789.-", c) >= 0 {
 		return fmt.Errorf("%q cannot separate CSV fields", c)
 	}

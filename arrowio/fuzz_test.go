@@ -110,6 +110,33 @@ func FuzzCSVAgainstStandardLibrary(f *testing.F) {
 	})
 }
 
+// FuzzFooter checks that a line is a row or a bad record, or else is named in a note, however the file arrives.
+func FuzzFooter(f *testing.F) {
+	f.Add([]byte{0, 0, 2, 3, 2, 5}, true)
+	f.Add([]byte{2, 5, 3, 6, 0, 4, 2}, false)
+	lines := []string{"x,1", ",1", ",", "Total,2", `"sum","3"`, "", "```", "Totally,1"}
+	f.Fuzz(func(t *testing.T, picks []byte, crlf bool) {
+		text, records, lastData := "a,b\nfirst,0\n", 1, 1
+		for _, pick := range picks[:min(len(picks), 20)] {
+			line := lines[int(pick)%len(lines)]
+			if text += line + "\n"; line != "" {
+				records++
+			}
+			if strings.HasSuffix(line, "1") || line == "```" {
+				lastData = records
+			}
+		}
+		if crlf {
+			text = strings.ReplaceAll(text, "\n", "\r\n")
+		}
+		got := readText(t, "x.csv", text, arrowio.ReadOptions{})
+		require.NoError(t, got.err)
+		read := strings.Count(got.rows, "\n")
+		require.GreaterOrEqual(t, read, lastData)
+		require.Equal(t, read < records, strings.Contains(strings.Join(got.notes, ""), "skipped"), text)
+	})
+}
+
 // FuzzReader looks for panics, leaks and hangs, from detection through inference to encoding.
 func FuzzReader(f *testing.F) {
 	rec := recordOf(f, everySchema, everyValue)
@@ -120,9 +147,11 @@ func FuzzReader(f *testing.F) {
 	f.Add(write(f, "x.arrows", nested))
 	f.Add(write(f, "x.parquet", nested))
 	f.Add([]byte("sep=;\ntitle;\na;b\n1,5;2024-01-31\n;\n"))
+	f.Add([]byte("```\na,b_kg\n,kg\nx,\"1,000.5 kg\"\ny,(2)\n,\nTotal,998.5\n```"))
+	f.Add([]byte("// c\n```\n{\"a\":[1,],}\n```"))
 	f.Add([]byte("[\n {\"a\": {\"b\": [1]}},\n {\"a\": 2}\n]"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		got := read(t, bytes.NewReader(data), "-", arrowio.ReadOptions{})
+		got := read(t, bytes.NewReader(data), "-", arrowio.ReadOptions{InferFromAll: len(data)%2 == 1})
 		for line := range strings.Lines(got.rows) {
 			require.True(t, strings.HasPrefix(line, "! ") || json.Valid([]byte(line)), line)
 		}

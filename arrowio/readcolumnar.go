@@ -57,10 +57,10 @@ func (r *Reader) openParquet(ctx context.Context, compressed bool) (err error) {
 	})
 }
 
-// spoolInput copies the input to a temporary file, because Parquet is read from its end.
+// spoolInput copies the input to a temporary file, to read it from its end, as Parquet is, or twice.
 func (r *Reader) spoolInput(ctx context.Context) (_ *io.SectionReader, err error) {
-	if r.spool, err = os.CreateTemp("", "windrow-*.parquet"); err != nil {
-		return nil, fmt.Errorf("a Parquet stream needs a temporary file: %w", err)
+	if r.spool, err = os.CreateTemp("", "windrow-*"); err != nil {
+		return nil, fmt.Errorf("the input must be copied to a temporary file: %w", err)
 	}
 	_ = os.Remove(r.spool.Name()) // so that a crash leaves nothing; where an open file must stay, Close removes it
 	size, err := io.Copy(r.spool, r.feed.Stream(ctx))
@@ -69,7 +69,7 @@ func (r *Reader) spoolInput(ctx context.Context) (_ *io.SectionReader, err error
 
 // chooseColumns settles the schema, given the stored one.
 func (r *Reader) chooseColumns(stored *arrow.Schema) error {
-	r.schema = r.opts.Schema
+	r.schema, r.columns = r.opts.Schema, fieldNames(stored.Fields())
 	if r.schema == nil {
 		r.opts.respellHints(fieldNames(stored.Fields()))
 		fields := withTypes(stored, r.opts.Types, r.opts.Hints)

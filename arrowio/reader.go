@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -31,6 +32,9 @@ type ReadOptions struct {
 
 	// Schema lists exactly the columns to read, and turns inference off.
 	Schema *arrow.Schema
+	// InferFromAll takes the types of text from all its records instead of the first ones, so that no later value can
+	// surprise them, and whole numbers are int64. The input is then read twice, and a pipe first copied to a temporary file.
+	InferFromAll bool
 	// Columns, unless nil, limits inference to these columns, so that the others cost little and cannot fail. Names
 	// that the input lacks are left out.
 	Columns []string
@@ -89,11 +93,13 @@ type Reader struct {
 	opts      ReadOptions
 	dates     column.Dates
 	schema    *arrow.Schema
+	columns   []string // that the input has
 	next      func(context.Context) (*Chunk, error)
 	err       error
 	feed      *feed.Feed
 	file      *io.SectionReader // nil unless the source is seekable, and so never idle
 	spool     *os.File
+	reopen    func(context.Context) (*feed.Feed, error) // gives the text again; nil unless all of it is sampled
 	bytesRead atomic.Int64
 	findings  findings
 }
@@ -158,6 +164,11 @@ func (c countingReader) Read(p []byte) (int, error) {
 
 // Schema returns the schema of every chunk's record.
 func (r *Reader) Schema() *arrow.Schema { return r.schema }
+
+// Unread returns the names in the header, the sample or the stored schema that Schema leaves out.
+func (r *Reader) Unread() []string {
+	return slices.DeleteFunc(slices.Clone(r.columns), r.schema.HasField)
+}
 
 // Next returns the next chunk, or io.EOF. From a slow pipe it returns what has arrived. An error is final, unless
 // it is the context's.

@@ -22,7 +22,7 @@ const (
 	chunkWait = 2 * time.Millisecond
 )
 
-// splitter finds the records of one text format.
+// splitter finds the records of one text format. One that comes with an error is bad, and the last.
 type splitter interface {
 	Next(b []byte, atEOF bool) (span column.Span, advance int, err error)
 	Line() int64
@@ -38,6 +38,7 @@ type textSource struct {
 	cursor    int // where the splitter goes on
 	atEOF     bool
 	err       error // what ends the input, after the pending records
+	lastFault error // why the input's last record is bad, if the splitter found it so
 	spare     sync.Pool
 	decoders  sync.Pool
 }
@@ -93,7 +94,9 @@ func (t *textSource) split(want batch) {
 		t.cursor, rest = t.cursor+advance, rest[advance:]
 		switch {
 		case span.End > span.Start:
-			t.pending = append(t.pending, span)
+			if t.pending = append(t.pending, span); err != nil {
+				t.lastFault, t.err = err, io.EOF
+			}
 		case err != nil:
 			t.err = err
 		case t.atEOF:
@@ -130,7 +133,9 @@ func (t *textSource) newContent(spans []column.Span) *textContent {
 	if !ok {
 		c = &textContent{source: t}
 	}
-	c.spans = append(c.spans[:0], spans...)
+	if c.spans, c.lastFault = append(c.spans[:0], spans...), nil; len(spans) == len(t.pending) {
+		c.lastFault = t.lastFault
+	}
 	c.data = append(c.data[:0], t.window(spans[0].Start, spans[len(spans)-1].End)...)
 	return c
 }
@@ -142,9 +147,10 @@ type chunkDecoder struct {
 }
 
 type textContent struct {
-	source *textSource
-	spans  []column.Span
-	data   []byte // from the first span's start
+	source    *textSource
+	spans     []column.Span
+	data      []byte // from the first span's start
+	lastFault error
 }
 
 func (c *textContent) decode() (arrow.Record, []BadRecord) {
@@ -152,9 +158,15 @@ func (c *textContent) decode() (arrow.Record, []BadRecord) {
 	defer c.source.decoders.Put(d)
 	var bad []BadRecord
 	base := c.spans[0].Start
-	for _, span := range c.spans {
+	for i, span := range c.spans {
 		record := c.data[span.Start-base : span.End-base]
-		if _, err := d.Append(record); err != nil && !errors.Is(err, errEmptyMessage) {
+		var err error
+		if c.lastFault != nil && i == len(c.spans)-1 {
+			err = &DecodeError{Cause: c.lastFault}
+		} else {
+			_, err = d.Append(record)
+		}
+		if err != nil && !errors.Is(err, errEmptyMessage) {
 			bad = append(bad, BadRecord{Line: span.Line, Row: d.Len(), Data: bytes.Clone(record), Err: err})
 		}
 	}

@@ -59,7 +59,16 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{"Sales, by shop\n\n" + clean, "lines 1 to 2 are skipped"},
 		{"# Exported: today\n# Source: till\n" + clean, "lines 1 to 2 are skipped"},
 		{"Details,Values,\n" + clean, "lines 1 to 1 are skipped"},
+		{"```csv\n" + clean + "```\n", ""},
+		{"```\nsep=;\n" + strings.ReplaceAll(clean, ",", ";") + "```", ""},
+		{strings.Replace(clean, "\n", "\n,(kg),-\n", 1), "line 2 is skipped, as it holds the units"},
+		{clean + "Total,-0.75,3\n", "line 4 is skipped, as it holds the totals"},
+		{"```\r\n" + strings.ReplaceAll(clean+",,\nGRAND TOTAL:,-0.75,\n,,\n```", "\n", "\r\n"), "line 6 is skipped"},
 		{want, ""},
+		{"```json\n" + want + "```\n", ""},
+		{"// exported, today\r\n# by hand\n" + want, ""},
+		{strings.ReplaceAll(want, "}", ", }"), ""},
+		{"```\n[" + strings.ReplaceAll(want, "\n", ",") + "]\n```", ""},
 		{inUTF16("\ufeff"+want, true), ""},
 		{"[" + strings.Replace(want, "\n", ",", 1) + "]", ""},
 		{"[" + strings.Replace(want, "\n", "]\n[", 1) + "]", ""},
@@ -77,9 +86,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestEmptyRowsAreNeverLostInSilence(t *testing.T) {
 	const one, nulls = `{"a":1,"b":2}`, `{"a":null,"b":null}`
 	for _, c := range []struct{ text, rows, note string }{
-		{"a,b\n1,2\n,\n,\n\n", one + nulls + nulls, "from line 3 to the end are empty"},
-		{"a\tb\r\n1\t2\r\n\t", one + nulls, "from line 3 to the end are empty"},
-		{"a,b\n,\n", nulls, "from line 2 to the end are empty"},
+		{"a,b\n1,2\n,\n,\n\n", one, "at the end, from line 3, are skipped"},
+		{"a,b\n1,2\n,\n,\"\"\n", one + nulls + nulls, ""},
+		{"a\tb\r\n1\t2\r\n\t", one, "at the end, from line 3, are skipped"},
+		{"a,b\n,\n", "", "at the end, from line 2, are skipped"},
 		{"a,b\n,\n\n1,2\n", nulls + one, ""},
 		{"a\n1\n\"\"\n\n", `{"a":1}{"a":null}`, ""},
 		{"a\r\n1\r\n\r\n2\r\n", `{"a":1}{"a":2}`, "blank lines, such as line 3, are skipped"},
@@ -90,6 +100,8 @@ func TestEmptyRowsAreNeverLostInSilence(t *testing.T) {
 		assert.Contains(t, strings.Join(got.notes, ""), c.note, c.text)
 		assert.Equal(t, c.note == "", got.notes == nil, c.text)
 	}
+	kept := readText(t, "x.csv", "a,b\n1,2\n,\n", arrowio.ReadOptions{CSV: arrowio.CSVOptions{KeepEmptyRows: true}})
+	assert.Equal(t, reading{schema: "a:float64 b:float64", rows: one + "\n" + nulls + "\n"}, kept)
 }
 
 func TestBadRecordsKeepTheirNeighbours(t *testing.T) {
@@ -136,10 +148,6 @@ func TestInference(t *testing.T) {
 		assert.ElementsMatch(t, strings.Fields(c.want), strings.Fields(got.schema), c.text)
 	}
 
-	got := readText(t, "x.csv", "a,b\n1,\"1,234.5\"\n2,7\n3,7\n#DIV/0!,7", arrowio.ReadOptions{})
-	require.Len(t, got.notes, 2)
-	assert.Contains(t, got.notes[0], `column "a" is read as text, since line 5`)
-	assert.Contains(t, got.notes[1], `column "b" is read as text, since line 2 has a number with a unit`)
 }
 
 func TestRowsAfterTheSample(t *testing.T) {

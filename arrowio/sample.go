@@ -10,7 +10,6 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/windrowml/windrow/arrowio/internal/csvio"
 	"github.com/windrowml/windrow/arrowio/internal/infer"
 	"github.com/windrowml/windrow/arrowio/internal/jsonio"
 	"github.com/windrowml/windrow/internal/column"
@@ -91,11 +90,13 @@ func (r *Reader) sampleJSON(ctx context.Context, t *textSource, _ Format) (newPa
 		}
 	}
 	r.inferSchema(evidence, r.opts.Hints)
+	r.columns = evidence.Names()
 	if len(t.pending) > 0 {
 		r.findings.absent = slices.DeleteFunc(fieldNames(r.schema.Fields()), evidence.Has)
 	}
 	return func(table *column.Table) (parser, func()) {
 		d := jsonio.NewDecoder(table)
+		d.TrailingCommas = true
 		if r.opts.Schema == nil && r.opts.Columns == nil {
 			d.OnIgnored = r.findings.noteLateKey
 		}
@@ -139,7 +140,16 @@ func (r *Reader) jsonEvidence(ctx context.Context, t *textSource) (*infer.Table,
 			return nil, firstFault
 		}
 	}
-	return &sampler.Table, nil
+	if r.reopen == nil {
+		return &sampler.Table, nil
+	}
+	sampler.Table = infer.Table{Dates: r.dates, Whole: true}
+	return &sampler.Table, r.scanAll(ctx, &jsonio.Splitter{}, 0, func(record []byte, line int64) error {
+		if failure := sampler.Add(record, line); failure != nil && errors.Is(failure.Cause, jsonio.ErrTooWide) {
+			return fmt.Errorf("line %d: %w", line, failure.Cause)
+		}
+		return nil
+	})
 }
 
 func (f *findings) noteLateKey(path []byte) {
@@ -153,82 +163,4 @@ func (f *findings) noteLateKey(path []byte) {
 	}
 	f.lateKeys[string(path)] = true
 	f.notes = append(f.notes, fmt.Sprintf("key %.64q is not read, as the first records lack it; declare its type to read it", path))
-}
-
-func (r *Reader) sampleCSV(ctx context.Context, t *textSource, format Format) (newParser, error) {
-	opts := r.opts.CSV
-	t.splitter = &csvio.Splitter{Separator: opts.Separator}
-	least := 2
-	if opts.NoHeader {
-		least = 1
-	}
-	if err := t.gatherSample(ctx, least, sampleWait); err != nil {
-		return nil, err
-	}
-	if len(t.pending) == 0 {
-		r.inferSchema(&infer.Table{}, r.opts.Hints)
-		return nil, nil // an empty file has no chunk to parse
-	}
-	records := make([]csvio.Record, len(t.pending))
-	for i, span := range t.pending {
-		records[i] = csvio.Record{Text: t.window(span.Start, span.End), Line: span.Line}
-	}
-	dialect := csvio.Dialect{Separator: opts.Separator, DecimalComma: opts.DecimalComma, KeepSpaces: opts.KeepSpaces}
-	layout, err := csvio.DetectLayout(records, dialect, opts.SeparatorFor(format), !opts.NoHeader)
-	if err != nil {
-		return nil, err
-	}
-	r.findings.note(layout.Notes...)
-	targets, err := r.matchColumns(layout, records[layout.Preamble:])
-	if err != nil {
-		return nil, err
-	}
-	t.restartCSV(layout)
-	return func(table *column.Table) (parser, func()) {
-		return csvio.NewDecoder(table, layout.Dialect, targets, layout.Header), nil
-	}, nil
-}
-
-// restartCSV splits the data again, now that the separator is known, as that decides which quotes open a field.
-func (t *textSource) restartCSV(layout *csvio.Layout) {
-	first := t.pending[max(0, layout.Preamble-1)]
-	s := &csvio.Splitter{Separator: layout.Separator, Lines: first.Line - 1}
-	t.splitter, t.cursor, t.pending, t.err = s, first.Start, nil, nil
-	t.lastNotes = func() []string { return s.Notes(len(layout.Names)) }
-	if layout.Preamble > 0 {
-		s.Pass(t.window(first.Start, first.End))
-		t.cursor = first.End
-	}
-}
-
-// matchColumns settles the schema, and returns the column for each field of a record.
-func (r *Reader) matchColumns(layout *csvio.Layout, data []csvio.Record) ([]int, error) {
-	required := r.opts.Types
-	if r.opts.Schema != nil {
-		required = r.opts.Schema.Fields()
-		byPosition := r.opts.CSV.NoHeader || layout.Header == nil && len(layout.Names) == len(required)
-		if byPosition {
-			r.schema = r.opts.Schema
-			return inOrder(len(required)), nil
-		}
-		data = nil
-	}
-	hinted := infer.ByName(r.opts.Hints)
-	unhinted := slices.DeleteFunc(slices.Clone(r.opts.Columns), func(name string) bool { return hinted[name].Type != nil })
-	r.opts.respellHints(layout.Names)
-	infer.Rename(layout.Names, append(fieldNames(slices.Concat(required, r.opts.Hints)), unhinted...))
-	evidence := layout.Sample(data, r.dates)
-	for _, field := range required {
-		if !evidence.Has(field.Name) {
-			return nil, noColumn(field.Name, layout.Names)
-		}
-	}
-	r.inferSchema(evidence, slices.DeleteFunc(slices.Clone(r.opts.Hints), func(f arrow.Field) bool { return !evidence.Has(f.Name) }))
-	targets := make([]int, len(layout.Names))
-	for i, name := range layout.Names {
-		if targets[i] = csvio.Ignored; r.schema.HasField(name) {
-			targets[i] = r.schema.FieldIndices(name)[0]
-		}
-	}
-	return targets, nil
 }

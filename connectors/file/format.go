@@ -21,7 +21,7 @@ func formatFields(fallback string) []pipeline.Field {
 			Doc: "`none`, `gzip` or `zstd`. By default a last extension of `.gz` or `.zst` decides."},
 		{Name: "separator", Type: pipeline.TypeString, Doc: "CSV: the character between fields, or `tab`."},
 		{Name: "header", Type: pipeline.TypeBool, Default: true, Doc: "CSV: whether the first row names the columns."},
-		{Name: "decimal_comma", Type: pipeline.TypeBool, Default: false, Doc: "CSV: numbers are written like 12,5."},
+		{Name: "decimal_comma", Type: pipeline.TypeBool, Doc: "CSV: whether numbers are written like 12,5. By default a source detects it, and a sink writes a point."},
 	}
 }
 

@@ -86,9 +86,23 @@ func planSink(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipel
 		}
 		open = func(context.Context) (output, error) { return openReplaced(path, in.Resumes, p.env.Logger) }
 	}
-	plan.Detail = fmt.Sprintf("%s, %s", e, plan.Detail)
+	plan.Detail = fmt.Sprintf("%s, %s", e, plan.Detail) + describeNested(cfg, e.format, in.Schema)
 	plan.Open = func(ctx context.Context) (pipeline.Sink, error) { return p.open(ctx, open) }
 	return plan, nil
+}
+
+// describeNested says in the plan what becomes of lists, objects and sparse vectors, for which CSV has no form.
+func describeNested(cfg *pipeline.Config, format arrowio.Format, schema *arrow.Schema) string {
+	var names []string
+	for _, field := range schema.Fields() {
+		if arrow.IsNested(field.Type.ID()) && (!cfg.IsSet("columns") || slices.Contains(cfg.Strings("columns"), field.Name)) {
+			names = append(names, field.Name)
+		}
+	}
+	if len(names) == 0 || format != arrowio.CSV && format != arrowio.TSV {
+		return ""
+	}
+	return "; as JSON text in one field: " + strings.Join(names, ", ")
 }
 
 func checkColumns(cfg *pipeline.Config, schema *arrow.Schema) error {

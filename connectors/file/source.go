@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -20,6 +21,9 @@ type source struct {
 	schema  *arrow.Schema // as planned: the reader's columns, less those that the input turned out to lack
 	logger  *slog.Logger
 	reader  *arrowio.Reader
+
+	unread       []string // the input's columns that the settings leave out
+	plannedNotes []string // warnings from planning that the run's reader may not repeat
 }
 
 func (s *source) open(ctx context.Context) error {
@@ -89,9 +93,11 @@ func (s *source) finish(ctx context.Context, feed *pipeline.Feed) error {
 }
 
 func (s *source) logNotes() {
-	for _, note := range s.reader.Notes() {
+	notes := slices.DeleteFunc(s.reader.Notes(), func(note string) bool { return slices.Contains(s.plannedNotes, note) })
+	for _, note := range append(s.plannedNotes, notes...) {
 		s.logger.Warn(note, "file", s.input.name)
 	}
+	s.plannedNotes = nil
 }
 
 func (s *source) NewDecoder() (pipeline.Decoder, error) { return &decoder{source: s}, nil }

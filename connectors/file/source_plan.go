@@ -29,8 +29,12 @@ func SourceKind() pipeline.Kind {
 				Doc: "Without `schema`: read only those of these columns that the input has, so that no other can fail a row."},
 			{Name: "types", Type: pipeline.TypeSchema,
 				Doc: "Without `schema`: types that override inference, such as `{zip: string}`. The input must have these columns."},
+			{Name: "infer_from", Type: pipeline.TypeString, Default: "start", Choices: []string{"start", "all"},
+				Doc: "Without `schema`: the rows that settle the types of text. `all` reads the input twice, and waits for its end."},
 		}, formatFields("and else the content"), dates.Fields(), []pipeline.Field{
 			{Name: "keep_spaces", Type: pipeline.TypeBool, Default: false, Doc: "CSV: keep the spaces around unquoted text."},
+			{Name: "keep_empty_rows", Type: pipeline.TypeBool, Default: false,
+				Doc: "CSV: read rows of bare separators at the end as rows of nulls, instead of skipping them with a warning."},
 			{Name: "batch_rows", Type: pipeline.TypeInt, Default: 4096, Min: 1, Max: 1 << 20,
 				Doc: "The most rows in a batch. Larger batches take more memory."},
 		}),
@@ -60,6 +64,7 @@ func planSource(ctx context.Context, cfg *pipeline.Config) (pipeline.SourcePlan,
 			return plan, err
 		}
 	}
+	plan.Unread = s.unread
 	if plan.Schema = s.schema; options.Schema == nil {
 		plan.Detail = "columns inferred from the input"
 	}
@@ -68,10 +73,11 @@ func planSource(ctx context.Context, cfg *pipeline.Config) (pipeline.SourcePlan,
 
 func readOptions(cfg *pipeline.Config) (arrowio.ReadOptions, error) {
 	e, err := encodingOf(cfg)
-	e.csv.KeepSpaces = cfg.Bool("keep_spaces")
+	e.csv.KeepSpaces, e.csv.KeepEmptyRows = cfg.Bool("keep_spaces"), cfg.Bool("keep_empty_rows")
+	e.csv.DecimalPoint = cfg.IsSet("decimal_comma") && !e.csv.DecimalComma
 	dateOptions, dateErr := dates.Options(cfg)
 	err = errors.Join(err, dateErr)
-	for _, name := range []string{"columns", "types"} {
+	for _, name := range []string{"columns", "types", "infer_from"} {
 		if cfg.IsSet("schema") && cfg.IsSet(name) {
 			err = errors.Join(err, cfg.Errorf(name, "%s has no effect beside schema, which names every column and type", name))
 		}
@@ -80,7 +86,7 @@ func readOptions(cfg *pipeline.Config) (arrowio.ReadOptions, error) {
 		Format: e.format, Compression: e.compression, CSV: e.csv, Dates: dateOptions, Allocator: cfg.Env().Allocator,
 		Schema: cfg.Schema("schema"), Columns: cfg.Strings("columns"),
 		Types: fieldsOf(cfg.Schema("types")), Hints: cfg.Wanted(),
-		ChunkRows: cfg.Int("batch_rows"),
+		InferFromAll: cfg.String("infer_from") == "all", ChunkRows: cfg.Int("batch_rows"),
 	}, err
 }
 
@@ -102,6 +108,7 @@ func (s *source) sample(ctx context.Context, cfg *pipeline.Config) error {
 	if s.options.Schema != nil {
 		return nil
 	}
+	s.unread = s.reader.Unread()
 	absent, err := s.absentKeys(ctx)
 	if err != nil {
 		return cfg.Errorf("path", "%w", s.input.wrap(err))
@@ -121,12 +128,15 @@ func (s *source) sample(ctx context.Context, cfg *pipeline.Config) error {
 			errs = append(errs, cfg.Errorf("types", "%s has the key %q%s", s.describeSearch(), f.Name, suggest.Hint(f.Name, names)))
 		}
 	}
+	if s.options.InferFromAll && s.input.rereadable() { // the run need not read it all twice again
+		s.options.InferFromAll, s.options.Types, s.options.Columns, s.plannedNotes = false, kept, names, s.reader.Notes()
+	}
 	return errors.Join(errs...)
 }
 
 // absentKeys lists the wanted JSON keys that the input lacks. A file is searched until each has been seen.
 func (s *source) absentKeys(ctx context.Context) ([]string, error) {
-	for s.input.rereadable() && len(s.reader.Absent()) > 0 {
+	for s.input.rereadable() && !s.options.InferFromAll && len(s.reader.Absent()) > 0 {
 		chunk, err := s.reader.Next(ctx)
 		if errors.Is(err, io.EOF) {
 			break

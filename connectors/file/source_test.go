@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -30,7 +31,7 @@ func TestEveryFormatKeepsItsRowsInOrder(t *testing.T) {
 		run := b.plan(copyJob, "batch_rows: 13, path: "+name, "path: back.jsonl").Start(t.Context())
 		require.NoError(t, run.Wait(), name)
 		assert.Equal(t, want, b.read("back.jsonl"), name)
-		assert.Equal(t, pipeline.NodeStats{Name: "in", Kind: "file_source", RowsIn: 3000, RowsOut: 3000, Progress: 1}, run.Stats().Nodes[0])
+		assert.Equal(t, pipeline.NodeStats{Name: "in", Kind: "file_source", Role: pipeline.RoleSource, RowsIn: 3000, RowsOut: 3000, Progress: 1}, run.Stats().Nodes[0])
 	}
 	assert.Empty(t, b.logs.String())
 }
@@ -42,6 +43,33 @@ func TestCSVSettings(t *testing.T) {
 		`path: in.dat, format: CSV, separator: "|", header: false, decimal_comma: true, types: {f0: string}`,
 		"path: out.csv, separator: tab, columns: [f2, f1, f0]"))
 	assert.Equal(t, "f2\tf1\tf0\n\"'=x\"\t1.5\t007\n", b.read("out.csv"))
+}
+
+func TestSettingsForAmbiguousFiles(t *testing.T) {
+	b := newBench(t)
+	b.write("in.csv", "at,n\n03/04/2020 09:30,\"1,234\"\n,\n")
+	require.NoError(t, b.run(copyJob,
+		"path: in.csv, date_order: dmy, time_zone: Europe/Paris, decimal_comma: false, keep_empty_rows: true", "path: out.json"))
+	assert.Equal(t, `{"at":"2020-04-03T07:30:00Z","n":1234}`+"\n"+`{"at":null,"n":null}`+"\n", b.read("out.json"))
+}
+
+func TestInferringFromAllRows(t *testing.T) {
+	b := newBench(t)
+	text := strings.Repeat(`{"n":1,"u":null}`+"\n", 10_001) + `{"n":"x","u":{"a":2}}` + "\n"
+	b.write("in.jsonl", text)
+	b.stdin = strings.NewReader(text)
+	for i, path := range []string{"in.jsonl", `"-"`} {
+		require.NoError(t, b.run(copyJob, "infer_from: all, path: "+path, "path: out.csv"))
+		assert.Equal(t, "n,u.a\n"+strings.Repeat("1,\n", 10_001)+"x,2\n", b.read("out.csv"))
+		assert.Equal(t, i+1, strings.Count(b.logs.String(), "since line 10002"))
+	}
+}
+
+func TestPlanSaysHowCSVHoldsLists(t *testing.T) {
+	b := newBench(t)
+	b.write("in.jsonl", `{"a":1,"l":[1]}`)
+	assert.Contains(t, b.plan(copyJob, "path: in.jsonl", "path: out.csv").String(), "as JSON text in one field: l")
+	assert.NotContains(t, b.plan(copyJob, "path: in.jsonl", "path: out.csv, columns: [a]").String(), "JSON text")
 }
 
 func TestPlanErrors(t *testing.T) {
@@ -58,6 +86,8 @@ func TestPlanErrors(t *testing.T) {
 		{"path: in.csv", "path: out.csv, compression: rar", `unknown compression "rar"`},
 		{"path: in.csv", "path: out.XLSX", ".xlsx files cannot be written"},
 		{"path: in.csv", "path: out.csv.bz2", "use .gz or .zst"},
+		{"path: in.csv, time_zone: Paris", "path: out.csv", `unknown time zone "Paris"`},
+		{"path: in.csv, columns: [id, amout]", "path: out.csv, columns: [amout]", `"amount"`},
 		{"path: in.csv, separator: '::'", "path: out.csv", "must be one ASCII character"},
 		{"path: in.csv, schema: {amout: float64}", "path: out.csv", `did you mean "amount"?`},
 		{"path: in.csv, schema: {id: int64}, types: {id: string}", "path: out.csv", "types has no effect beside schema"},

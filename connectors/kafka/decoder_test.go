@@ -40,6 +40,18 @@ func ExampleDecoder() {
 	// 1 the message is a tombstone: it has no value
 }
 
+func TestDecoderReadsDatesAsTold(t *testing.T) {
+	decoder, err := kafka.NewDecoder(kafka.DecoderConfig{
+		Schema: arrow.NewSchema([]arrow.Field{{Name: "at", Type: arrow.FixedWidthTypes.Timestamp_us, Nullable: true}}, nil),
+		Dates:  arrowio.DateOptions{Order: arrowio.MonthFirst, Zone: time.FixedZone("", 3600)},
+	})
+	require.NoError(t, err)
+	rec, rejected := decoder.Decode([]kafkago.Message{{Value: []byte(`{"at":"03/04/2020 09:30"}`)}})
+	defer rec.Release()
+	require.Empty(t, rejected)
+	require.Equal(t, "2020-03-04T08:30:00Z", string(arrowio.AppendText(nil, rec.Column(0), 0)))
+}
+
 func TestMetadataColumnsFromEitherClient(t *testing.T) {
 	at := time.Date(2024, 5, 6, 7, 8, 9, 123e6, time.UTC)
 	given := []kafkago.Message{

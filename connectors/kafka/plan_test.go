@@ -29,6 +29,7 @@ func TestPlanErrors(t *testing.T) {
 		{source: settings{"topics": ","}, want: "no topic is given"},
 		{source: settings{"topics": "pay.*"}, want: `"pay.*" is not a topic name`},
 		{sink: settings{"topic": ".."}, want: `".." is not a topic name`},
+		{source: settings{"time_zone": "Paris"}, want: `unknown time zone "Paris"`},
 		{source: settings{"group": " "}, want: "group"},
 		{source: settings{"metadata": settings{"o": "ofset"}}, want: `column "o": a message has no part "ofset"; did you mean "offset"?`},
 		{source: settings{"metadata": settings{"h": "header."}}, want: `no part "header."`},

@@ -1,27 +1,36 @@
 // Package alias finds the column that a model means, when its training library has respelt the name.
 //
 // LightGBM saves the spaces in a name as underscores, and calls an unnamed feature Column_3 where XGBoost calls it f3.
-// Readers and models must agree on such matches, so both ask here.
+// Readers and models must agree on such matches, so both ask here. People respell the header of a file more freely,
+// so [Rename] allows more.
 package alias
 
-import "strings"
+import (
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
 
 // Index finds columns by the names of features.
 type Index struct {
 	exact, respelt map[string][]int
+	fold           func(string) string
 }
 
 // NewIndex indexes the columns. One that has the very name of a feature stands for no other.
-func NewIndex(columns, features []string) Index {
+func NewIndex(columns, features []string) Index { return newIndex(columns, features, plain) }
+
+func newIndex(columns, features []string, fold func(string) string) Index {
 	taken := make(map[string]bool, len(features))
 	for _, name := range features {
 		taken[name] = true
 	}
-	x := Index{exact: map[string][]int{}, respelt: map[string][]int{}}
+	x := Index{exact: map[string][]int{}, respelt: map[string][]int{}, fold: fold}
 	for i, name := range columns {
 		x.exact[name] = append(x.exact[name], i)
 		if !taken[name] {
-			x.respelt[plain(name)] = append(x.respelt[plain(name)], i)
+			folded := fold(name)
+			x.respelt[folded] = append(x.respelt[folded], i)
 		}
 	}
 	return x
@@ -32,7 +41,7 @@ func (x Index) Find(feature string) []int {
 	if found := x.exact[feature]; found != nil {
 		return found
 	}
-	return x.respelt[plain(feature)]
+	return x.respelt[x.fold(feature)]
 }
 
 func plain(name string) string {
@@ -41,3 +50,18 @@ func plain(name string) string {
 	}
 	return strings.ReplaceAll(name, " ", "_")
 }
+
+// Rename gives a column the spelling of a wanted name that is missing and differs only in letter case, spaces, hyphens,
+// underscores and the form of its characters, provided that no other column is as close.
+func Rename(columns, wanted []string) {
+	x, renamed := newIndex(columns, wanted, typed), map[int]bool{}
+	for _, name := range wanted {
+		if found := x.Find(name); len(found) == 1 && !renamed[found[0]] {
+			columns[found[0]], renamed[found[0]] = name, true
+		}
+	}
+}
+
+var wordBreaks = strings.NewReplacer(" ", "", "_", "", "-", "")
+
+func typed(name string) string { return wordBreaks.Replace(strings.ToLower(norm.NFKC.String(name))) }

@@ -31,6 +31,9 @@ const (
 	WholeKey = "windrow.inferred_from_integers"
 	// InferredKey marks a float column that nobody declared. It must not alter a 64-bit integer either.
 	InferredKey = "windrow.inferred"
+	// NumberTextKey marks a string column whose user reads numbers from it, and counts the rest. A CSV file's numbers
+	// are stored in it as a plain file would have them, so that 12,5 becomes 12.5.
+	NumberTextKey = "windrow.number_text"
 )
 
 // Kind is how a column reads its values.
@@ -60,10 +63,11 @@ type Dates struct {
 
 // Column is one growing column.
 type Column struct {
-	Name  string
-	Kind  Kind
-	Max   uint64  // of an integer column
-	Items *Column // of a list column
+	Name         string
+	Kind         Kind
+	Max          uint64  // of an integer column
+	Items        *Column // of a list column
+	IsNumberText bool
 
 	dataType     arrow.DataType
 	words        []uint64
@@ -73,12 +77,14 @@ type Column struct {
 	dates        Dates
 	fromIntegers bool
 	inferred     bool
+	dressed      scalar.Dressed // only to explain errors
 }
 
 // New returns an empty column for the field, or an error if text cannot be read as its type.
 func New(field arrow.Field, dates Dates) (*Column, error) {
 	c := &Column{Name: field.Name, dataType: field.Type, dates: dates, fromIntegers: field.Metadata.FindKey(WholeKey) >= 0}
 	c.inferred = field.Metadata.FindKey(InferredKey) >= 0
+	c.IsNumberText = field.Metadata.FindKey(NumberTextKey) >= 0
 	switch id := field.Type.ID(); {
 	case id == arrow.FLOAT64:
 		c.Kind = Float64

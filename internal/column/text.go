@@ -42,12 +42,13 @@ func (c *Column) AppendText(b []byte) error {
 		return c.appendBase64(b)
 	}
 	b = bytes.TrimSpace(b)
-	err := c.appendParsed(b)
-	if err != nil && scalar.IsMissing(b) {
+	if err := c.appendParsed(b); err != nil {
+		if !scalar.IsMissing(b) {
+			return c.explain(b, err)
+		}
 		c.AppendNull()
-		return nil
 	}
-	return err
+	return nil
 }
 
 func (c *Column) appendParsed(b []byte) error {

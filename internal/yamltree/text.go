@@ -12,10 +12,14 @@ import (
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// strayNonBreakingSpace finds one in the indentation or after a key, where YAML would take it for text.
-var strayNonBreakingSpace = regexp.MustCompile(`^ *([\w.-]+:)?\x{A0}`)
+// layout matches the indentation, dashes and key that start a line. YAML would take a no-break space there for text.
+var layout = regexp.MustCompile(`(?m)^[ \x{A0}]*(-[ \x{A0}]+)*([\w.-]+:[ \x{A0}]+)?`)
 
-// decodeText undoes what editors add: a byte-order mark, UTF-16, and other line ends.
+// fenced matches a text that was copied with its code fence.
+var fenced = regexp.MustCompile("(?s)\\A(\\s*)```[^\n]*(\n.*\n)```\\s*\\z")
+
+// decodeText undoes what editors and web pages add: a byte-order mark, UTF-16, other line ends, a code fence and
+// no-break spaces. Lines keep their numbers.
 func decodeText(data []byte) (string, *Error) {
 	if len(data) > MaxSize {
 		return "", &Error{Message: fmt.Sprintf("larger than %d MiB", MaxSize>>20)}
@@ -34,11 +38,9 @@ func decodeText(data []byte) (string, *Error) {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
 			return "", &Error{number, "not UTF-8 text; save the file as UTF-8"}
 		}
-		if strayNonBreakingSpace.MatchString(line) {
-			return "", &Error{number, "a non-breaking space, as copied from a web page; use a plain space"}
-		}
 	}
-	return text, nil
+	text = fenced.ReplaceAllString(text, "$1$2")
+	return layout.ReplaceAllStringFunc(text, strings.NewReplacer("\u00a0", " ").Replace), nil
 }
 
 func decodeUTF16(data []byte, order binary.ByteOrder) string {

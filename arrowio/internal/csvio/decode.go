@@ -2,6 +2,7 @@ package csvio
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -9,8 +10,6 @@ import (
 	"github.com/windrowml/windrow/internal/column"
 	"github.com/windrowml/windrow/internal/scalar"
 )
-
-var errNumberMarks = errors.New("not a number: it has a thousands separator, or another decimal mark than the rest of the data")
 
 // Ignored is the target of a field that no column reads.
 const Ignored = -1
@@ -22,6 +21,7 @@ type Decoder struct {
 	table   *column.Table
 	columns []*column.Column // by position; nil if ignored
 	header  []byte
+	styles  []style // by position; nil for messages, whose numbers must be plain
 }
 
 // NewDecoder returns a decoder that reads field i into the table's column targets[i], unless that is Ignored.
@@ -38,6 +38,13 @@ func NewDecoder(table *column.Table, dialect Dialect, targets []int, header []by
 			d.columns = append(d.columns, table.Columns[target])
 		}
 	}
+	return d
+}
+
+// NewDecoder returns a decoder for the file's records.
+func (l *Layout) NewDecoder(table *column.Table, targets []int) *Decoder {
+	d := NewDecoder(table, l.Dialect, targets, l.Header)
+	d.styles = l.styles
 	return d
 }
 
@@ -76,7 +83,7 @@ func (d *Decoder) record(b []byte, i int) (int, *column.Error) {
 			case position >= len(d.columns) && len(f.text) > 0:
 				return 0, failureAt(i, nil, fmt.Errorf("more than the %d fields expected", len(d.columns)))
 			case c != nil:
-				if err := d.store(c, f); err != nil {
+				if err := d.store(c, f, position); err != nil {
 					return 0, failureAt(i, c, err)
 				}
 			}
@@ -119,19 +126,29 @@ func (d *Decoder) plainNumber(c *column.Column, b []byte, i int) int {
 	return 0
 }
 
-func (d *Decoder) store(c *column.Column, f field) error {
+func (d *Decoder) store(c *column.Column, f field, position int) error {
 	switch {
 	case f.isEmpty():
 		c.AppendNull()
 		return nil
 	case c.Kind == column.List && !scalar.IsMissing(f.text):
 		return d.lists.Append(c, f.text)
+	case c.IsNumberText && c.Kind == column.String && position < len(d.styles):
+		text, err := d.asNumberText(f.text, &d.styles[position])
+		if err != nil {
+			return err
+		}
+		return c.AppendText(text)
 	case c.Kind > column.Bool:
 		return c.AppendText(f.text)
 	}
 	err := c.AppendText(d.withPoint(f.text))
-	if errors.Is(err, scalar.ErrNotNumber) && len(bytes.Trim(bytes.TrimLeft(f.text, "+-"), "0123456789,. '\u00a0\u202f")) == 0 && bytes.ContainsAny(f.text, ",.") {
-		return errNumberMarks
+	if err == nil || position >= len(d.styles) || !errors.Is(err, scalar.ErrNotNumber) {
+		return err
 	}
-	return err
+	plain, cause := d.undress(f.text, &d.styles[position])
+	if plain == nil {
+		return cmp.Or(cause, err)
+	}
+	return c.AppendText(plain)
 }

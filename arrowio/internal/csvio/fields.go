@@ -8,6 +8,7 @@ import (
 	"errors"
 
 	"github.com/windrowml/windrow/internal/column"
+	"github.com/windrowml/windrow/internal/scalar"
 )
 
 var (
@@ -17,9 +18,12 @@ var (
 
 // Dialect is how fields are written.
 type Dialect struct {
-	Separator    byte
-	DecimalComma bool
-	KeepSpaces   bool
+	Separator     byte
+	DecimalComma  bool
+	MarkIsKnown   bool // the decimal mark is stated or proven, so the other one separates thousands
+	KeepSpaces    bool
+	KeepEmptyRows bool
+	quotesAll     bool // so "" is the file's only way to write a null
 }
 
 // A field's text is valid until the next field is read.
@@ -33,6 +37,7 @@ func (f field) isEmpty() bool { return len(f.text) == 0 && !f.quoted }
 type fieldReader struct {
 	Dialect
 	unquoted, number []byte
+	dressed          scalar.Dressed
 }
 
 func (r *fieldReader) skipSpaces(b []byte, i int) int {
@@ -81,7 +86,7 @@ func (r *fieldReader) quoted(b []byte, open int) (f field, end int, err error) {
 	if end = r.skipSpaces(b, end); !r.endsField(b, end) {
 		return f, end, errAfterQuote
 	}
-	return field{text: r.unquoted, quoted: true}, end, nil
+	return field{text: r.unquoted, quoted: len(r.unquoted) > 0 || !r.quotesAll}, end, nil
 }
 
 // texts returns the trimmed fields of one record, stopping at one more than a table may have.

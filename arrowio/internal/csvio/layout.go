@@ -2,15 +2,11 @@ package csvio
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/windrowml/windrow/arrowio/internal/infer"
 	"github.com/windrowml/windrow/internal/column"
 	"github.com/windrowml/windrow/internal/scalar"
 )
@@ -32,15 +28,28 @@ type Layout struct {
 	Names    []string // one a field, without the empty ones that a trailing separator makes
 	Header   []byte   // nil if there is none
 	Preamble int      // records before the data, the header included
+	Data     []Record // the sampled ones between the preamble and the footer
 	Notes    []string
+
+	styles []style // by field
+	fenced bool    // the file starts with a code fence
+	totals verdict
 }
 
-// DetectLayout looks at a file's first records, of which there is at least one. The dialect's separator may be 0, to
-// detect it; preferred then wins a tie.
-func DetectLayout(records []Record, dialect Dialect, preferred byte, hasHeader bool) (*Layout, error) {
+// DetectLayout looks at a file's first records, of which there is at least one, and which may be the whole file.
+// The dialect's separator may be 0, to detect it; preferred then wins a tie.
+func DetectLayout(records []Record, whole bool, dialect Dialect, preferred byte, hasHeader bool) (*Layout, error) {
 	l := &Layout{Dialect: dialect}
-	if hint := bytes.Trim(records[0].Text, `"`); len(hint) == 5 && bytes.EqualFold(hint[:4], []byte("sep=")) && len(records) > 1 {
-		l.Separator, l.Preamble = hint[4], 1
+	if l.fenced = isFence(records[0].Text) && len(records) > 1; l.fenced {
+		l.Preamble++
+		if last := len(records) - 1; last > 1 && isFence(records[last].Text) {
+			records = records[:last]
+		}
+	}
+	hint := bytes.Trim(records[l.Preamble].Text, `"`)
+	if len(hint) == 5 && bytes.EqualFold(hint[:4], []byte("sep=")) && len(records) > l.Preamble+1 {
+		l.Separator = hint[4]
+		l.Preamble++
 	}
 	head := records[l.Preamble:min(len(records), layoutRecords)]
 	if l.Separator == 0 {
@@ -71,11 +80,30 @@ func DetectLayout(records []Record, dialect Dialect, preferred byte, hasHeader b
 			l.Names = append(l.Names, "f"+strconv.Itoa(i))
 		}
 	}
-	if !l.DecimalComma && l.Separator != ',' && l.hasDecimalCommas(records[l.Preamble:]) {
-		l.DecimalComma = true
+	l.quotesAll = l.isAllQuoted(head[top:])
+	if hasHeader && isUnits(rows[top+1:]) {
+		l.note("line %d is skipped, as it holds the units of the numbers below", head[top+1].Line)
+		l.Preamble++
+	}
+	if l.detectNumbers(records[l.Preamble:]); l.DecimalComma && !dialect.DecimalComma {
 		l.note("numbers are read with a decimal comma, so 1,500 is one and a half")
 	}
+	l.Data = l.withoutFooter(records[l.Preamble:], whole)
 	return l, nil
+}
+
+// isAllQuoted reports whether the header and the data have every field in quotes.
+func (l *Layout) isAllQuoted(records []Record) bool {
+	reader := fieldReader{Dialect: l.Dialect}
+	for _, record := range records {
+		for i := 0; i <= len(record.Text); i++ {
+			f, end, err := reader.next(record.Text, i)
+			if i = end; err != nil || !f.quoted {
+				return false
+			}
+		}
+	}
+	return l.Header != nil
 }
 
 func (l *Layout) note(format string, args ...any) {
@@ -148,134 +176,4 @@ func filled(row []string) (n int) {
 		}
 	}
 	return n
-}
-
-// findHeader passes over comments, titles, and a row of group names, as long as a fuller row of names follows.
-func findHeader(rows [][]string, width int) int {
-	for i, row := range rows[:len(rows)-1] {
-		next := rows[i+1]
-		switch {
-		case len(row) == 0:
-			return i
-		case filled(row) == 0:
-		case strings.HasPrefix(row[0], "#") && (len(row) != width || filled(row) < width && filled(row) == 1):
-		case filled(row) == 1 && row[0] != "" && width > 1 && (filled(next) <= 1 && len(next) != width || filled(next) == 0 || isNames(next, row)):
-		case len(row) == width && i+2 < len(rows) && isNames(next, row) && filled(next) > filled(row[1:])+1 && slices.ContainsFunc(rows[i+2], isNumber):
-		case len(row) < width && len(next) == width && isNames(next, row) && i+2 < len(rows) && slices.ContainsFunc(rows[i+2], isNumber):
-		default:
-			return i
-		}
-	}
-	return 0
-}
-
-// isNames reports whether row could be the header under the sparser row above.
-func isNames(row, above []string) bool {
-	return filled(row) > filled(above) && !slices.ContainsFunc(row, isNumber) &&
-		!slices.ContainsFunc(row, func(text string) bool { return text != "" && scalar.IsMissing([]byte(text)) })
-}
-
-// isData reports whether a first row is all numbers, other than the rising integers of years or column positions.
-func isData(row []string) bool {
-	previous, rising := -1, true
-	for _, text := range row {
-		if text == "" {
-			continue
-		}
-		if !isNumber(text) {
-			return false
-		}
-		n, err := strconv.Atoi(text)
-		previous, rising = n, rising && err == nil && (n == previous+1 || n > previous && n >= 1900 && n <= 2100)
-	}
-	return !rising
-}
-
-func (l *Layout) readHeader(header Record, data []Record) error {
-	if !utf8.Valid(header.Text) || bytes.IndexByte(header.Text, 0) >= 0 {
-		return column.ErrNotUTF8
-	}
-	reader := fieldReader{Dialect: l.Dialect}
-	names, err := reader.texts(header.Text)
-	if err != nil {
-		return err
-	}
-	if len(names) > column.MaxColumns {
-		return errTooWide
-	}
-	used := lastFilled(names)
-	for i := 0; used < len(names) && i < len(data); i++ {
-		row, _ := reader.texts(data[i].Text)
-		used = min(len(names), max(used, lastFilled(row)))
-	}
-	l.Header, l.Names = bytes.Clone(header.Text), names[:used]
-	taken, repeats := map[string]bool{}, map[string]int{}
-	for i, name := range l.Names {
-		if name == "" {
-			name = "column_" + strconv.Itoa(i+1)
-		}
-		for l.Names[i] = name; taken[l.Names[i]]; {
-			repeats[name]++
-			l.Names[i] = name + "." + strconv.Itoa(repeats[name])
-		}
-		if taken[l.Names[i]] = true; repeats[name] == 1 {
-			l.note("the header has %q more than once; the second is called %q", name, l.Names[i])
-		}
-	}
-	return nil
-}
-
-func lastFilled(row []string) int {
-	n := len(row)
-	for n > 0 && row[n-1] == "" {
-		n--
-	}
-	return n
-}
-
-var (
-	commaNumber     = regexp.MustCompile(`^[-+]?[0-9]+,[0-9]+([eE][-+]?[0-9]+)?$`)
-	pointNumber     = regexp.MustCompile(`^[-+]?[0-9]+\.[0-9]+$`)
-	couldBeGrouping = regexp.MustCompile(`^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$`)
-)
-
-// hasDecimalCommas weighs 12,5 against 12.5. That all are like 1,500 is enough only beside semicolons, which
-// spreadsheets use because the comma is the decimal mark.
-func (l *Layout) hasDecimalCommas(records []Record) bool {
-	reader := fieldReader{Dialect: l.Dialect}
-	commas := false
-	for _, record := range records[:min(len(records), 10*layoutRecords)] {
-		row, _ := reader.texts(record.Text)
-		for _, text := range row {
-			if pointNumber.MatchString(text) && !couldBeGrouping.MatchString(text) {
-				return false
-			}
-			commas = commas || commaNumber.MatchString(text) && (l.Separator == ';' || !couldBeGrouping.MatchString(text))
-		}
-	}
-	return commas
-}
-
-// Sample returns the evidence of types in the records that have the right number of fields.
-func (l *Layout) Sample(records []Record, dates column.Dates) *infer.Table {
-	table := &infer.Table{Dates: dates}
-	evidence := make([]*infer.Evidence, len(l.Names))
-	for i, name := range l.Names {
-		evidence[i] = table.Column([]byte(name))
-	}
-	reader := fieldReader{Dialect: l.Dialect}
-	for _, record := range records {
-		row, _ := reader.texts(record.Text)
-		if len(row) < len(evidence) || lastFilled(row) > len(evidence) || len(evidence) > 1 && bytes.Equal(record.Text, l.Header) {
-			continue
-		}
-		for i, e := range evidence {
-			text := []byte(row[i])
-			if _, err := scalar.ParseTime(text, dates.Order, nil); errors.Is(err, scalar.ErrNotTime) {
-				text = reader.withPoint(text)
-			}
-			e.AddBare(text, record.Line)
-		}
-	}
-	return table
 }

@@ -3,7 +3,6 @@ package csvio
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/windrowml/windrow/internal/column"
@@ -13,12 +12,16 @@ import (
 const usualSeparators = ",\t;|"
 
 // Splitter finds where records end, without reading their fields. It passes over blank lines. A row of bare
-// separators is a record wherever it stands, as that is how pandas writes a row of nulls.
+// separators is a record, as that is how pandas writes a row of nulls, unless it is in the footer.
 type Splitter struct {
-	Separator  byte  // 0 stands for any of the usual ones
-	Lines      int64 // line ends passed
-	EmptyFrom  int64 // the line since which every record has been bare separators, or 0
-	FirstBlank int64 // the first blank line between two records, or 0
+	Separator byte  // 0 stands for any of the usual ones
+	Lines     int64 // line ends passed
+
+	layout     *Layout // nil until it is known, and no footer is looked for
+	footer     footerScan
+	cleared    int // coming records that are known to be no footer
+	notes      []string
+	firstBlank int64 // the first blank line between two records, or 0
 
 	lastLine int64 // where the last record ended
 	spaces   int   // that the current line is known to start with
@@ -29,6 +32,11 @@ type Splitter struct {
 	quoted   int64 // line ends within its quotes
 }
 
+// NewSplitter returns a splitter for the file's data, which starts after so many line ends.
+func (l *Layout) NewSplitter(lines int64) *Splitter {
+	return &Splitter{Separator: l.Separator, Lines: lines, layout: l}
+}
+
 // Line returns the line on which the next record starts.
 func (s *Splitter) Line() int64 { return s.Lines + 1 }
 
@@ -37,7 +45,7 @@ func (s *Splitter) isSeparator(c byte) bool {
 }
 
 // Next looks for a record in b, and returns its place (empty if there is none yet) and how many bytes to drop
-// before the next call.
+// before the next call. A record that comes with an error is a bad one.
 func (s *Splitter) Next(b []byte, atEOF bool) (span column.Span, advance int, err error) {
 	start := s.skipBlankLines(b)
 	if start+s.spaces == len(b) {
@@ -46,40 +54,38 @@ func (s *Splitter) Next(b []byte, atEOF bool) (span column.Span, advance int, er
 		}
 		return span, start, nil
 	}
+	if c := b[start]; (mayStartFooter[c] || c == s.Separator) && s.layout != nil && s.cleared == 0 {
+		switch isFooter, known := s.scanFooter(b[start:], atEOF); {
+		case !known:
+			return span, start, nil
+		case isFooter:
+			span, err = s.endInFooter(start)
+			s.spaces = 0
+			return span, len(b), err
+		}
+		s.cleared, s.footer = max(1, s.footer.records), footerScan{}
+	}
 	length := s.scanRecord(b[start:], atEOF)
 	if length == 0 {
 		return span, start, nil
 	}
 	span = column.Span{Start: start, End: start + length, Line: s.Line()}
-	s.noteGaps(b[span.Start:span.End])
+	if s.firstBlank == 0 && s.lastLine > 0 && s.Lines > s.lastLine {
+		s.firstBlank = s.lastLine + 1
+	}
+	s.cleared = max(0, s.cleared-1)
 	s.Lines += s.quoted
 	s.lastLine = s.Line()
 	s.spaces, s.scanned, s.inQuotes, s.closedAt, s.quoted, s.afterCR = 0, 0, false, 0, 0, false
 	return span, span.End, nil
 }
 
-// noteGaps keeps track of the lines that may or may not have been meant as rows.
-func (s *Splitter) noteGaps(record []byte) {
-	if s.FirstBlank == 0 && s.lastLine > 0 && s.Lines > s.lastLine {
-		s.FirstBlank = s.lastLine + 1
+// Notes returns the warnings about the file, once it has all been split.
+func (s *Splitter) Notes() []string {
+	if s.firstBlank > 0 && len(s.layout.Names) == 1 {
+		return append(s.notes, fmt.Sprintf(`blank lines, such as line %d, are skipped; in a file of one column, write a null as ""`, s.firstBlank))
 	}
-	if slices.ContainsFunc(record, func(c byte) bool { return c != ' ' && !s.isSeparator(c) }) {
-		s.EmptyFrom = 0
-	} else if s.EmptyFrom == 0 {
-		s.EmptyFrom = s.Line()
-	}
-}
-
-// Notes returns the warnings about a file of so many columns, once it has all been split.
-func (s *Splitter) Notes(columns int) (notes []string) {
-	if s.EmptyFrom > 0 {
-		notes = append(notes, fmt.Sprintf("the rows from line %d to the end are empty, and are read as rows of nulls; "+
-			"delete them if a spreadsheet left them there", s.EmptyFrom))
-	}
-	if s.FirstBlank > 0 && columns == 1 {
-		notes = append(notes, fmt.Sprintf(`blank lines, such as line %d, are skipped; in a file of one column, write a null as ""`, s.FirstBlank))
-	}
-	return notes
+	return s.notes
 }
 
 func (s *Splitter) skipBlankLines(b []byte) (start int) {

@@ -5,6 +5,7 @@
 package infer
 
 import (
+	"errors"
 	"math"
 	"regexp"
 
@@ -17,22 +18,23 @@ import (
 // minLongID is where integers are taken for ids whatever their name, as the next may be past what a float64 holds.
 const minLongID = 1e15
 
-// formattedNumber matches the likes of 1,234.5, 1.234,5, $12, 12%, (0.25) and 0.25-.
-var formattedNumber = regexp.MustCompile(`^[-(]?\p{Sc}? ?-?([0-9]{1,3}([.,'\p{Zs}][0-9]{3})+|[0-9]+)([.,][0-9]+)?\p{Zs}?[-)%\p{Sc}]?$`)
-
 var idName = regexp.MustCompile(`(^|[^a-zA-Z])(?i:id|ids|uid|key|offset)$|[a-z0-9](Id|ID|Ids|IDs)$|^(?i:id)[_ ]`)
 
 // Evidence is what the sampled values of one column have shown.
 type Evidence struct {
-	dates column.Dates
+	table *Table
+	isID  bool // by its name
 
 	numbers, bools, times, texts, lists, objects int
 
 	formatted int // texts, from the first on, that are numbers dressed for print
+	unordered int // texts that are dates, but for the order of day and month or a zone's name
+	serials   int // numbers that could be a spreadsheet's dates
 
 	bare         bool // some value was not a JSON string
 	nan          bool
 	fraction     bool
+	point        bool // some whole number is written like 1.0
 	negative     bool
 	keepsDigits  bool // some number has a leading zero, or too many digits for an integer type
 	largest      uint64
@@ -41,40 +43,81 @@ type Evidence struct {
 	hasChildren  bool
 	items        *Evidence
 	textLine     int64
+	dateFault    error // why the first text is no date
+}
+
+// IsID reports whether the column is named like an id.
+func (e *Evidence) IsID() bool { return e.isID }
+
+// IsText reports whether some value was text.
+func (e *Evidence) IsText() bool { return e.texts > 0 }
+
+// AddNumber notes a CSV field or a JSON token if it is a number, and reports whether it was.
+func (e *Evidence) AddNumber(b []byte) bool {
+	f, end := scalar.FastFloat(b, 0)
+	if end == 0 || end < len(b) {
+		var err error
+		if f, err = scalar.ParseFloat(b); err != nil {
+			return false
+		}
+	}
+	e.bare = e.bare || !math.IsNaN(f)
+	e.addNumber(b, f, end == len(b))
+	return true
 }
 
 // AddBare notes a CSV field or a JSON token.
 func (e *Evidence) AddBare(b []byte, line int64) {
-	e.bare = e.bare || !scalar.IsMissing(b)
-	e.AddString(b, line)
-}
-
-// AddString notes a JSON string. Strings alone make a string column, whatever they look like.
-func (e *Evidence) AddString(b []byte, line int64) {
-	f, notFloat := scalar.ParseFloat(b)
-	if notFloat == nil {
-		e.addNumber(b, f)
-	} else if _, ok := scalar.ParseBoolWord(b); ok {
-		e.bools++
-	} else if t, err := scalar.ParseTime(b, e.dates.Order, e.dates.Zone); err == nil {
-		e.times++
-		e.clock, e.zone, e.nanos = e.clock || t.HasClock, e.zone || t.HasZone, e.nanos || t.Nanos%1000 != 0
-	} else if !scalar.IsMissing(b) {
-		if e.texts++; e.texts == 1 {
-			e.textLine = line
-		}
-		if e.formatted == e.texts-1 && formattedNumber.Match(b) {
-			e.formatted++
-		}
+	if !e.AddNumber(b) && !scalar.IsMissing(b) {
+		e.bare = true
+		e.addOther(b, line)
 	}
 }
 
-func (e *Evidence) addNumber(b []byte, f float64) {
+// AddString notes a JSON string. Strings alone make a string column, whatever they look like, unless they are dates
+// and the caller has said how to read those.
+func (e *Evidence) AddString(b []byte, line int64) {
+	if f, err := scalar.ParseFloat(b); err == nil {
+		e.addNumber(b, f, false)
+	} else if !scalar.IsMissing(b) {
+		e.addOther(b, line)
+	}
+}
+
+func (e *Evidence) addOther(b []byte, line int64) {
+	if _, ok := scalar.ParseBoolWord(b); ok {
+		e.bools++
+		return
+	}
+	t, err := scalar.ParseTime(b, e.table.Dates.Order, e.table.Dates.Zone)
+	if err == nil {
+		e.times++
+		e.clock, e.zone, e.nanos = e.clock || t.HasClock, e.zone || t.HasZone, e.nanos || t.Nanos%1000 != 0
+		return
+	}
+	if e.texts++; e.texts == 1 {
+		e.textLine, e.dateFault = line, err
+	}
+	if !errors.Is(err, scalar.ErrNotTime) {
+		e.unordered++
+	} else if e.formatted == e.texts-1 && e.table.dressed.ParseEither(b) {
+		e.formatted++
+	}
+}
+
+// addNumber needs no second look at the text of most numbers that are written as JSON writes them.
+func (e *Evidence) addNumber(b []byte, f float64, isJSON bool) {
 	if math.IsNaN(f) {
 		e.nan = true
 		return
 	}
-	e.numbers++
+	if e.numbers++; column.IsSerialDate(f) {
+		e.serials++
+	}
+	if isJSON && f != math.Trunc(f) {
+		e.fraction = true
+		return
+	}
 	d, isFinite := scalar.ParseDecimal(b)
 	magnitude, exact, fits := d.Scaled(0)
 	switch {
@@ -83,14 +126,14 @@ func (e *Evidence) addNumber(b []byte, f float64) {
 	case !fits || d.IsPadded() || d.Negative && magnitude > 1<<63 || b[0] == '+' && magnitude > 1e7: // a phone number
 		e.keepsDigits = true
 	default:
-		e.largest, e.negative = max(e.largest, magnitude), e.negative || d.Negative
+		e.largest, e.negative, e.point = max(e.largest, magnitude), e.negative || d.Negative, e.point || !d.IsDigits()
 	}
 }
 
 // AddList notes a list, and returns the evidence for its items.
 func (e *Evidence) AddList() *Evidence {
 	if e.lists++; e.items == nil {
-		e.items = &Evidence{dates: e.dates}
+		e.items = &Evidence{table: e.table, isID: e.isID}
 	}
 	return e.items
 }
@@ -113,9 +156,9 @@ func (e *Evidence) field(name string) arrow.Field {
 	case all == e.lists:
 		field = e.items.field(name)
 		field.Type = arrow.ListOf(field.Type)
-	case !e.bare:
+	case !e.bare && (all > e.times || e.table.Dates == column.Dates{}):
 	case all == e.numbers:
-		if field.Type = e.numberType(name); !e.fraction && field.Type.ID() != arrow.STRING {
+		if field.Type = e.numberType(); !e.fraction && field.Type.ID() != arrow.STRING {
 			field.Metadata = arrow.NewMetadata([]string{column.WholeKey}, []string{"true"})
 		}
 	case all == e.bools:
@@ -126,11 +169,11 @@ func (e *Evidence) field(name string) arrow.Field {
 	return field
 }
 
-func (e *Evidence) numberType(name string) arrow.DataType {
+func (e *Evidence) numberType() arrow.DataType {
 	switch {
 	case e.keepsDigits && !e.fraction:
 		return arrow.BinaryTypes.String
-	case e.fraction || e.largest < minLongID && !idName.MatchString(name):
+	case e.fraction || e.largest < minLongID && !e.isID && (!e.table.Whole || e.point || e.nan):
 		return arrow.PrimitiveTypes.Float64
 	case e.largest <= math.MaxInt64 || e.largest == 1<<63 && e.negative:
 		return arrow.PrimitiveTypes.Int64
@@ -148,7 +191,7 @@ func (e *Evidence) timeType() arrow.DataType {
 	if e.nanos {
 		t.Unit = arrow.Nanosecond
 	}
-	if e.zone || e.dates.Zone != nil {
+	if e.zone || e.table.Dates.Zone != nil {
 		t.TimeZone = "UTC"
 	}
 	return t

@@ -1,18 +1,18 @@
 package infer
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/internal/column"
+	"github.com/windrowml/windrow/internal/scalar"
 )
 
 // Table is the evidence for every column, in the order of first appearance. The zero value is ready to use.
 type Table struct {
+	Whole    bool // the evidence is of every record, so no choice need be cautious
 	Dates    column.Dates
 	names    []string
+	dressed  scalar.Dressed
 	evidence map[string]*Evidence
 }
 
@@ -23,7 +23,7 @@ func (t *Table) Column(name []byte) *Evidence {
 		if t.evidence == nil {
 			t.evidence = map[string]*Evidence{}
 		}
-		e = &Evidence{dates: t.Dates}
+		e = &Evidence{table: t, isID: idName.Match(name)}
 		t.names = append(t.names, string(name))
 		t.evidence[string(name)] = e
 	}
@@ -50,6 +50,7 @@ func (t *Table) IsNested(name string) bool {
 // unless nil, picks the columns; an object that it picks is read as JSON text.
 func (t *Table) Fields(types, hints []arrow.Field, keeps func(string) bool) (fields []arrow.Field, warnings []string) {
 	declared, hinted := ByName(types), ByName(hints)
+	var quoted []string
 	for _, name := range t.names {
 		if keeps != nil && !keeps(name) {
 			continue
@@ -68,17 +69,22 @@ func (t *Table) Fields(types, hints []arrow.Field, keeps func(string) bool) (fie
 			field = hint
 		case hasHint && arrow.IsFloating(hint.Type.ID()) && e.values() == e.numbers && e.largest < minLongID:
 			field = arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Float64, Nullable: true} // a quantity, not an id
-		case e.bare && e.texts > 0 && e.formatted == e.texts:
-			warnings = append(warnings, fmt.Sprintf("column %q is read as text, since line %d has a number with a unit, "+
-				"brackets or thousands separators; save it as plain numbers", name, e.textLine))
-		case e.bare && e.texts > 0 && e.numbers+e.times >= 3*e.texts:
-			warnings = append(warnings, fmt.Sprintf("column %q is read as text, since line %d is not a number or date like "+
-				"most of the others; declare its type to have such lines reported", name, e.textLine))
+		case field.Type.ID() == arrow.STRING && hint.Metadata.FindKey(column.NumberTextKey) >= 0:
+			field.Metadata = hint.Metadata
+		case !hasHint && e.isQuotedNumbers():
+			quoted = append(quoted, name)
+		default:
+			if warning := e.warning(name, hint); warning != "" {
+				warnings = append(warnings, warning)
+			}
 		}
 		if !isDeclared {
 			field = guarded(field)
 		}
 		fields = append(fields, field)
+	}
+	if len(quoted) > 0 {
+		warnings = append(warnings, "numbers in "+ListColumns(quoted)+" are in quotes, and are read as text; declare a type to read them as numbers")
 	}
 	added := map[string]bool{}
 	for _, list := range [][]arrow.Field{types, hints} {
@@ -120,25 +126,4 @@ func ByName(fields []arrow.Field) map[string]arrow.Field {
 		index[field.Name] = field
 	}
 	return index
-}
-
-var wordBreaks = strings.NewReplacer(" ", "", "_", "", "-", "")
-
-// Rename gives a name the spelling of a wanted one that is missing and differs only in letter case, spaces, hyphens
-// and underscores, provided that no other name is as close.
-func Rename(names []string, wanted []string) {
-	fold := func(name string) string { return wordBreaks.Replace(strings.ToLower(name)) }
-	isWanted := map[string]bool{}
-	for _, name := range wanted {
-		isWanted[name] = true
-	}
-	alike := map[string][]int{}
-	for i, name := range names {
-		alike[fold(name)] = append(alike[fold(name)], i)
-	}
-	for _, name := range wanted {
-		if found := alike[fold(name)]; len(found) == 1 && !isWanted[names[found[0]]] {
-			names[found[0]] = name
-		}
-	}
 }

@@ -28,6 +28,8 @@ var (
 	errControl   = errors.New("invalid JSON: unescaped control character in a string")
 	errEscape    = errors.New("invalid JSON: malformed escape in a string")
 	errNotObject = errors.New("expected a JSON object")
+	errComment   = errors.New("invalid JSON: a comment; only a file can have them, above its first record")
+	errLastComma = errors.New("invalid JSON: a comma after the last item")
 	errDepth     = fmt.Errorf("JSON nested over %d levels deep", column.MaxDepth)
 )
 
@@ -37,11 +39,15 @@ var literals = []string{"null", "true", "false", "NaN", "Infinity", "-Infinity"}
 type lexer struct {
 	failure column.Error
 	scratch []byte
+	// TrailingCommas allows a comma after the last item, as hand-edited files have.
+	TrailingCommas bool
 }
 
 func (l *lexer) fail(b []byte, i int, cause error) int {
 	if i >= len(b) {
 		i, cause = len(b), errEnd
+	} else if b[i] == '/' && (at(b, i+1) == '/' || at(b, i+1) == '*') {
+		cause = errComment
 	}
 	l.failure = column.Error{Offset: i, Cause: cause}
 	return -1
@@ -184,7 +190,9 @@ func (l *lexer) member(b []byte, i int, first bool) (key []byte, next int, more 
 		if at(b, i) != ',' {
 			return nil, l.fail(b, i, errObjectEnd), false
 		}
-		i = skipSpace(b, i+1)
+		if i = skipSpace(b, i+1); at(b, i) == '}' {
+			return nil, l.closeAfterComma(b, i), false
+		}
 	}
 	if at(b, i) != '"' {
 		return nil, l.fail(b, i, errKey), false
@@ -196,6 +204,13 @@ func (l *lexer) member(b []byte, i int, first bool) (key []byte, next int, more 
 		return nil, l.fail(b, i, errColon), false
 	}
 	return key, skipSpace(b, i+1), true
+}
+
+func (l *lexer) closeAfterComma(b []byte, i int) int {
+	if !l.TrailingCommas {
+		return l.fail(b, i, errLastComma)
+	}
+	return i + 1
 }
 
 // members calls value for each member of the object at b[i].
@@ -229,7 +244,9 @@ func (l *lexer) items(b []byte, i, depth int, value func(i int) int) int {
 		case ']':
 			return i + 1
 		case ',':
-			i = skipSpace(b, i+1)
+			if i = skipSpace(b, i+1); at(b, i) == ']' {
+				return l.closeAfterComma(b, i)
+			}
 		default:
 			return l.fail(b, i, errArrayEnd)
 		}

@@ -26,7 +26,7 @@ type Sampler struct {
 
 // Add looks at one record. If that is not well-formed, it leaves no evidence.
 func (s *Sampler) Add(b []byte, line int64) *column.Error {
-	s.line, s.path = line, s.path[:0]
+	s.line, s.path, s.TrailingCommas = line, s.path[:0], true
 	if s.rows(b, 0, func(i int) int { return s.skip(b, i, 0) }) && s.rows(b, 0, func(i int) int { return s.object(b, i) }) {
 		return nil
 	}

@@ -23,6 +23,7 @@ type Splitter struct {
 	indent    int   // bytes of white space since the last one
 	arrayLine int64 // where the open top-level array began, or 0
 	hasLines  bool  // an object has been seen on one line of its own
+	fenced    bool  // a code fence stands above the records
 	scan      scan
 }
 
@@ -59,6 +60,14 @@ func (p *scan) broken() (length int, lines int64) {
 // before the next call.
 func (s *Splitter) Next(b []byte, atEOF bool) (span column.Span, advance int, err error) {
 	start := s.skipBetween(b)
+	for start < len(b) && b[start] != '{' && s.arrayLine == 0 {
+		n := s.scanStray(b[start:], atEOF)
+		if n == 0 || !s.skipsStray(b[start:start+n]) {
+			break
+		}
+		s.scan = scan{}
+		start += n + s.skipBetween(b[start+n:])
+	}
 	if start == len(b) {
 		if atEOF && s.arrayLine != 0 {
 			err = fmt.Errorf("the JSON array that starts on line %d is never closed: the input is truncated", s.arrayLine)
