@@ -38,7 +38,6 @@ func layOut(schema *arrow.Schema, names, listed []string) (layout, error) {
 			return layout{}, err
 		}
 	}
-	made = slices.DeleteFunc(made, func(f featureField) bool { return f.Width == 0 })
 	if len(listed) > 0 {
 		return layOutList(made, names, listed)
 	}
@@ -65,9 +64,9 @@ func inTransformOrder(made []featureField, features int) ([]string, error) {
 	return listed, nil
 }
 
-func layOutList(sparse []featureField, names, listed []string) (layout, error) {
+func layOutList(made []featureField, names, listed []string) (layout, error) {
 	widths := map[string]int{}
-	for _, f := range sparse {
+	for _, f := range made {
 		widths[f.name] = f.Width
 	}
 	l, next := layout{listed: listed}, 0
@@ -89,17 +88,21 @@ func layOutList(sparse []featureField, names, listed []string) (layout, error) {
 	return layout{}, fmt.Errorf("features lists columns that hold %d features, but the model has %d", next, len(names))
 }
 
-func layOutByName(sparse []featureField, names []string) (layout, error) {
+// layOutByName prefers a transform's feature, even under a prefix, to the raw column that it is named after.
+func layOutByName(made []featureField, names []string) (layout, error) {
 	starting := map[string]featureField{}
-	for _, f := range sparse {
-		starting[f.FirstName] = f
+	for _, f := range made {
+		starting[featurecolumn.Respell(f.Name)] = f
+	}
+	for _, f := range made {
+		starting[f.Name] = f
 	}
 	var l layout
 	for next := 0; next < len(names); {
-		f, isSparse := starting[names[next]]
-		if !isSparse {
+		f, isMade := starting[names[next]]
+		if !isMade {
 			f.name = names[next]
-		} else if f.Width > len(names)-next || f.Names != featurecolumn.Digest(names[next:][:f.Width]) {
+		} else if f.Width > len(names)-next || f.Names != featurecolumn.DigestFeatures(names[next:][:f.Width]) {
 			return layout{}, fmt.Errorf("column %q holds other features than the model takes from %q on; was the transform fitted again?", f.name, names[next])
 		}
 		l.add(f.name, next, f.Width)

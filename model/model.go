@@ -56,10 +56,13 @@ func Load(path string, options format.Options) (*Model, error) {
 	return m, nil
 }
 
+// IsBundle reports whether a file's first bytes are those of a bundle, even a damaged one.
+func IsBundle(data []byte) bool { return container.Is(data) }
+
 // Parse reads the content of a file, whose first bytes tell what it is. A bundle takes no options.
 // The model shares no memory with data.
 func Parse(data []byte, options format.Options) (*Model, error) {
-	if !container.Is(data) {
+	if !IsBundle(data) {
 		ensemble, err := format.Parse(data, options)
 		if err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -73,4 +74,19 @@ func passedWants(cfg *pipeline.Config, later []arrow.Field, isAdded func(name st
 		wants = append(wants, arrow.Field{Name: name, Type: arrow.Null, Nullable: true})
 	}
 	return append(wants, slices.DeleteFunc(later, func(f arrow.Field) bool { return isAdded(f.Name) })...)
+}
+
+// matchColumns runs a match. If that fails, it runs it again with the columns in view that the source has left out,
+// so that the error can suggest one.
+func matchColumns[T any](in pipeline.Input, match func(*arrow.Schema) (T, error)) (T, error) {
+	result, err := match(in.Schema)
+	if err == nil || len(in.Unread) == 0 {
+		return result, err
+	}
+	fields := in.Schema.Fields()
+	for _, name := range in.Unread {
+		fields = append(fields, arrow.Field{Name: name, Type: arrow.Null, Nullable: true})
+	}
+	_, wider := match(arrow.NewSchema(fields, nil))
+	return result, cmp.Or(wider, err)
 }

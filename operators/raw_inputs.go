@@ -1,36 +1,29 @@
 package operators
 
 import (
-	"slices"
-
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/internal/hint"
 	"github.com/windrowml/windrow/pipeline"
 	"github.com/windrowml/windrow/transform"
 )
 
-// anyValues is the want for a column whose type a source is free to infer.
-var anyValues = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.PrimitiveTypes.Float64}
-
-// rawWants returns what a transform wants of a source that infers types, given the columns that it reads.
-//
-// A transform parses numbers itself, and counts stray text where a reader would refuse the record. So it asks for
-// text, unless the column is also passed on, where 42 must not turn into "42".
+// rawWants returns what a transform wants of a source that infers types, given the columns that it reads. It parses
+// numbers and dates itself, but where it also passes one on, 42 must not turn into "42".
 func rawWants(cfg *pipeline.Config, inputs []arrow.Field) []arrow.Field {
-	kept := cfg.Strings("keep")
 	for i, input := range inputs {
 		switch id := input.Type.ID(); {
 		case id == arrow.STRING:
-		case (arrow.IsFloating(id) || arrow.IsInteger(id)) && cfg.IsSet("keep") && !slices.Contains(kept, input.Name):
-			inputs[i].Type = arrow.BinaryTypes.String
+		case id != arrow.BOOL && cfg.IsSet("keep"): // a kept column is wanted again, which makes this an open want
+			inputs[i] = hint.Unparsed(input.Name)
 		default:
-			inputs[i].Type = anyValues
+			inputs[i] = hint.Open(input.Name)
 		}
 	}
 	return inputs
 }
 
-// renamed gives the inputs the names that the user has listed for them, if those can be told apart.
+// renamed gives the inputs the names that the user has listed for them, if there is one for each.
 func renamed(inputs []arrow.Field, listed []string) []arrow.Field {
 	if len(listed) == len(inputs) {
 		for i, name := range listed {

@@ -115,7 +115,7 @@ func (p preparedScore) bind(cfg *pipeline.Config, in pipeline.Input) (*model.Bin
 			options.Outputs = append(options.Outputs, model.Output(name))
 		}
 	}
-	binding, err := p.file.Bind(in.Schema, options)
+	binding, err := matchColumns(in, func(schema *arrow.Schema) (*model.Binding, error) { return p.file.Bind(schema, options) })
 	switch {
 	case err == nil:
 		return binding, nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/internal/hint"
 	"github.com/windrowml/windrow/internal/modelfile"
 	"github.com/windrowml/windrow/internal/suggest"
 	"github.com/windrowml/windrow/pipeline"
@@ -37,7 +38,7 @@ func (p preparedScore) wants(cfg *pipeline.Config, later []arrow.Field) []arrow.
 		for i := range wants {
 			// Such names match by value in a column of any type, so the column need not turn 42 into "42".
 			if names := p.file.Ensemble().Feature(i).Categories; len(names) > 0 && !slices.ContainsFunc(names, isText) {
-				wants[i].Type = anyValues
+				wants[i] = hint.Open(wants[i].Name)
 			}
 		}
 	}

@@ -22,20 +22,12 @@ func newInitCommand() *cobra.Command {
 		Use:   "init MODEL",
 		Short: "Write a job for a model",
 		Long: `Write a job that scores a topic of JSON messages with a model, or with --input a
-file. The job's schema lists the model's features.`,
+file. The job's schema lists the model's features, or a bundle's raw columns.`,
 		Example: `  windrow init fraud.json -o job.yaml
   windrow init fraud.json --topic payments --keep id,card
   windrow init fraud.json --input payments.csv`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if options.Model.Path != "" {
-				args = append(args, options.Model.Path)
-			}
-			return oneArgument("model file")(cmd, args)
-		},
-		RunE: action(func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				options.Model.Path = args[0]
-			}
+		Args: modelArgument(&options.Model),
+		RunE: action(func(cmd *cobra.Command, _ []string) error {
 			file, err := loadModel(cmd.Context(), options.Model)
 			if err != nil {
 				return err

@@ -15,7 +15,7 @@ func newInspectCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "inspect MODEL",
-		Short:   "Describe a model: its objective, trees and features",
+		Short:   "Describe a model or a bundle: its objective, trees, features and lineage",
 		Example: "  windrow model inspect fraud.json\n  windrow model inspect fraud.json --json | jq -r '.features[].name'",
 		Args:    oneArgument("model file"),
 		RunE: action(func(cmd *cobra.Command, args []string) error {
@@ -37,6 +37,20 @@ func newInspectCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	addLoaderFlags(cmd.Flags(), &settings)
 	return cmd
+}
+
+// modelArgument takes the model's path as the one argument, unless --model has given it.
+func modelArgument(settings *modelfile.Settings) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if settings.Path != "" {
+			args = append(args, settings.Path)
+		}
+		if err := oneArgument("model file")(cmd, args); err != nil {
+			return err
+		}
+		settings.Path = args[0]
+		return nil
+	}
 }
 
 // addLoaderFlags declares the flags that decide how a model is read.

@@ -12,7 +12,7 @@ func newRegistry() (*pipeline.Registry, error) {
 	registry := pipeline.NewRegistry()
 	return registry, registry.Add(
 		file.SourceKind(), kafka.SourceKind(),
-		operators.ScoreKind(),
+		operators.TransformKind(), operators.ScoreKind(),
 		file.SinkKind(), kafka.SinkKind(),
 	)
 }

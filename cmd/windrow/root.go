@@ -17,7 +17,7 @@ func newRootCommand() *cobra.Command {
 		newDemoCommand(), newScoreCommand(), newInitCommand(), newLintCommand(), newPlanCommand(), newRunCommand(),
 		newTransformCommand(),
 		newBrokerCommand(),
-		newGroup("model", "Look at a model file", newInspectCommand()),
+		newGroup("model", "Look at a model file, or make another of it", newInspectCommand(), newBundleCommand()),
 		newGroup("gpu", "Try a GPU out", newGPUCheckCommand()),
 		newVersionCommand())
 	root.Example = `  windrow demo

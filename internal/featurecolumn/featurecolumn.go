@@ -29,14 +29,15 @@ type Info struct {
 	// First is the index of the column's first feature, of the Total that its transform gives.
 	First int `json:"first"`
 	Total int `json:"total"`
+	// Name is that of the first feature, whatever the column is called.
+	Name string `json:"name"`
 	// Categories is the [Digest] of the names of a dense feature's codes, if it has any.
 	Categories string `json:"categories,omitempty"`
 
 	// Width counts the features of a sparse column, and is 0 for a dense one.
 	Width int `json:"width,omitempty"`
-	// FirstName and Names, which is a [Digest], identify the features of a sparse column.
-	FirstName string `json:"first_name,omitempty"`
-	Names     string `json:"names,omitempty"`
+	// Names identifies the features of a sparse column; see [DigestFeatures].
+	Names string `json:"names,omitempty"`
 	// ZerosAreValues is what the function of that name says of a sparse column's group.
 	ZerosAreValues bool `json:"zeros_are_values,omitempty"`
 }
@@ -74,6 +75,18 @@ func Describe(field arrow.Field) (Info, bool) {
 
 // ZerosAreValues reports whether a kind of group is one of DLR's, which hands its models dense matrices.
 func ZerosAreValues(groupKind string) bool { return strings.HasPrefix(groupKind, "dlr_") }
+
+// Respell returns a feature's name as LightGBM saves it.
+func Respell(name string) string { return strings.ReplaceAll(name, " ", "_") }
+
+// DigestFeatures is a [Digest] that LightGBM's spelling does not change.
+func DigestFeatures(names []string) string {
+	respelt := make([]string, len(names))
+	for i, name := range names {
+		respelt[i] = Respell(name)
+	}
+	return Digest(respelt)
+}
 
 // Digest stands for a list of names. It is empty for an empty list.
 func Digest(names []string) string {

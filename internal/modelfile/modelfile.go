@@ -124,7 +124,7 @@ func parseRounds(text string) (int, error) {
 
 func readFile(path string) ([]byte, error) {
 	if path == "-" {
-		return nil, errors.New("a model and its categories must be files, not standard input")
+		return nil, errors.New("this must be a file, not standard input")
 	}
 	return modelbytes.Read(path)
 }

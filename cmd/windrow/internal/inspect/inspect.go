@@ -2,15 +2,17 @@
 package inspect
 
 import (
+	"cmp"
 	"encoding/json"
-	"fmt"
 	"io"
-	"strings"
-	"text/tabwriter"
 
+	"github.com/windrowml/windrow/arrowio"
+	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/kernel"
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/match"
 	"github.com/windrowml/windrow/internal/modelfile"
+	"github.com/windrowml/windrow/model"
+	"github.com/windrowml/windrow/transform"
 )
 
 // Summary is what `model inspect` prints. Scripts read its JSON keys.
@@ -21,6 +23,7 @@ type Summary struct {
 	Objective      string    `json:"objective"`
 	Link           string    `json:"link"`
 	Classifier     bool      `json:"classifier"`
+	Linear         bool      `json:"linear"`
 	Outputs        int       `json:"outputs"`
 	Rounds         int       `json:"rounds"`
 	SavedRounds    int       `json:"saved_rounds"`
@@ -29,16 +32,40 @@ type Summary struct {
 	MaxDepth       int       `json:"max_depth"`
 	Precision      string    `json:"precision"`
 	Kernel         string    `json:"kernel"`
+	Bundle         *Bundle   `json:"bundle,omitempty"`
 	Features       []Feature `json:"features"`
 }
 
-// Feature is one input of the model.
+// Feature is one input of the ensemble. Of a transform's sparse features, only those that are used are listed.
 type Feature struct {
-	Name string `json:"name"`
+	Index int    `json:"index"`
+	Name  string `json:"name"`
 	// Takes is "number", "category name" or "category code".
-	Takes      string   `json:"takes"`
-	Splits     int      `json:"splits"`
-	Categories []string `json:"categories,omitempty"`
+	Takes  string `json:"takes"`
+	Splits int    `json:"splits"`
+	// Weights has one for each output of a linear model.
+	Weights    []float64 `json:"weights,omitempty"`
+	Categories []string  `json:"categories,omitempty"`
+}
+
+// Bundle is what a bundle has beside its ensemble.
+type Bundle struct {
+	// Inputs is empty if there is no transform.
+	Inputs  []Input       `json:"inputs,omitempty"`
+	Zeros   model.Zeros   `json:"zeros"`
+	Labels  model.Labels  `json:"labels,omitzero"`
+	Lineage model.Lineage `json:"lineage"`
+}
+
+// Input is a raw column.
+type Input struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+	// Steps has an entry for each chain of steps on the column.
+	Steps []string `json:"steps"`
+	// Features counts those that are made from the column, and Used those of them that the model uses.
+	Features int `json:"features"`
+	Used     int `json:"used"`
 }
 
 // Summarize walks every tree once.
@@ -51,30 +78,73 @@ func Summarize(file *modelfile.File) (Summary, error) {
 	info := e.Info()
 	s := Summary{
 		ModelVersion: file.Version, Library: info.Library, LibraryVersion: info.Version, Objective: info.Objective,
-		Link: e.Link().Kind.String(), Classifier: info.Classifier, Outputs: e.NumOutputs(),
+		Link: e.Link().Kind.String(), Classifier: info.Classifier, Linear: e.IsLinear(), Outputs: e.NumOutputs(),
 		Rounds: info.Rounds, SavedRounds: info.SavedRounds, Trees: e.NumTrees(),
-		Precision: e.Inputs().String(), Kernel: scorer.Name(), Features: []Feature{},
+		Precision: e.Inputs().String(), Kernel: scorer.Name(), Features: describeFeatures(e),
 	}
-	for i, input := range file.Inputs() {
-		s.Features = append(s.Features, Feature{Name: input.Name, Takes: "number", Categories: e.Feature(i).Categories})
+	for t := range e.NumTrees() {
+		s.Leaves, s.MaxDepth = s.Leaves+e.Tree(t).NumLeaves(), max(s.MaxDepth, e.Tree(t).Depth())
+	}
+	if parts, isBundle := file.Bundle(); isBundle {
+		s.Bundle = &Bundle{Zeros: parts.Zeros, Labels: parts.Labels, Lineage: parts.Lineage}
+		if parts.Transform != nil {
+			s.addTransform(parts.Transform, e)
+		}
+	}
+	return s, scorer.Close()
+}
+
+func describeFeatures(e *boost.Ensemble) []Feature {
+	features := make([]Feature, e.NumFeatures())
+	for i := range features {
+		f := e.Feature(i)
+		features[i] = Feature{Index: i, Name: cmp.Or(f.Name, match.StandIns(i)[0]), Takes: "number", Categories: f.Categories}
+		for output := 0; e.IsLinear() && output < e.NumOutputs(); output++ {
+			features[i].Weights = append(features[i].Weights, e.Weight(i, output))
+		}
 	}
 	for t := range e.NumTrees() {
 		tree := e.Tree(t)
-		s.Leaves, s.MaxDepth = s.Leaves+tree.NumLeaves(), max(s.MaxDepth, tree.Depth())
 		for i := range tree.NumNodes() {
 			if node := tree.Node(i); !node.IsLeaf() {
-				if s.Features[node.Feature].Splits++; node.Categorical {
-					s.Features[node.Feature].Takes = "category code"
+				if features[node.Feature].Splits++; node.Categorical {
+					features[node.Feature].Takes = "category code"
 				}
 			}
 		}
 	}
-	for i, f := range s.Features {
+	for i, f := range features {
 		if len(f.Categories) > 0 {
-			s.Features[i].Takes = "category name"
+			features[i].Takes = "category name"
 		}
 	}
-	return s, scorer.Close()
+	return features
+}
+
+// addTransform lists the raw columns, and gives the features the transform's names.
+func (s *Summary) addTransform(t *transform.Transform, e *boost.Ensemble) {
+	for _, field := range t.Inputs() {
+		s.Bundle.Inputs = append(s.Bundle.Inputs, Input{Name: field.Name, Type: arrowio.TypeName(field), Steps: []string{}})
+	}
+	listed := s.Features[:0]
+	for _, group := range t.Groups() {
+		var last *Input
+		for i := group.First; i < group.First+group.Width; i++ {
+			made := t.Feature(i)
+			input := &s.Bundle.Inputs[made.Input]
+			if input.Features++; input != last {
+				input.Steps, last = append(input.Steps, group.Kind), input
+			}
+			if e.Uses(i) {
+				input.Used++
+			}
+			if e.Uses(i) || !group.Sparse {
+				s.Features[i].Name = made.Name
+				listed = append(listed, s.Features[i])
+			}
+		}
+	}
+	s.Features = listed
 }
 
 // WriteJSON writes one object.
@@ -83,41 +153,4 @@ func (s Summary) WriteJSON(w io.Writer) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(s)
-}
-
-// WriteText writes the model's facts, and then a table of its features.
-func (s Summary) WriteText(w io.Writer) error {
-	rounds := console.Count(s.Rounds)
-	if s.Rounds != s.SavedRounds {
-		rounds += fmt.Sprintf(" of the %s in the file (--rounds chooses)", console.Count(s.SavedRounds))
-	}
-	var b strings.Builder
-	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "library\t%s\n", console.Text(strings.TrimSpace(s.Library+" "+s.LibraryVersion)))
-	fmt.Fprintf(table, "objective\t%s\n", console.Text(s.Objective))
-	fmt.Fprintf(table, "outputs\t%d, through the %s link\n", s.Outputs, s.Link)
-	fmt.Fprintf(table, "rounds\t%s\n", rounds)
-	fmt.Fprintf(table, "trees\t%s, with %s leaves, up to %d deep\n", console.Count(s.Trees), console.Count(s.Leaves), s.MaxDepth)
-	fmt.Fprintf(table, "precision\t%s\nkernel\t%s\nmodel_version\t%s\n", s.Precision, s.Kernel, s.ModelVersion)
-	fmt.Fprint(table, "\nfeature\tsplits\ttakes\n")
-	for _, f := range s.Features {
-		fmt.Fprintf(table, "%s\t%s\t%s%s\n", console.Text(f.Name), console.Count(f.Splits), f.Takes, listFew(f.Categories))
-	}
-	if err := table.Flush(); err != nil {
-		return err
-	}
-	_, err := io.WriteString(w, b.String())
-	return err
-}
-
-func listFew(names []string) string {
-	const few = 4
-	text, separator := "", ": "
-	for _, name := range names[:min(len(names), few)] {
-		text, separator = text+separator+console.Text(name), ", "
-	}
-	if len(names) > few {
-		text += fmt.Sprintf(" and %s more", console.Count(len(names)-few))
-	}
-	return text
 }
