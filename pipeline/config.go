@@ -98,6 +98,11 @@ func (c *Config) Errorf(name, format string, args ...any) error {
 	return placedError{c.at.in(name), fmt.Errorf(format, args...)}
 }
 
+// ErrorfAt is Errorf for one item of a list, or one key of a mapping.
+func (c *Config) ErrorfAt(name, item, format string, args ...any) error {
+	return placedError{c.at.in(name, item), fmt.Errorf(format, args...)}
+}
+
 // Column returns the index of a column that the named setting asks for, or an error with a suggestion.
 func (c *Config) Column(name string, schema *arrow.Schema, column string) (int, error) {
 	at := c.at.in(name, column)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,8 +22,10 @@ func takeInput(cmd *cobra.Command, in *oneshot.Input) {
 	flags := cmd.Flags()
 	flags.StringVar(&in.Format, "format", "", "input `FORMAT`, where extension and content do not tell it")
 	flags.StringToStringVar(&in.Types, "type", nil, "read columns as `COLUMN=TYPE`, such as zip=string, in place of inference")
+	flags.StringVar(&in.InferFrom, "infer-from", "", "infer types from this `PART` of the input: start (the default) or all")
 	flags.StringVar(&in.Separator, "separator", "", "CSV: the `CHARACTER` between fields, in place of detection")
-	flags.BoolVar(&in.DecimalComma, "decimal-comma", false, "CSV: numbers are written like 12,5")
+	decimalComma := flags.Bool("decimal-comma", false, "CSV: numbers are written like 12,5; with =false, 1,234 is a thousand and more")
+	flags.BoolVar(&in.KeepEmptyRows, "keep-empty-rows", false, "CSV: read rows of bare separators at the end as rows of nulls")
 	flags.BoolVar(&in.NoHeader, "no-header", false, "CSV: the first line is data, and the columns are f0, f1, ...")
 	flags.StringVar(&in.DateOrder, "date-order", "", "the `ORDER` of a date like 03/04/2020: dmy or mdy")
 	flags.StringVar(&in.TimeZone, "time-zone", "", "the `ZONE` of times that have no offset, such as Europe/Paris (default UTC)")
@@ -44,6 +47,9 @@ func takeInput(cmd *cobra.Command, in *oneshot.Input) {
 	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
 		if in.Path = "-"; len(args) > 0 {
 			in.Path = args[0]
+		}
+		if flags.Changed("decimal-comma") {
+			in.DecimalComma = strconv.FormatBool(*decimalComma)
 		}
 		switch {
 		case in.Path == "":

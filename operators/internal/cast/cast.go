@@ -127,7 +127,7 @@ func (c *Cast) appender(values arrow.Array) func(row int) error {
 		}
 	case arrow.IsFloating(from.ID()) && toInteger:
 		return func(row int) error {
-			if f := float(values, row); f != math.Trunc(f) || math.Abs(f) >= 1<<63 || !c.appendInteger(int64(f)) {
+			if f := float(values, row); f != math.Trunc(f) || !c.appendWhole(f) {
 				return byText(row)
 			}
 			return nil
@@ -142,6 +142,14 @@ func (c *Cast) appendInteger(v int64) bool {
 		c.to.AppendWord(uint64(v))
 	}
 	return fits
+}
+
+func (c *Cast) appendWhole(f float64) bool {
+	if f >= 1<<63 && f < 1<<64 && c.to.Max == math.MaxUint64 {
+		c.to.AppendWord(uint64(f))
+		return true
+	}
+	return f >= math.MinInt64 && f < 1<<63 && c.appendInteger(int64(f))
 }
 
 func (c *Cast) dayAppender(values arrow.Array) func(row int) error {

@@ -129,7 +129,7 @@ func (c parts) check(t *testing.T, registry *pipeline.Registry, batchRows, worke
 	}
 	if want, expected := c["error"]; expected {
 		require.Error(t, err, setting)
-		require.Equal(t, want, describe(err), setting)
+		require.Equal(t, want, strings.ReplaceAll(describe(err), dir+string(filepath.Separator), ""), setting)
 		return
 	}
 	require.NoError(t, err, setting)

@@ -3,7 +3,6 @@
 package oneshot
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -18,7 +17,10 @@ const rejectedNode = "rejected"
 // Input holds the flags that say how a file is read. An empty one leaves its setting at the default.
 type Input struct {
 	Path, Format, Separator string
-	DecimalComma, NoHeader  bool
+	// DecimalComma is "true" or "false" if it was stated.
+	DecimalComma            string
+	NoHeader, KeepEmptyRows bool
+	InferFrom               string
 	Types                   map[string]string
 	DateOrder, TimeZone     string
 	OnError, DeadLetter     string
@@ -27,17 +29,20 @@ type Input struct {
 // Job returns a job of the source and the nodes that follow it. Unless columns is nil, it reads only those and the
 // ones given a type, so that no other costs time or fails a row.
 func (in Input) Job(name string, columns []string, nodes ...pipeline.Node) *pipeline.Job {
-	source := map[string]any{"path": in.Path, "format": in.Format, "date_order": in.DateOrder, "time_zone": in.TimeZone,
-		"on_error": cmp.Or(in.OnError, "fail")}
-	// Set only when given, as they are errors on input that is not CSV.
+	source := map[string]any{"path": in.Path, "format": in.Format, "decimal_comma": in.DecimalComma, "infer_from": in.InferFrom,
+		"date_order": in.DateOrder, "on_error": in.OnError}
+	// Set only when given, as they are errors on input that they do not apply to.
 	if in.Separator != "" {
 		source["separator"] = in.Separator
 	}
-	if in.DecimalComma {
-		source["decimal_comma"] = true
+	if in.KeepEmptyRows {
+		source["keep_empty_rows"] = true
 	}
 	if in.NoHeader {
 		source["header"] = false
+	}
+	if in.TimeZone != "" {
+		source["time_zone"] = in.TimeZone
 	}
 	if len(in.Types) > 0 {
 		source["types"] = in.Types
