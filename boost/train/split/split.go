@@ -91,8 +91,11 @@ func (e *Evaluator) Gain(left, right Sums, parentScore float64, b Bounds, d Dire
 	return gain
 }
 
-// GainToBeat is the gain that a split must exceed: more than rounding noise, and at least Gamma.
-func (e *Evaluator) GainToBeat() float64 { return max(1e-6, math.Nextafter(e.Gamma, 0)) }
+// LeastGain is the gain up to which a split is taken for rounding noise.
+const LeastGain = 1e-6
+
+// GainToBeat is the gain that a split must exceed to be above LeastGain, and at least Gamma.
+func (e *Evaluator) GainToBeat() float64 { return max(LeastGain, math.Nextafter(e.Gamma, 0)) }
 
 // Children returns the bounds of the two sides of a split, which have the given weights.
 func (b Bounds) Children(leftWeight, rightWeight float64, d Direction) (left, right Bounds) {

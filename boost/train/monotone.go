@@ -1,0 +1,124 @@
+package train
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/train/split"
+	"github.com/windrowml/windrow/internal/suggest"
+)
+
+// Monotone says which features the margins may only rise or fall with. Others are free.
+type Monotone struct {
+	// InOrder starts at feature 0, and may end early.
+	InOrder []split.Direction
+	// ByName overrides InOrder.
+	ByName map[string]split.Direction
+}
+
+// String returns the constraints as [Config.Set] reads them.
+func (m Monotone) String() string {
+	var parts []string
+	for _, d := range m.InOrder {
+		parts = append(parts, fmt.Sprint(d))
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.ByName)) {
+		parts = append(parts, fmt.Sprintf("%s:%d", name, m.ByName[name]))
+	}
+	return "(" + strings.Join(parts, ",") + ")"
+}
+
+// parseMonotone reads a list or a mapping, bare or as Python, JSON and XGBoost write them.
+func parseMonotone(text string) (m Monotone, err error) {
+	for _, pair := range []string{"()", "[]", "{}"} {
+		if strings.HasPrefix(text, pair[:1]) && strings.HasSuffix(text, pair[1:]) {
+			text = strings.TrimSpace(text[1 : len(text)-1])
+		}
+	}
+	if text == "" {
+		return m, nil
+	}
+	for part := range strings.SplitSeq(strings.TrimSuffix(text, ","), ",") {
+		colon := strings.LastIndexAny(part, ":=")
+		d, err := strconv.ParseInt(strings.TrimSpace(part[colon+1:]), 10, 8)
+		if err != nil {
+			return m, err
+		}
+		if colon < 0 {
+			m.InOrder = append(m.InOrder, split.Direction(d))
+			continue
+		}
+		if m.ByName == nil {
+			m.ByName = map[string]split.Direction{}
+		}
+		name := strings.Trim(strings.TrimSpace(part[:colon]), `"'`)
+		if earlier, ok := m.ByName[name]; name == "" || ok && earlier != split.Direction(d) {
+			return m, errors.New("a name is empty or has two directions")
+		}
+		m.ByName[name] = split.Direction(d)
+	}
+	return m, nil
+}
+
+func (m Monotone) valid() bool {
+	all := slices.AppendSeq(slices.Clone(m.InOrder), maps.Values(m.ByName))
+	return !slices.ContainsFunc(all, func(d split.Direction) bool { return d < split.Decreasing || d > split.Increasing })
+}
+
+// resolve returns the direction of each feature.
+func (m Monotone) resolve(data *boost.Dataset) ([]split.Direction, error) {
+	directions := make([]split.Direction, data.NumFeatures())
+	if copy(directions, m.InOrder) < len(m.InOrder) {
+		return nil, fmt.Errorf("it lists %d features, but there are only %d", len(m.InOrder), len(directions))
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.ByName)) {
+		feature := slices.IndexFunc(data.Features, func(f boost.Feature) bool { return f.Name == name })
+		if feature < 0 {
+			var names []string
+			for _, f := range data.Features {
+				names = append(names, f.Name)
+			}
+			return nil, fmt.Errorf("there is no feature %.60q%s", name, suggest.Hint(name, names))
+		}
+		directions[feature] = m.ByName[name]
+	}
+	for _, feature := range data.Categorical {
+		if directions[feature] != split.Free {
+			return nil, fmt.Errorf("%s is categorical, and so has no order", describe(data, feature))
+		}
+	}
+	return directions, nil
+}
+
+// unordered lists the constrained features on which some split of an ensemble has overlapping
+// leaves below its two sides. If there is none, the ensemble is monotone.
+func unordered(e *boost.Ensemble, directions []split.Direction) []int {
+	found := map[int]bool{}
+	var ranges []split.Bounds
+	for i := range e.NumTrees() {
+		t := e.Tree(i)
+		ranges = slices.Grow(ranges[:0], t.NumNodes())[:t.NumNodes()]
+		for k := range t.Width() {
+			for at := t.NumNodes() - 1; at >= 0; at-- {
+				n := t.Node(at)
+				if n.IsLeaf() {
+					ranges[at] = split.Bounds{Low: t.Value(at, k), High: t.Value(at, k)}
+					continue
+				}
+				left, right := ranges[at+1], ranges[n.Right]
+				ranges[at] = split.Bounds{Low: min(left.Low, right.Low), High: max(left.High, right.High)}
+				broken := directions[n.Feature] > 0 && left.High > right.Low || directions[n.Feature] < 0 && left.Low < right.High
+				if broken && !math.IsInf(n.Threshold, 1) { // only missing values lie beyond infinity
+					found[int(n.Feature)] = true
+				}
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(found))
+}

@@ -1,0 +1,113 @@
+package train
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/kernel"
+)
+
+// begin settles the model that trees are added to.
+func (p *problem) begin() error {
+	if p.From == nil {
+		p.start = boost.Spec{Features: p.data.Features, Base: p.baseMargins(), Link: p.Loss.Link(), Inputs: boost.Float32, Sums: boost.Float32}
+		if len(p.data.Features) == 0 {
+			p.start.Features = make([]boost.Feature, p.data.NumFeatures())
+		}
+	} else if err := p.adopt(); err != nil {
+		return fmt.Errorf("cannot continue from the model: %w", err)
+	}
+	p.start.Info = boost.Info{
+		Library: "windrow", Objective: p.Loss.Objective(), Parameter: p.Loss.Parameter(), Classifier: p.Loss.Classifier(),
+		Rounds: p.start.Info.Rounds,
+	}
+	return nil
+}
+
+func (p *problem) baseMargins() []float64 {
+	base := p.Loss.Start(p.data.Labels, p.lossWeights)
+	if p.ScalePosWeight != 1 {
+		// XGBoost then takes one Newton step from 0, where the hessian is a quarter.
+		var positive, total float64
+		for row, weight := range p.lossWeights {
+			positive, total = positive+float64(weight*p.data.Labels[row]), total+weight
+		}
+		base[0] = 4 * (positive/total - 0.5)
+	}
+	for i := range base {
+		base[i] = float64(float32(base[i]))
+	}
+	return base
+}
+
+// adopt checks that the rows and the loss suit p.From, and pools what the two know of the features.
+func (p *problem) adopt() error {
+	switch from := p.From; {
+	case from.IsLinear():
+		return errors.New("it is a linear model")
+	case from.NumFeatures() != p.data.NumFeatures():
+		return fmt.Errorf("it has %d features, but the rows have %d", from.NumFeatures(), p.data.NumFeatures())
+	case from.Link().Kind != p.Loss.Link().Kind || from.Link().Scale < 0:
+		return fmt.Errorf("its link is %v, but that of the %v loss is %v", from.Link().Kind, p.Loss, p.Loss.Link().Kind)
+	case from.NumOutputs() != p.Loss.Outputs():
+		return fmt.Errorf("it has %d outputs, but the %v loss has %d", from.NumOutputs(), p.Loss, p.Loss.Outputs())
+	}
+	p.start = p.From.Spec()
+	if err := sameFeatures(p.start.Features, p.data.Features); err != nil {
+		return err
+	}
+	for i, f := range p.data.Features {
+		own := &p.start.Features[i]
+		if own.Name = cmp.Or(own.Name, f.Name); len(f.Categories) > len(own.Categories) {
+			own.Categories = f.Categories
+		}
+	}
+	p.data.Features = p.start.Features
+	return p.adoptCategorical()
+}
+
+// adoptCategorical makes a feature categorical if the model splits it so.
+func (p *problem) adoptCategorical() error {
+	declared := len(p.data.Categorical)
+	for _, tree := range p.start.Trees {
+		for i := range tree.Nodes {
+			n := &tree.Nodes[i]
+			switch _, listed := slices.BinarySearch(p.data.Categorical[:declared], n.Feature); {
+			case len(n.Values) > 0 || listed == n.Categorical:
+			case listed:
+				return fmt.Errorf("it reads %s as a number, but the rows have categories there", describe(&p.data, n.Feature))
+			default:
+				p.data.Categorical = append(p.data.Categorical, n.Feature)
+			}
+		}
+	}
+	slices.Sort(p.data.Categorical)
+	p.data.Categorical = slices.Compact(p.data.Categorical)
+	return nil
+}
+
+// linkScale is the factor between the model's margins and those that the loss sees.
+func (p *problem) linkScale() float64 { return cmp.Or(p.start.Link.Scale, 1) }
+
+// startMargins returns the margins of some rows before the first round, as the loss sees them.
+func (p *problem) startMargins(batch boost.Batch) ([]float64, error) {
+	margins := slices.Repeat(p.start.Base, batch.Rows)
+	if p.From == nil {
+		return margins, nil
+	}
+	scorer, err := kernel.New("auto", p.From)
+	if err != nil {
+		return nil, err
+	}
+	defer scorer.Close()
+	if err := scorer.Margins(margins, batch); err != nil {
+		return nil, err
+	}
+	for i := range margins {
+		margins[i] *= p.linkScale()
+	}
+	return margins, nil
+}
