@@ -1,5 +1,6 @@
 """Trains the demo's and the examples' models on labelled payments from standard input."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -22,6 +23,33 @@ def fit_xgboost(x: pd.DataFrame, y: pd.Series, trees: int, depth: int) -> xgboos
     return xgboost.train(settings, xgboost.DMatrix(x, y, enable_categorical=True), trees)
 
 
+def fit_for_dlr(x: pd.DataFrame, y: pd.Series) -> None:
+    """Saves DLR metadata, and a model that takes its two matrices side by side."""
+    maps: list[dict[str, int]] = []
+    floats, codes = [], []
+    for column in (x[name] for name in x.columns):
+        if column.dtype == "category":
+            maps.append({name: code for code, name in enumerate(column.cat.categories)})
+            floats.append(pd.Series(float("nan"), index=column.index))
+            codes.append(column.cat.codes)
+        else:
+            maps.append({})
+            floats.append(column)
+            codes.append(column.fillna(-1))
+    matrix = pd.concat(floats + codes, axis=1, ignore_index=True).astype("float32")
+    model = fit_xgboost(matrix, y, trees=12, depth=3)
+    model.feature_names = None
+    model.save_model(EXAMPLES / "models" / "fraud-dlr.json")
+    transform = {
+        "Input": {
+            "ColumnTransform": [{"Type": "Float"}, {"Type": "CategoricalString", "Map": maps}]
+        },
+        "Output": {"0": {"CategoricalString": {"0": "ok", "1": "fraud"}}},
+    }
+    text = json.dumps({"DataTransform": transform}, indent=2)
+    (EXAMPLES / "models" / "fraud-dlr.meta").write_text(text + "\n")
+
+
 def main() -> None:
     payments = pd.read_json(sys.stdin, lines=True, precise_float=True)
     payments = payments.astype({"merchant": "category", "channel": "category"})
@@ -35,6 +63,7 @@ def main() -> None:
     settings = {"objective": "binary", "num_leaves": 8, "num_threads": 1, "verbose": -1}
     challenger = lightgbm.train(settings, lightgbm.Dataset(x, y), 20)
     challenger.save_model(EXAMPLES / "models" / "challenger.txt")
+    fit_for_dlr(x, y)
 
     sample = payments[:SAMPLE_ROWS].drop(columns="fraud").astype({"account_days": "Int64"})
     sample.to_json(EXAMPLES / "payments.jsonl", orient="records", lines=True)

@@ -2,6 +2,7 @@
 package parity
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -11,8 +12,10 @@ import (
 	"sync"
 
 	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/windrowml/windrow/arrowio"
+	"github.com/windrowml/windrow/internal/cell"
 	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/pipeline"
 )
@@ -67,6 +70,9 @@ func (c *Check) plan(_ context.Context, cfg *pipeline.Config, in pipeline.Input)
 			return pipeline.SinkPlan{}, err
 		}
 	}
+	if in.Schema.Field(columns[0]).Type.ID() == arrow.STRING && len(c.Theirs) > 1 {
+		return pipeline.SinkPlan{}, fmt.Errorf("%s is one name, and cannot be compared with %d columns", c.Ours, len(c.Theirs))
+	}
 	s := sink{check: c, ours: columns[0], theirs: columns[1:][:len(c.Theirs)], identify: columns[1+len(c.Theirs):]}
 	return pipeline.SinkPlan{Open: func(context.Context) (pipeline.Sink, error) { return s, nil }}, nil
 }
@@ -90,6 +96,10 @@ type writer struct {
 func (w *writer) Encode(record arrow.Record) error {
 	for row := range int(record.NumRows()) {
 		w.batch.rows++
+		if names, ok := record.Column(w.ours).(*array.String); ok {
+			w.compareLabel(record, row, names.Value(row))
+			continue
+		}
 		w.got, _ = appendNumbers(w.got[:0], record.Column(w.ours), row)
 		w.want = w.want[:0]
 		numeric := true
@@ -100,7 +110,9 @@ func (w *writer) Encode(record arrow.Record) error {
 		}
 		switch {
 		case !numeric:
-			w.note(record, row, math.Inf(1), func() string { return "your value is not a number or a list of numbers" })
+			w.note(record, row, math.Inf(1), func() string {
+				return "your value is not a number or a list of numbers; to compare names, use --emit label"
+			})
 		case !slices.ContainsFunc(w.want, func(x float64) bool { return !math.IsNaN(x) }):
 			w.batch.blank++
 		case len(w.want) != len(w.got):
@@ -116,6 +128,21 @@ func (w *writer) Encode(record arrow.Record) error {
 		}
 	}
 	return nil
+}
+
+// compareLabel also takes a number or a boolean for the name that spells it, as the user's column may be read as such.
+func (w *writer) compareLabel(record arrow.Record, row int, ours string) {
+	column := record.Column(w.theirs[0])
+	if column.IsNull(row) {
+		w.batch.blank++
+		return
+	}
+	theirs := string(arrowio.AppendText(nil, column, row))
+	var a, b cell.Spelling
+	value := a.OfText(theirs)
+	if theirs != ours && (column.DataType().ID() == arrow.STRING || value == nil || !bytes.Equal(value, b.OfText(ours))) {
+		w.note(record, row, math.Inf(1), func() string { return fmt.Sprintf("windrow %.40q, yours %.40q", ours, theirs) })
+	}
 }
 
 func (w *writer) compare(record arrow.Record, row int) {

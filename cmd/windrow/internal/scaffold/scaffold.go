@@ -10,6 +10,8 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/apache/arrow/go/v15/arrow"
+
 	"github.com/windrowml/windrow/arrowio"
 	"github.com/windrowml/windrow/internal/modelfile"
 )
@@ -36,19 +38,24 @@ type column struct{ Name, Type, Note string }
 func Job(file *modelfile.File, options Options) (string, error) {
 	data := struct {
 		Options
-		Name, Prefix string
-		Schema       []column
-		Written      []string
-		Respelt      bool // a feature's name may differ from its column's
+		Name, Prefix  string
+		Schema        []column
+		Emit, Written []string
+		Unparsed      bool // the schema leaves numbers or dates to a transform
+		Respelt       bool // a feature's name may differ from its column's
 	}{Options: options, Name: nameOf(options.Model.Path)}
 	data.Model.Path, data.Model.Categories = options.relative(options.Model.Path), options.relative(options.Model.Categories)
 	data.Input = options.relative(options.Input)
 
 	var features []column
 	declared := map[string]bool{}
+	bundle, _ := file.Bundle()
 	for _, input := range file.Inputs() {
+		if id := input.Type.ID(); bundle.Transform != nil && id != arrow.STRING && id != arrow.BOOL && !slices.Contains(options.Keep, input.Name) {
+			input.Type, data.Unparsed = arrow.BinaryTypes.String, true
+		}
 		declared[input.Name], features = true, append(features, column{Name: input.Name, Type: arrowio.TypeName(input)})
-		data.Respelt = data.Respelt || file.Ensemble().Info().Library == "lightgbm" && strings.Contains(input.Name, "_")
+		data.Respelt = data.Respelt || bundle.Transform == nil && file.Ensemble().Info().Library == "lightgbm" && strings.Contains(input.Name, "_")
 	}
 	for _, name := range options.Keep {
 		if !declared[name] {
@@ -57,10 +64,16 @@ func Job(file *modelfile.File, options Options) (string, error) {
 		declared[name] = true
 	}
 	data.Schema = append(data.Schema, features...)
-	for declared[data.Prefix+"prediction"] {
+	if data.Emit = []string{"prediction"}; len(bundle.Labels.Classes) > 0 {
+		data.Emit = []string{"label", "prediction"}
+	}
+	for slices.ContainsFunc(data.Emit, func(name string) bool { return declared[data.Prefix+name] }) {
 		data.Prefix += "new_"
 	}
-	data.Written = append(slices.Clone(options.Keep), data.Prefix+"prediction")
+	data.Written = slices.Clone(options.Keep)
+	for _, name := range data.Emit {
+		data.Written = append(data.Written, data.Prefix+name)
+	}
 
 	var b strings.Builder
 	err := jobTemplate.Execute(&b, data)
