@@ -23,7 +23,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [memory] [latency]
+const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [memory] [latency] [text]
 
 Runs the named sections, or all. The exit code is 1 if a check fails or, without --quick, a target is missed.
 `
@@ -36,7 +36,8 @@ type section struct {
 	run  func(context.Context, *bench) (*table, error)
 }
 
-var sections = []section{{"kernel", measureKernel}, {"cpu", measureCPU}, {"memory", measureMemory}, {"latency", measureLatency}}
+var sections = []section{{"kernel", measureKernel}, {"cpu", measureCPU}, {"memory", measureMemory}, {"latency", measureLatency},
+	{"text", measureText}}
 
 // sizes says how much work each section does.
 type sizes struct {

@@ -39,9 +39,14 @@ func (b *bench) train(ctx context.Context, depths ...int) (models []*model, err 
 }
 
 func (b *bench) askPython(ctx context.Context, answer any, args ...string) error {
-	out, err := command(ctx, append([]string{b.python, b.source("peer/magic.py")}, args...)...).Output()
+	return b.askPeer(ctx, answer, "magic.py", args...)
+}
+
+// askPeer runs a script in peer/ that prints JSON.
+func (b *bench) askPeer(ctx context.Context, answer any, script string, args ...string) error {
+	out, err := command(ctx, append([]string{b.python, b.source("peer/" + script)}, args...)...).Output()
 	if err != nil {
-		return fmt.Errorf("magic.py %s: %w", args[0], cmp.Or(ctx.Err(), err))
+		return fmt.Errorf("%s %s: %w", script, args[0], cmp.Or(ctx.Err(), err))
 	}
 	return json.Unmarshal(out, answer)
 }
