@@ -35,13 +35,13 @@ func (d *DLR) Columns() (least int, exact bool) { return d.metadata.Columns() }
 // matrices of the metadata's transforms side by side, a [Group] for each that has any. Columns that no transform
 // reads are not among its inputs.
 //
-// It takes columns of any type, and asks for strings: those keep a bad cell, or a clock's offset, for DLR's own rules.
+// It takes columns of any type. An input is declared a string if it holds categories, dates or words, and otherwise float64.
 func (d *DLR) Transform(columns []string) (*Transform, error) {
 	steps, err := d.metadata.Steps(len(columns))
 	if err != nil {
 		return nil, err
 	}
-	read := make([]bool, len(columns))
+	read, holdsText := make([]bool, len(columns)), d.metadata.TextColumns(len(columns))
 	for _, s := range steps {
 		read[s.Column] = true
 	}
@@ -52,7 +52,11 @@ func (d *DLR) Transform(columns []string) (*Transform, error) {
 			return nil, fmt.Errorf("two columns are called %q", name)
 		}
 		if inputOf[name] = len(inputs); read[i] {
-			inputs = append(inputs, arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true})
+			input := arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Float64, Nullable: true}
+			if holdsText[i] {
+				input.Type = arrow.BinaryTypes.String
+			}
+			inputs = append(inputs, input)
 		}
 	}
 	chains := make([]chain, len(steps))

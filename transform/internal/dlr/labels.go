@@ -137,21 +137,28 @@ type predictions struct {
 }
 
 func (p *predictions) read(root value) (err error) {
-	if p.nested = trimSpace(root[1:])[0] == '['; p.nested {
-		p.rows, p.width, err = eachCell(root, func(row, column int, cell value) error {
-			if !p.add(cell) {
-				return notPrediction(fmt.Sprintf("[%d][%d]", row, column), cell)
-			}
-			return nil
-		})
+	if p.nested = trimSpace(root[1:])[0] == '['; !p.nested {
+		err = p.readRow(root)
+		p.rows, p.width = 1, len(p.values)
 		return err
 	}
-	for i, cell := range root.items() {
-		if !p.add(cell) {
-			return notPrediction(fmt.Sprintf("[%d]", i), cell)
+	if p.rows, p.width, err = shapeOf(root); err != nil {
+		return err
+	}
+	for i, row := range root.items() {
+		if err := p.readRow(row); err != nil {
+			return fmt.Errorf("[%d]%w", i, err)
 		}
 	}
-	p.rows, p.width = 1, len(p.values)
+	return nil
+}
+
+func (p *predictions) readRow(row value) error {
+	for i, cell := range row.items() {
+		if !p.add(cell) {
+			return fmt.Errorf("[%d] is %s, but predictions are numbers, in one or two dimensions", i, cell.kind())
+		}
+	}
 	return nil
 }
 
@@ -167,8 +174,4 @@ func (p *predictions) add(cell value) bool {
 	}
 	p.values, p.fractional = append(p.values, f), p.fractional || f != math.Trunc(f) || math.IsInf(f, 0)
 	return ok
-}
-
-func notPrediction(place string, cell value) error {
-	return fmt.Errorf("%s is %s, but predictions are numbers, in one or two dimensions", place, cell.kind())
 }

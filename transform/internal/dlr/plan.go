@@ -24,7 +24,7 @@ func (m *Metadata) Steps(columns int) (steps []Placed, err error) {
 	if err := m.checkWidth(columns); err != nil {
 		return nil, err
 	}
-	holdsText := m.textColumns(columns)
+	holdsText := m.TextColumns(columns)
 	for i, t := range m.Transforms {
 		group := fmt.Sprintf("%s_%d", t.Type, i)
 		add := func(column int, kind *step.Kind, s step.Step) { steps = append(steps, Placed{group, column, kind, s}) }
@@ -51,8 +51,8 @@ func (m *Metadata) Steps(columns int) (steps []Placed, err error) {
 	return steps, nil
 }
 
-// textColumns says which columns some transform takes for categories, dates or words.
-func (m *Metadata) textColumns(columns int) []bool {
+// TextColumns says which columns some transform takes for categories, dates or words. Steps must have accepted their number.
+func (m *Metadata) TextColumns(columns int) []bool {
 	holdsText := make([]bool, columns)
 	for _, t := range m.Transforms {
 		for column, categories := range t.Maps {

@@ -31,10 +31,7 @@ var cellType = arrow.DenseUnionOf([]arrow.Field{
 	{Name: "other", Type: arrow.FixedWidthTypes.Boolean},
 }, []arrow.UnionTypeCode{numberChild, textChild, otherChild})
 
-// ColumnName names a column of a table that has no names, as models do.
-func ColumnName(column int) string { return "f" + strconv.Itoa(column) }
-
-// ReadTable reads DLR's input, a JSON array of rows, each an array of cells.
+// ReadTable reads DLR's input, a JSON array of rows, each an array of cells. The columns are f0, f1, ...
 func ReadTable(mem memory.Allocator, data []byte) (arrow.Record, error) {
 	root, err := parse(data)
 	if err == nil {
@@ -43,28 +40,29 @@ func ReadTable(mem memory.Allocator, data []byte) (arrow.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	var builders []*array.DenseUnionBuilder
-	rows, _, err := eachCell(root, func(row, column int, cell value) error {
-		if column == MaxColumns {
-			return errTooWide
+	rows, width, err := shapeOf(root)
+	switch {
+	case err != nil:
+		return nil, err
+	case rows == 0:
+		return nil, errors.New("the table has no rows")
+	case width > MaxColumns:
+		return nil, errTooWide
+	}
+	builders := make([]*array.DenseUnionBuilder, width)
+	for i := range builders {
+		builders[i] = array.NewDenseUnionBuilder(mem, cellType)
+	}
+	for _, row := range root.items() {
+		for i, cell := range row.items() {
+			appendCell(builders[i], cell)
 		}
-		if row == 0 {
-			builders = append(builders, array.NewDenseUnionBuilder(mem, cellType))
-		}
-		appendCell(builders[column], cell)
-		return nil
-	})
-	fields, columns := make([]arrow.Field, len(builders)), make([]arrow.Array, len(builders))
+	}
+	fields, columns := make([]arrow.Field, width), make([]arrow.Array, width)
 	for i, b := range builders {
-		fields[i], columns[i] = arrow.Field{Name: ColumnName(i), Type: cellType, Nullable: true}, b.NewArray()
+		fields[i], columns[i] = arrow.Field{Name: "f" + strconv.Itoa(i), Type: cellType, Nullable: true}, b.NewArray()
 		b.Release()
 		defer columns[i].Release()
-	}
-	if err != nil {
-		return nil, err
-	}
-	if rows == 0 {
-		return nil, errors.New("the table has no rows")
 	}
 	return array.NewRecord(arrow.NewSchema(fields, nil), columns, int64(rows)), nil
 }
@@ -86,20 +84,15 @@ func appendCell(b *array.DenseUnionBuilder, cell value) {
 	}
 }
 
-// eachCell visits an array of arrays of one length, and returns its shape.
-func eachCell(root value, visit func(row, column int, cell value) error) (rows, columns int, err error) {
+// shapeOf measures an array of arrays of one length.
+func shapeOf(root value) (rows, columns int, err error) {
 	for row, cells := range root.items() {
 		if cells.kind() != list {
 			return 0, 0, cells.need(list, fmt.Sprintf("row [%d]", row))
 		}
 		n := 0
-		for column, cell := range cells.items() {
-			if n++; row > 0 && column >= columns {
-				continue
-			}
-			if err := visit(row, column, cell); err != nil {
-				return 0, 0, err
-			}
+		for range cells.items() {
+			n++
 		}
 		if row > 0 && n != columns {
 			return 0, 0, fmt.Errorf("row [%d] has %s, but row [0] has %d", row, console.Counted(n, "cell"), columns)

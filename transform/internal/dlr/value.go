@@ -127,7 +127,10 @@ func (v value) endOf(at int) int {
 			depth--
 		default:
 			if depth == 0 {
-				return at + bytes.IndexAny(v[at:], ",]} \t\r\n")
+				for v[at] > ' ' && v[at] != ',' && v[at] != ']' && v[at] != '}' {
+					at++
+				}
+				return at
 			}
 		}
 		if at++; depth == 0 {

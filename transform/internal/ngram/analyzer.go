@@ -61,7 +61,7 @@ func (a *analyzer) splitWords(text []byte) {
 	}
 	for i := 0; i+1 < len(a.edges); i += 2 {
 		word := a.cleaned[a.edges[i]:a.edges[i+1]]
-		if len(word) < a.MinWordLength || !ascii && utf8.RuneCount(word) < a.MinWordLength ||
+		if len(word) < a.MinWordLength || !ascii && length(word) < a.MinWordLength ||
 			a.stopWords != nil && a.stopWords.Find(word) >= 0 {
 			continue
 		}
@@ -136,6 +136,13 @@ func (a *analyzer) termsInWords(text []byte, emit func([]byte)) {
 func (a *analyzer) push(r rune) {
 	a.line = utf8.AppendRune(a.line, r)
 	a.starts = append(a.starts, int32(len(a.line)))
+}
+
+func length(text []byte) (n int) {
+	for range characters(text) { // utf8.RuneCount would copy a long text
+		n++
+	}
+	return n
 }
 
 // characters ranges over a text without the copy that making it a string would need.
