@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/internal/suggest"
 )
 
@@ -68,17 +69,29 @@ func positive(key, value string) (float64, error) {
 	return x, nil
 }
 
-// Parameters returns the settings that this kind uses, by XGBoost's names, with defaults filled in.
-func (l Loss) Parameters() map[string]float64 {
+// Parameter is the value for [boost.Info]: Huber's slope, the quantile, or else 0.
+func (l Loss) Parameter() float64 {
 	switch l.Kind {
 	case Huber:
-		return map[string]float64{"huber_slope": l.slope()}
+		return l.slope()
 	case Quantile:
-		return map[string]float64{"quantile_alpha": l.alpha()}
-	case Softmax:
-		return map[string]float64{"num_class": float64(l.Classes)}
+		return l.alpha()
 	}
-	return nil
+	return 0
+}
+
+// Of returns the loss that a model was trained with.
+func Of(e *boost.Ensemble) (Loss, error) {
+	l, err := Parse(e.Info().Objective)
+	switch l.Kind {
+	case Huber:
+		l.Slope = e.Info().Parameter
+	case Quantile:
+		l.Alpha = e.Info().Parameter
+	case Softmax:
+		l.Classes = e.NumOutputs()
+	}
+	return l, cmp.Or(err, l.checkParameters())
 }
 
 func (l Loss) slope() float64 { return cmp.Or(l.Slope, defaultSlope) }
