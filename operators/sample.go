@@ -51,7 +51,7 @@ func planSample(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pip
 	if err != nil {
 		return pipeline.OperatorPlan{}, err
 	}
-	op := &sampleOperator{
+	s := &sampling{
 		key: key, fraction: cfg.Float("fraction"), salt: cfg.String("salt"), nullKeys: cfg.String("null_keys"),
 		complement: cfg.Bool("complement"), mem: cfg.Env().Allocator,
 	}
@@ -61,16 +61,19 @@ func planSample(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pip
 			err = errors.Join(err, cfg.Errorf("key", "key: column %q has type %s; a key is made of text, numbers, booleans, "+
 				"dates or timestamps", field.Name, column.TypeName(field)))
 		}
-		op.nulls = append(op.nulls, cfg.Counter(field.Name, pipeline.CauseNull))
+		s.nulls = append(s.nulls, cfg.Counter(field.Name, pipeline.CauseNull))
 	}
 	return pipeline.OperatorPlan{
 		Schema:  in.Schema,
 		Outputs: []pipeline.Output{{Name: restOutput, Schema: in.Schema, Optional: true}},
-		Open:    func(context.Context) (pipeline.Operator, error) { return op, nil },
+		Open: processorFunc(func() pipeline.Processor {
+			return &sampleProcessor{sampling: s, hasher: keyhash.New(s.salt)}
+		}).open,
 	}, err
 }
 
-type sampleOperator struct {
+// sampling is what planning settled about a sample node.
+type sampling struct {
 	key            []int
 	nulls          []*pipeline.Counter // parallel to key
 	fraction       float64
@@ -79,14 +82,8 @@ type sampleOperator struct {
 	mem            memory.Allocator
 }
 
-func (o *sampleOperator) NewProcessor() (pipeline.Processor, error) {
-	return &sampleProcessor{sampleOperator: o, hasher: keyhash.New(o.salt)}, nil
-}
-
-func (o *sampleOperator) Close() error { return nil }
-
 type sampleProcessor struct {
-	*sampleOperator
+	*sampling
 	hasher       *keyhash.Hasher
 	hashes       []float64
 	chosen, rest []int32

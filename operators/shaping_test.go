@@ -15,3 +15,7 @@ func TestSelect(t *testing.T) {
 func TestSample(t *testing.T) {
 	nodetest.Run(t, "testdata/sample.txtar", file.SourceKind(), file.SinkKind(), operators.SampleKind())
 }
+
+func TestRoute(t *testing.T) {
+	nodetest.Run(t, "testdata/route.txtar", file.SourceKind(), file.SinkKind(), operators.RouteKind())
+}

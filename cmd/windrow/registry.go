@@ -13,7 +13,7 @@ func newRegistry() (*pipeline.Registry, error) {
 	return registry, registry.Add(
 		file.SourceKind(), kafka.SourceKind(),
 		operators.TransformKind(), operators.ScoreKind(),
-		operators.SelectKind(), operators.DeriveKind(), operators.FilterKind(), operators.SampleKind(),
+		operators.SelectKind(), operators.DeriveKind(), operators.FilterKind(), operators.RouteKind(), operators.SampleKind(),
 		file.SinkKind(), kafka.SinkKind(),
 	)
 }
