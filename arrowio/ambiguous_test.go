@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -14,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/windrowml/windrow/arrowio"
-	"github.com/windrowml/windrow/internal/column"
+	"github.com/windrowml/windrow/internal/hint"
 )
 
 // outcome is what a text should give. Rows has no quotes round keys, and each bad record as a bare "!".
@@ -50,9 +51,7 @@ func TestNumbersDressedForPrint(t *testing.T) {
 	declared := arrowio.ReadOptions{Schema: schemaOf(t, "a:float64")}
 	point, comma := declared, declared
 	point.CSV.DecimalPoint, comma.CSV.DecimalComma = true, true
-	asText := arrowio.ReadOptions{Hints: []arrow.Field{{
-		Name: "a", Type: arrow.BinaryTypes.String, Metadata: arrow.MetadataFrom(map[string]string{column.NumberTextKey: "true"}),
-	}}, Columns: []string{"a"}}
+	asText := arrowio.ReadOptions{Hints: []arrow.Field{hint.Unparsed("a")}, Columns: []string{"a"}}
 	const read, which = `numbers in column "a" have`, "set decimal_comma to true"
 	checkOutcomes(t, []outcome{
 		{"a\n\"1,234.5\"\n\"2,000\"\n(3)\n4-\n５", inferred, "a:1234.5 a:2000 a:-3 a:-4 a:5", read},
@@ -63,6 +62,7 @@ func TestNumbersDressedForPrint(t *testing.T) {
 		{"w_kg,share_pct\n3 kg,12%", inferred, "w_kg:3,share_pct:12", "numbers in columns"},
 		{"a;b\n12,5;x\n1.000;x\nmany;x\n1.5;x\n7,25;x", arrowio.ReadOptions{Hints: asText.Hints, Columns: asText.Columns, CSV: comma.CSV},
 			`a:"12.5" a:"1000" a:"many" a:"1,5" a:"7.25"`, read},
+		{"a\n1.50\n2", asText, `a:"1.50" a:"2"`, ""},
 
 		{"a,b\n\"1,234\",7", declared, "!", which},
 		{"a,b\n\"1,234\",7", asText, "!", which},
@@ -91,18 +91,21 @@ func TestNumbersDressedForPrint(t *testing.T) {
 func TestDatesInFiles(t *testing.T) {
 	var inferred arrowio.ReadOptions
 	dayFirst := arrowio.ReadOptions{Dates: arrowio.DateOptions{Order: arrowio.DayFirst}}
+	unparsed := []arrow.Field{hint.Unparsed("d")}
 	east := arrowio.ReadOptions{Dates: arrowio.DateOptions{Zone: time.FixedZone("", 7200)}}
 	checkOutcomes(t, []outcome{
 		{"d\n3 Apr 2020\n2020/4/4", inferred, `d:"2020-04-03" d:"2020-04-04"`, ""},
-		{"d\n03/04/2020\n31/01/2020", inferred, `d:"03/04/2020" d:"31/01/2020"`, "since line 2 has a date like 03/04/2020"},
+		{"d\n03/04/2020\n31/01/2020", inferred, `d:"03/04/2020" d:"31/01/2020"`, "because of line 2: a date like 03/04/2020"},
 		{"d\n03/04/2020", arrowio.ReadOptions{Hints: fieldsOf(t, "d:timestamp")}, `d:"03/04/2020"`, ""},
 		{"d\n03/04/2020", arrowio.ReadOptions{Types: fieldsOf(t, "d:date")}, "!", "set date_order"},
 		{"d;x\n03.04.2020;1,5", dayFirst, `d:"2020-04-03",x:1.5`, "decimal comma"},
+		{"d\n3 Apr 2020", arrowio.ReadOptions{Hints: unparsed}, `d:"3 Apr 2020"`, ""},
+		{"d\n03/04/2020", arrowio.ReadOptions{Hints: unparsed, Dates: dayFirst.Dates}, `d:"2020-04-03"`, ""},
 		{"d\n1/31/2020", dayFirst, `d:"1/31/2020"`, "the other way round"},
 		{`{"d":"03/04/2020"}`, dayFirst, `d:"2020-04-03"`, ""},
 		{`{"d":"3 Apr 2020"}`, inferred, `d:"3 Apr 2020"`, ""},
 		{"d,at\n2020-04-03,2020-04-03 09:30", east, `d:"2020-04-03",at:"2020-04-03T07:30:00Z"`, ""},
-		{"ship_date,salary\n45292,45292", inferred, "ship_date:45292,salary:45292", `"ship_date" is read as numbers, but they look like`},
+		{"ship_date,salary\n45292,45292", inferred, "ship_date:45292,salary:45292", `"ship_date" has numbers that look like`},
 		{"d\n1", arrowio.ReadOptions{Dates: arrowio.DateOptions{Order: "ydm"}}, "", "unknown date order"},
 	})
 }
@@ -122,13 +125,14 @@ func TestRowsThatOnlyLookLikeNoData(t *testing.T) {
 		{"{\"a\":1}\n//x\"}\n", inferred, "a:1 !", "a comment"},
 	})
 
-	long := "a,b\n" + strings.Repeat("x,1\n", 10_001) + "Total,10001\n"
-	for _, all := range []bool{false, true} {
+	var long string
+	for rows, all := range map[int]bool{9_998: false, 10_001: false, 10_002: true} { // the first fills the sample exactly
+		long = "a,b\n" + strings.Repeat("x,1\n", rows) + "Total,7\n"
 		got := read(t, strings.NewReader(long), "-", arrowio.ReadOptions{InferFromAll: all})
-		assert.Contains(t, got.rows, "}\n! 10003 `Total,10001`: byte 0: the last row looks like a row of totals")
+		assert.True(t, strings.Contains(got.rows, fmt.Sprintf("}\n! %d `Total,7`: byte 0: the last row looks like a row of totals", rows+2)), rows)
 	}
 	got := read(t, strings.NewReader(strings.Replace(long, "x", "Total", 1)), "-", arrowio.ReadOptions{})
-	assert.Equal(t, 10_002, strings.Count(got.rows, "}\n"), "a name that earlier rows have is no label")
+	assert.Equal(t, strings.Count(long, "\n")-1, strings.Count(got.rows, "}\n"), "a name that earlier rows have is no label")
 }
 
 func TestInferringFromAllRecords(t *testing.T) {

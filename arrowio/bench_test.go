@@ -84,6 +84,22 @@ func BenchmarkEncode(b *testing.B) {
 	}
 }
 
+// BenchmarkInferFromAll measures the first of the two readings.
+func BenchmarkInferFromAll(b *testing.B) {
+	for _, format := range []arrowio.Format{arrowio.JSON, arrowio.CSV} {
+		_, rows := payments(b, format, 4)
+		text := bytes.Repeat(append(bytes.Join(rows, []byte("\n")), '\n'), 25)
+		b.Run(string(format), func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				r, err := arrowio.NewReader(b.Context(), bytes.NewReader(text), "-", arrowio.ReadOptions{InferFromAll: true})
+				require.NoError(b, err)
+				require.NoError(b, r.Close())
+			}
+		})
+	}
+}
+
 // BenchmarkSplit measures the part of reading that workers cannot share.
 func BenchmarkSplit(b *testing.B) {
 	schema, messages := payments(b, arrowio.JSON, 4)

@@ -45,7 +45,7 @@ int64 | 1.2e3 | 1200
 int64 | 0e999999999999 | 0
 int64 | 1.5 | ! not a whole number
 int64 | NaN | null
-int64 | Infinity | ! not a number
+int64 | Infinity | ! out of range
 int32 | 2147483648 | ! out of range
 int8 | -128 | -128
 uint16 | 65535 | 65535

@@ -100,6 +100,9 @@ func (c *Column) appendFloatInRange(f float64) error {
 func (c *Column) appendIntText(b []byte) error {
 	d, ok := scalar.ParseDecimal(b)
 	if !ok {
+		if f, _ := scalar.ParseFloat(b); math.IsInf(f, 0) {
+			return scalar.ErrRange
+		}
 		return c.appendBoolAsNumber(b, scalar.ErrNotNumber)
 	}
 	magnitude, exact, fits := d.Scaled(0)

@@ -51,7 +51,7 @@ func ParseTime(b []byte, order Order, zone *time.Location) (Time, error) {
 			return Time{}, ErrZoneName
 		}
 	case !s.hasZone && zone != nil && zone != time.UTC:
-		s.offset = wallOffset(wall, zone)
+		s.offset = WallOffset(wall, zone)
 	}
 	return Time{wall - int64(s.offset), s.nanos, s.offset, s.hasClock, s.hasZone}, nil
 }

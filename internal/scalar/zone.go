@@ -56,8 +56,8 @@ func zoneAt(seconds int64, zone *time.Location) (name string, offset int) {
 	return time.Unix(seconds, 0).In(zone).Zone()
 }
 
-// wallOffset returns the zone's offset when its clocks show wall. time.Date leaves its choice open where they change.
-func wallOffset(wall int64, zone *time.Location) int {
+// WallOffset returns the zone's offset when its clocks show wall. time.Date leaves its choice open where they change.
+func WallOffset(wall int64, zone *time.Location) int {
 	_, before := zoneAt(wall-secondsPerDay, zone)
 	_, after := zoneAt(wall-int64(before), zone)
 	if after != before {

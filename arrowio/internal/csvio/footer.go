@@ -103,11 +103,11 @@ func (r *fieldReader) value(text []byte) float64 {
 	return 0
 }
 
-// withoutFooter returns the sampled data less its footer, and judges a row of totals. Only a whole file has a footer.
+// withoutFooter returns the sampled data less its footer, or what may be that, and judges a row of totals.
 func (l *Layout) withoutFooter(data []Record, whole bool) []Record {
 	var totals map[int]float64
 	end := len(data)
-	for ; whole && end > 0; end-- {
+	for ; end > 0; end-- {
 		kind := l.kindOf(data[end-1].Text)
 		if kind == dataLine || kind == totalsRow && totals != nil {
 			break
@@ -117,12 +117,14 @@ func (l *Layout) withoutFooter(data []Record, whole bool) []Record {
 		}
 	}
 	switch {
-	case totals != nil && l.addsUp(data[:end], totals):
+	case !whole && end == 0: // the start of a slow stream
+		return data
+	case whole && totals != nil && l.addsUp(data[:end], totals):
 		l.totals = confirmed
-	case totals != nil:
+	case whole && totals != nil:
 		l.totals = refuted
 		return l.withoutFooter(data, whole)
-	case slices.ContainsFunc(data, func(r Record) bool { return l.kindOf(r.Text) == totalsRow }):
+	case slices.ContainsFunc(data[:end], func(r Record) bool { return l.kindOf(r.Text) == totalsRow }):
 		l.totals = refuted // a name like any other
 	}
 	return data[:end]

@@ -4,6 +4,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/internal/column"
+	"github.com/windrowml/windrow/internal/hint"
 	"github.com/windrowml/windrow/internal/scalar"
 )
 
@@ -57,24 +58,27 @@ func (t *Table) Fields(types, hints []arrow.Field, keeps func(string) bool) (fie
 		}
 		e := t.evidence[name]
 		field := e.field(name)
-		hint, hasHint := hinted[name]
-		hasHint = hasHint && !IsOpen(hint)
+		want, hasHint := hinted[name]
+		hasHint = hasHint && !IsOpen(want)
 		own, isDeclared := declared[name]
 		switch {
 		case isDeclared:
 			field = own
 		case keeps == nil && e.hasChildren && e.values() == e.objects:
 			continue
-		case hasHint && e.yieldsTo(hint.Type, field.Type):
-			field = hint
-		case hasHint && arrow.IsFloating(hint.Type.ID()) && e.values() == e.numbers && e.largest < minLongID:
+		case hasHint && e.yieldsTo(want.Type, field.Type):
+			field = want
+		case hasHint && arrow.IsFloating(want.Type.ID()) && e.values() == e.numbers && e.largest < minLongID:
 			field = arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Float64, Nullable: true} // a quantity, not an id
-		case field.Type.ID() == arrow.STRING && hint.Metadata.FindKey(column.NumberTextKey) >= 0:
-			field.Metadata = hint.Metadata
+		case hint.IsUnparsed(want) && e.lists+e.objects == 0 && (e.times == 0 || t.Dates == column.Dates{}):
+			field.Type, field.Metadata = arrow.BinaryTypes.String, arrow.NewMetadata([]string{column.NumberTextKey}, []string{"true"})
+			if e.looksSerial(name, false) {
+				warnings = append(warnings, serialWarning(name))
+			}
 		case !hasHint && e.isQuotedNumbers():
 			quoted = append(quoted, name)
 		default:
-			if warning := e.warning(name, hint); warning != "" {
+			if warning := e.warning(name, want); warning != "" {
 				warnings = append(warnings, warning)
 			}
 		}
@@ -103,8 +107,8 @@ func (t *Table) Fields(types, hints []arrow.Field, keeps func(string) bool) (fie
 }
 
 // IsOpen reports whether a hint asks for a column, but for no type.
-func IsOpen(hint arrow.Field) bool {
-	return hint.Type.ID() == arrow.NULL || hint.Type.ID() == arrow.DICTIONARY
+func IsOpen(want arrow.Field) bool {
+	return want.Type.ID() == arrow.NULL || hint.IsOpen(want)
 }
 
 // guarded marks a column of floats whose type the user did not choose.

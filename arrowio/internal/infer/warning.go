@@ -18,12 +18,11 @@ func (e *Evidence) warning(name string, hint arrow.Field) string {
 	wantsDate := isWanted && (hint.Type.ID() == arrow.TIMESTAMP || hint.Type.ID() == arrow.DATE32)
 	switch {
 	case !e.bare:
-	case e.serials > 0 && e.serials == e.values() && (wantsDate || !isWanted && !e.isID && dateName.MatchString(name)):
-		return fmt.Sprintf("column %q is read as numbers, but they look like a spreadsheet's serial dates; "+
-			"format the cells as dates before saving, or declare the column's type", name)
+	case (wantsDate || !isWanted) && e.looksSerial(name, wantsDate):
+		return serialWarning(name)
 	case e.texts == 0:
 	case e.unordered == e.texts && !wantsDate: // whoever wants dates reads text too, in an order of their own
-		return fmt.Sprintf("column %q is read as text, since line %d has %v", name, e.textLine, e.dateFault)
+		return fmt.Sprintf("column %q is read as text, because of line %d: %v", name, e.textLine, e.dateFault)
 	case e.formatted == e.texts && !e.isID:
 		return fmt.Sprintf("column %q is read as text, since line %d has a number whose unit or separators leave its value "+
 			"in doubt; save it as plain numbers, or for the likes of 1,234 set decimal_comma to true or to false", name, e.textLine)
@@ -32,6 +31,15 @@ func (e *Evidence) warning(name string, hint arrow.Field) string {
 			"most of the others; declare its type to have such lines reported", name, e.textLine)
 	}
 	return ""
+}
+
+func (e *Evidence) looksSerial(name string, isDate bool) bool {
+	return e.bare && e.serials > 0 && e.serials == e.values() && (isDate || !e.isID && dateName.MatchString(name))
+}
+
+func serialWarning(name string) string {
+	return fmt.Sprintf("column %q has numbers that look like a spreadsheet's serial dates, and are not read as dates; "+
+		"format the cells as dates before saving, or declare the column's type", name)
 }
 
 // isQuotedNumbers reports whether the values are JSON strings that hold quantities. Ids are quoted on purpose.
