@@ -162,6 +162,7 @@ func TestLabels(t *testing.T) {
 		{two, `[0, 1.0, -0, 2, 1e30]`, `["<&",{"a":[1.50,true]},"<&","<unseen_label>","<unseen_label>"]`},
 		{two, `[[0.50000001, 2], [-3, "NaN"]]`, `[["<&",{"a":[1.50,true]}],["<&","<unseen_label>"]]`}, // the first is 0.5 as a float32
 		{two, `["-Inf", null]`, `["<&","<unseen_label>"]`},
+		{two, `[5, null, "NaN"]`, `["<unseen_label>","<unseen_label>","<unseen_label>"]`},
 		{two, `[]`, `[]`},
 		{two, `[ [], [] ]`, `[[],[]]`},
 		{`"0": {"CategoricalString": {}, "UnseenLabel": null}`, `[1]`, `[null]`},

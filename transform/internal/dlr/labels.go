@@ -172,6 +172,7 @@ func (p *predictions) add(cell value) bool {
 		f, ok = parseNumber(cell.unquote())
 		ok = ok && (math.IsNaN(f) || math.IsInf(f, 0))
 	}
-	p.values, p.fractional = append(p.values, f), p.fractional || f != math.Trunc(f) || math.IsInf(f, 0)
+	// A gap says nothing of the type: one null must not turn classes into probabilities.
+	p.values, p.fractional = append(p.values, f), p.fractional || math.Abs(f-math.Trunc(f)) > 0 || math.IsInf(f, 0)
 	return ok
 }

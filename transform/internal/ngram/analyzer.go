@@ -34,7 +34,7 @@ func (a *analyzer) terms(text []byte, emit func(term []byte)) {
 	a.line, a.starts = a.line[:0], append(a.starts[:0], 0)
 	switch a.Analyzer {
 	case Words:
-		a.splitWords(text)
+		a.splitWords(text, emit)
 		a.slide(a.MinN, 1, emit)
 	case Characters:
 		a.splitCharacters(text)
@@ -53,8 +53,8 @@ func (a *analyzer) slide(n int, gap int32, emit func([]byte)) {
 	}
 }
 
-// splitWords leaves the words in the line, with a space after each.
-func (a *analyzer) splitWords(text []byte) {
+// splitWords leaves the words in the line, with a space after each. If no n-gram joins words, it emits them instead.
+func (a *analyzer) splitWords(text []byte, emit func([]byte)) {
 	ascii := a.findASCIIWords(text)
 	if !ascii {
 		a.findWords(text)
@@ -63,6 +63,10 @@ func (a *analyzer) splitWords(text []byte) {
 		word := a.cleaned[a.edges[i]:a.edges[i+1]]
 		if len(word) < a.MinWordLength || !ascii && length(word) < a.MinWordLength ||
 			a.stopWords != nil && a.stopWords.Find(word) >= 0 {
+			continue
+		}
+		if a.MaxN == 1 {
+			emit(word)
 			continue
 		}
 		a.line = append(append(a.line, word...), ' ')

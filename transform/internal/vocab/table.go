@@ -16,7 +16,7 @@ import (
 // Most terms are short, so a slot holds a term's first eight bytes, and such a look-up touches one cache line.
 type Table struct {
 	terms []string
-	slots []slot // a power of two, at most a third full
+	slots []slot // a power of two, at most half full
 	// Random seeds keep chosen terms from colliding. No result depends on them.
 	salt uint64
 	seed maphash.Seed
@@ -30,7 +30,7 @@ type slot struct {
 
 // NewTable returns a table of the given terms. A repeated one keeps its first number, so Len may be smaller.
 func NewTable(terms ...string) *Table {
-	t := &Table{slots: make([]slot, 4<<bits.Len(uint(len(terms)))), salt: rand.Uint64(), seed: maphash.MakeSeed()}
+	t := &Table{slots: make([]slot, 2<<bits.Len(uint(len(terms)))), salt: rand.Uint64(), seed: maphash.MakeSeed()}
 	var buffer []byte
 	for _, term := range terms {
 		buffer = append(buffer[:0], term...)
@@ -56,7 +56,7 @@ func (t *Table) Add(term []byte) int32 {
 	}
 	t.terms = append(t.terms, string(term))
 	*s = slot{head(term), uint32(len(term)), int32(len(t.terms))}
-	if 3*len(t.terms) > len(t.slots) {
+	if 2*len(t.terms) > len(t.slots) {
 		t.grow()
 	}
 	return int32(len(t.terms) - 1)
