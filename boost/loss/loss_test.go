@@ -86,7 +86,7 @@ func TestTreesSeeTheDerivative(t *testing.T) {
 		if l.Kind == Absolute || l.Kind == Quantile {
 			continue
 		}
-		margins, labels, weights := randomRows(l, 30)
+		margins, labels, weights := randomRows(l, stripRows+30)
 		derivatives, pairs := make([]float64, len(margins)), make([]Pair, len(margins))
 		l.Derivatives(derivatives, margins, labels, weights)
 		NewRound(l, margins, labels, weights, 0).Pairs(pairs, 0, len(labels))

@@ -44,6 +44,15 @@ func (r Round[F]) Pairs(dst []Pair, from, to int) {
 		r.softmax(dst, from, to)
 		return
 	}
+	for ; from < to; from += stripRows {
+		r.strip(dst, from, min(from+stripRows, to))
+	}
+}
+
+// stripRows is how many rows have their exponentials taken together.
+const stripRows = 256
+
+func (r Round[F]) strip(dst []Pair, from, to int) {
 	dst = dst[from:to]
 	margins, labels := r.margins[from:to][:len(dst)], r.labels[from:to][:len(dst)]
 	switch r.loss.Kind {
@@ -52,14 +61,9 @@ func (r Round[F]) Pairs(dst []Pair, from, to int) {
 			dst[i] = Pair{float32(z) - float32(labels[i]), 1}
 		}
 	case Logistic:
-		for i, z := range margins {
-			p := 1 / (exp32(atMost(-float32(z), 88.7)) + 1)
-			dst[i] = Pair{p - float32(labels[i]), atLeast(p*(1-p), smallestHessian)}
-		}
+		logisticPairs(dst, margins, labels)
 	case Poisson:
-		for i, z := range margins {
-			dst[i] = Pair{exp32(float32(z)) - float32(labels[i]), exp32(float32(z) + r.maxDeltaStep)}
-		}
+		poissonPairs(dst, margins, labels, r.maxDeltaStep)
 	case Huber:
 		slope := float32(r.loss.slope())
 		for i, z := range margins {
@@ -84,6 +88,29 @@ func (r Round[F]) Pairs(dst []Pair, from, to int) {
 		for i, w := range r.weights[from:to][:len(dst)] {
 			dst[i] = Pair{dst[i].Grad * float32(w), dst[i].Hess * float32(w)}
 		}
+	}
+}
+
+func logisticPairs[F Float](dst []Pair, margins []F, labels []float64) {
+	odds := make([]float32, stripRows)[:len(dst)]
+	for i, z := range margins {
+		odds[i] = atMost(-float32(z), 88.7)
+	}
+	exponentiate(odds)
+	for i, against := range odds {
+		p := 1 / (against + 1)
+		dst[i] = Pair{p - float32(labels[i]), atLeast(p*(1-p), smallestHessian)}
+	}
+}
+
+func poissonPairs[F Float](dst []Pair, margins []F, labels []float64, maxDeltaStep float32) {
+	means := make([]float32, 2*stripRows)[:2*len(dst)]
+	for i, z := range margins {
+		means[2*i], means[2*i+1] = float32(z), float32(z)+maxDeltaStep
+	}
+	exponentiate(means)
+	for i, y := range labels {
+		dst[i] = Pair{means[2*i] - float32(y), means[2*i+1]}
 	}
 }
 
@@ -123,8 +150,11 @@ func (r Round[F]) softmax(dst []Pair, from, to int) {
 		margins := r.margins[row*len(exps):][:len(exps)]
 		top, total := float32(largest(margins)), 0.0
 		for k, z := range margins {
-			exps[k] = exp32(float32(z) - top)
-			total += float64(exps[k])
+			exps[k] = float32(z) - top
+		}
+		exponentiate(exps)
+		for _, e := range exps {
+			total += float64(e)
 		}
 		w, class := float32(weightOf(r.weights, row)), int(r.labels[row])
 		for k, e := range exps {

@@ -1,10 +1,12 @@
 package loss
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -57,12 +59,16 @@ func TestStartIsUsableWhereXGBoostsIsNot(t *testing.T) {
 	assert.Equal(t, []float64{0, 0, 0}, Loss{Kind: Softmax, Classes: 3}.Start(nil, nil))
 }
 
-func TestExp32RoundsAsTheExactValueDoes(t *testing.T) {
+func TestExponentiateRoundsAsTheExactValueDoes(t *testing.T) {
+	inputs := []float32{float32(math.Inf(1)), float32(math.Inf(-1))}
 	for bits := uint64(0); bits < 1<<32; bits += 9973 {
-		x := math.Float32frombits(uint32(bits))
-		if got, want := exp32(x), float32(math.Exp(float64(x))); got != want && !math.IsNaN(float64(x)) {
-			t.Fatalf("exp32(%v) is %v, not %v", x, got, want)
+		inputs = append(inputs, math.Float32frombits(uint32(bits)))
+	}
+	results := slices.Clone(inputs)
+	exponentiate(results)
+	for i, x := range inputs {
+		if want := float32(math.Exp(float64(x))); cmp.Compare(results[i], want) != 0 {
+			t.Fatalf("the exponential of %v is %v, not %v", x, results[i], want)
 		}
 	}
-	assert.True(t, math.IsNaN(float64(exp32(float32(math.NaN())))))
 }
