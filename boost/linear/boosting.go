@@ -23,7 +23,7 @@ func newParallelBoosting(p *problem, at *point) *parallelBoosting {
 	}
 	entries := float64(p.mostEntries())
 	for _, a := range p.axes {
-		curvature := p.loss.Curvature() * p.columns[a.feature].meanSquare(a.centre) * a.scale * a.scale / p.units.objective()
+		curvature := p.summed.Curvature() * p.columns[a.feature].meanSquare(a.centre) * a.scale * a.scale / p.units.objective()
 		rate := 0.0
 		if curvature+a.l2 > 0 {
 			rate = 1 / (entries * (curvature + a.l2))

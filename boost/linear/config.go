@@ -72,24 +72,24 @@ func (c *Config) table() setting.Table {
 	add := func(names string, value setting.Value, doc string) {
 		table = append(table, setting.Entry{Names: names, Value: value, Doc: doc})
 	}
-	add("solver", setting.Choice(&c.Solver, solverNames...), "lbfgs, parallel_boosting, sgd or adagrad")
+	add("solver", setting.Choice(&c.Solver, solverNames...), "One of lbfgs, parallel_boosting, sgd or adagrad")
 	add("reg_lambda lambda l2", setting.OrAuto(&c.L2, setting.Float(&c.L2, largest)),
 		"L2 penalty against the mean loss; auto is about 1/rows")
 	add("reg_alpha alpha l1", setting.Float(&c.L1, largest), "L1 penalty against the mean loss")
-	add("fit_intercept", setting.Bool(&c.Intercept), "fit an unpenalised intercept")
-	add("rescale", setting.Bool(&c.Rescale), "solve on centred and scaled columns; the best model is the same")
+	add("fit_intercept", setting.Bool(&c.Intercept), "Fit an unpenalised intercept")
+	add("rescale", setting.Bool(&c.Rescale), "Solve on centred and scaled columns; the best model is the same")
 	add("max_epochs n_estimators num_boost_round max_iter", setting.OrAuto(&c.MaxEpochs, setting.Int(&c.MaxEpochs, 1, most)),
-		"most epochs; auto is 1000, or 100 for sgd and adagrad")
-	add("tolerance tol", setting.Float(&c.Tolerance, 1), "slope that counts as solved, and relative change that counts as stalled")
-	add("loss_epochs", setting.Int(&c.LossEpochs, 1, most), "epochs between records of the objective")
-	add("convergence_epochs", setting.Int(&c.ConvergenceEpochs, 1, most), "epochs between tests of convergence")
+		"Most epochs; auto is 1000, or 100 for sgd and adagrad")
+	add("tolerance tol", setting.Float(&c.Tolerance, 1), "Slope that counts as solved, and relative change that counts as stalled")
+	add("loss_epochs", setting.Int(&c.LossEpochs, 1, most), "Epochs between records of the objective")
+	add("convergence_epochs", setting.Int(&c.ConvergenceEpochs, 1, most), "Epochs between tests of convergence")
 	add("early_stopping_rounds", setting.Int(&c.EarlyStopping, 0, most),
-		"stop after this many epochs with no lower validation loss; 0 is off")
+		"Stop after this many epochs with no lower validation loss; 0 is off")
 	add("learning_rate eta", setting.OrAuto(&c.LearningRate, setting.Positive(&c.LearningRate, largest)),
-		"first rate of sgd and adagrad; auto tries a range")
-	add("mini_batch_size", setting.Int(&c.MiniBatchRows, 1, most), "most rows in a step of sgd or adagrad")
-	add("seed random_state", setting.Seed(&c.Seed), "seed of the order of rows for sgd and adagrad")
-	add("batch_size", setting.Int(&c.BlockRows, 1, most), "rows that a thread sums apart; it changes only the last bits")
-	add("nthread n_jobs", setting.Int(&c.Workers, 0, 1<<16), "threads, or 0 for one for each CPU; it never changes the model")
+		"First rate of sgd and adagrad; auto tries a range")
+	add("mini_batch_size", setting.Int(&c.MiniBatchRows, 1, most), "Most rows in a step of sgd or adagrad")
+	add("seed random_state", setting.Seed(&c.Seed), "Seed of the order of rows for sgd and adagrad")
+	add("batch_size", setting.Int(&c.BlockRows, 1, most), "Rows that a thread sums apart; it changes only the last bits")
+	add("nthread n_jobs", setting.Int(&c.Workers, -1, 1024), "Threads; 0 or -1 for one for each CPU")
 	return table
 }

@@ -1,39 +1,53 @@
 package linear
 
-import (
-	"github.com/windrowml/windrow/boost/loss"
-)
+import "github.com/windrowml/windrow/boost/loss"
 
-// cornerWidths returns the widths, widest first, to which the loss's corner is rounded in turn.
-// L-BFGS would stick on a sharp one, so it solves each rounded problem from the last one's answer.
-// There are none for a smooth loss or another solver.
-func (p *problem) cornerWidths(s Solver) []float64 {
-	if s != LBFGS || p.loss.Kind != loss.Absolute && p.loss.Kind != loss.Quantile {
-		return nil
-	}
-	size := p.unitsOf(p.loss.Start(p.labels, p.weights)[0], p.total).margin
-	return []float64{size * 1e-1, size * 1e-2, size * 1e-3, size * 1e-4, size * 1e-5}
+// corner is a loss that is linear on either side of the label, with a parabola between.
+type corner struct {
+	// under and over are the slopes below and above the label, and curvature is the parabola's.
+	under, over, curvature float64
 }
 
-// roundCorner replaces the corner with a parabola that has the same lowest point, and changes the
-// loss by less than width.
-func (e *Evaluator) roundCorner(width float64) {
-	under, over := 1.0, 1.0
-	if e.loss.Kind == loss.Quantile {
-		under = e.loss.Parameter()
-		over = 1 - under
+// corners returns the stand-ins, bluntest first, for a loss whose corner is sharp beside the
+// residuals. A full-batch solver would stick on that, or crawl, so it solves each stand-in from the
+// last one's answer. Huber ends with itself, and the other losses have none.
+func (p *problem) corners() (stages []function) {
+	var c corner
+	switch parameter := p.loss.Parameter(); p.loss.Kind {
+	case loss.Absolute:
+		c.under, c.over = 1, 1
+	case loss.Quantile:
+		c.under, c.over = parameter, 1-parameter
+	case loss.Huber:
+		c.under, c.over = parameter, parameter
+	default:
+		return nil
 	}
-	e.derivatives = func(dst, margins, labels, weights []float64) float64 {
-		total := 0.0
-		for i, y := range labels {
-			residual, w := margins[i]-y, 1.0
-			if len(weights) > 0 {
-				w = weights[i]
-			}
-			slope := min(max(residual/width, -under), over)
-			total += float64(w * slope * (residual - float64(slope*width/2)))
-			dst[i] = w * slope
+	residual := p.unitsOf(p.loss.Start(p.labels, p.weights)[0], p.total).margin
+	for _, share := range []float64{1e-1, 1e-2, 1e-3, 1e-4, 1e-5} {
+		if c.curvature = max(c.under, c.over) / (share * residual); c.curvature < p.loss.Curvature() {
+			stages = append(stages, c)
 		}
-		return total
 	}
+	if len(stages) > 0 && isFinite(p.loss.Curvature()) {
+		stages = append(stages, p.loss)
+	}
+	return stages
+}
+
+// Curvature and Derivatives are as those of a [loss.Loss].
+func (c corner) Curvature() float64 { return c.curvature }
+
+func (c corner) Derivatives(dst, margins, labels, weights []float64) float64 {
+	total := 0.0
+	for i, y := range labels {
+		residual, w := margins[i]-y, 1.0
+		if len(weights) > 0 {
+			w = weights[i]
+		}
+		slope := min(max(residual*c.curvature, -c.under), c.over)
+		total += float64(w * slope * (residual - slope/(c.curvature+c.curvature)))
+		dst[i] = w * slope
+	}
+	return total
 }

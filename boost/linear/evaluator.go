@@ -21,7 +21,7 @@ const defaultBlockRows = 1024
 type EvaluatorOptions struct {
 	// BlockRows is how many rows are summed apart; 0 means 1,024. It may change a result's last bits.
 	BlockRows int
-	// Workers is the number of threads; 0 means one for each CPU. It never changes a result.
+	// Workers is the number of threads; 0 or less means one for each CPU. It never changes a result.
 	Workers int
 }
 
@@ -33,8 +33,8 @@ type EvaluatorOptions struct {
 type Evaluator struct {
 	loss    loss.Loss
 	options EvaluatorOptions
-	// derivatives is the loss's own, unless training has rounded its corner.
-	derivatives       func(dst, margins, labels, weights []float64) float64
+	// summed is the loss, unless training has put a stand-in in its place.
+	summed            function
 	features, outputs int
 	matrix            *matrix.Matrix
 	labels, weights   []float64
@@ -44,11 +44,17 @@ type Evaluator struct {
 	sums    []blockSum
 }
 
+// function is what an Evaluator and its solvers need of a loss.
+type function interface {
+	Derivatives(dst, margins, labels, weights []float64) float64
+	Curvature() float64
+}
+
 // NewEvaluator checks the rows, which must not change while it is in use. A value that is missing
 // or infinite adds nothing to a margin, as in scoring.
 func NewEvaluator(l loss.Loss, data boost.Dataset, options EvaluatorOptions) (*Evaluator, error) {
-	if options.BlockRows < 0 || options.Workers < 0 {
-		return nil, fmt.Errorf("%d workers cannot share blocks of %d rows", options.Workers, options.BlockRows)
+	if options.BlockRows < 0 {
+		return nil, fmt.Errorf("a block cannot have %d rows", options.BlockRows)
 	}
 	if err := cmp.Or(data.Check(), l.Check(data.Labels)); err != nil {
 		return nil, err
@@ -58,9 +64,9 @@ func NewEvaluator(l loss.Loss, data boost.Dataset, options EvaluatorOptions) (*E
 			nameOf(data.Features, data.Categorical[0]))
 	}
 	options.BlockRows = cmp.Or(options.BlockRows, defaultBlockRows)
-	options.Workers = cmp.Or(options.Workers, runtime.GOMAXPROCS(0))
+	options.Workers = cmp.Or(max(options.Workers, 0), runtime.GOMAXPROCS(0))
 	e := &Evaluator{
-		loss: l, options: options, derivatives: l.Derivatives, features: data.NumFeatures(), outputs: l.Outputs(),
+		loss: l, options: options, summed: l, features: data.NumFeatures(), outputs: l.Outputs(),
 		labels: data.Labels, weights: data.Weights, rows: make([]int, data.Rows),
 	}
 	if e.features > MaxWeights/e.outputs {

@@ -131,7 +131,7 @@ func TestEvaluatorRefusals(t *testing.T) {
 		"the validation set has 0 features":              failure(e.ValidationLoss(w, table(w))),
 		"the validation set: there are no rows":          failure(e.ValidationLoss(w, table(nil, nil))),
 		"row 2: the label is 2, but the logistic loss":   failure(NewEvaluator(logistic, data, EvaluatorOptions{})),
-		"-1 workers":                                     failure(NewEvaluator(loss.Loss{}, data, EvaluatorOptions{Workers: -1})),
+		"cannot have -1 rows":                            failure(NewEvaluator(loss.Loss{}, data, EvaluatorOptions{BlockRows: -1})),
 		"need over 33554432 weights, which is the limit": failure(NewEvaluator(loss.Loss{Kind: loss.Softmax, Classes: 3}, wide, EvaluatorOptions{})),
 	} {
 		assert.ErrorContains(t, err, want)

@@ -78,7 +78,7 @@ func newRun(c Config, data boost.Dataset, o Options) (*run, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case c.Solver == ParallelBoosting && math.IsInf(o.Loss.Curvature(), 1):
+	case c.Solver == ParallelBoosting && !isFinite(o.Loss.Curvature()):
 		return nil, fmt.Errorf("%v needs a loss of bounded curvature, and the %v loss is not one; set solver=%v", c.Solver, o.Loss, LBFGS)
 	case c.EarlyStopping > 0 && o.Validation == nil:
 		return nil, errors.New("early_stopping_rounds needs a validation set")

@@ -51,18 +51,20 @@ func (r *run) train(ctx context.Context) (Stop, error) {
 }
 
 func (r *run) minimiseInStages(ctx context.Context) (stop Stop, err error) {
-	widths := r.cornerWidths(r.config.Solver)
-	if len(widths) == 0 {
+	var stages []function
+	if !r.config.Solver.isStochastic() {
+		stages = r.corners()
+	}
+	if len(stages) == 0 {
 		return r.minimise(ctx)
 	}
-	for _, width := range widths {
-		r.roundCorner(width)
-		r.at.measured = false
+	for _, stage := range stages {
+		r.summed, r.at.measured = stage, false
 		if stop, err = r.minimise(ctx); err != nil || stop == MaxEpochs || stop == EarlyStop {
 			break
 		}
 	}
-	r.derivatives, r.at.measured = r.loss.Derivatives, false
+	r.summed, r.at.measured = r.loss, false
 	return stop, err
 }
 

@@ -133,3 +133,23 @@ func TestDivergenceIsAnError(t *testing.T) {
 		assert.ErrorContains(t, err, "lower learning_rate")
 	}
 }
+
+// Beside such labels Huber's bend is a corner, and the run starts with half the rows right on it.
+func TestHuberOnLargeTiedLabels(t *testing.T) {
+	data, huber := randomRows(loss.Loss{}, 60, 12), Options{Loss: loss.Loss{Kind: loss.Huber}}
+	for row, y := range data.Labels {
+		data.Labels[row] = 1e6 * max(0, math.Round(y))
+	}
+	least := fit(t, configure(t, LBFGS, "l2", "0", "tolerance", "1e-9"), data, Options{Loss: loss.Loss{Kind: loss.Absolute}})
+	for _, solver := range []Solver{LBFGS, ParallelBoosting} {
+		assert.InEpsilon(t, least.Objective, fit(t, configure(t, solver, "l2", "0"), data, huber).Objective, 5e-3, solver)
+	}
+}
+
+func TestSeparableClassesWithNoPenalty(t *testing.T) {
+	data := table([]float64{0, 0, 1, 1}, []float64{1, 2, 3, 4})
+	for _, solver := range everySolver {
+		r := fit(t, configure(t, solver, "l2", "0"), data, Options{Loss: logistic})
+		assert.Less(t, scoredLoss(t, logistic, r.Ensemble, data), 1e-3, solver)
+	}
+}

@@ -18,8 +18,9 @@ type blockSum struct {
 // scratch is one worker's room for a block's rows.
 type scratch struct{ margins, labels, weights []float64 }
 
-// waveValues bounds the blocks' gradients that wait to be added, unless the workers need one each.
-const waveValues = 1 << 18
+// The blocks' gradients that wait to be added hold up to waveValues, so that they stay in cache, or
+// up to mostWaveValues if the workers would otherwise lack one each.
+const waveValues, mostWaveValues = 1 << 18, 4 * MaxWeights
 
 // sum returns the rows' weighted loss and their weight, and unless gradient is nil overwrites it
 // with that loss's gradient. Workers sum a wave of blocks in any order; the blocks are then added
@@ -27,7 +28,7 @@ const waveValues = 1 << 18
 func (e *Evaluator) sum(gradient, w []float64, rows []int) (total, weight float64) {
 	clear(gradient)
 	blocks := (len(rows)-1)/e.options.BlockRows + 1
-	wave := min(blocks, max(e.options.Workers, waveValues/e.Size()))
+	wave := min(blocks, max(min(e.options.Workers, mostWaveValues/e.Size()), waveValues/e.Size()))
 	e.sums = append(e.sums, make([]blockSum, max(0, wave-len(e.sums)))...)
 	intercepts := e.features * e.outputs
 	for len(rows) > 0 {
@@ -90,7 +91,7 @@ func (e *Evaluator) sumBlock(s *blockSum, room *scratch, w []float64, withGradie
 	}
 	e.matrix.AddMargins(margins, w, s.rows)
 	derivatives := margins
-	s.loss, s.weight = e.derivatives(derivatives, margins, labels, weights), weight
+	s.loss, s.weight = e.summed.Derivatives(derivatives, margins, labels, weights), weight
 	if !withGradient {
 		return
 	}
