@@ -25,6 +25,7 @@ type Counts struct {
 type Applier struct {
 	binding *Binding
 	columns []*step.Column
+	types   []arrow.DataType
 	roots   []*task
 	counts  []Counts
 	filler  filler
@@ -49,7 +50,7 @@ func newTask(n *node) *task {
 func (b *Binding) NewApplier() *Applier {
 	a := &Applier{binding: b, counts: make([]Counts, len(b.fields))}
 	for _, field := range b.fields {
-		a.columns = append(a.columns, step.NewColumn(field.Type))
+		a.columns, a.types = append(a.columns, step.NewColumn(field.Type)), append(a.types, field.Type)
 	}
 	for _, c := range b.transform.chains {
 		a.roots = append(a.roots, newTask(c.root))
@@ -61,8 +62,8 @@ func (b *Binding) NewApplier() *Applier {
 func (a *Applier) Apply(record arrow.Record) (*Matrix, error) {
 	clear(a.counts)
 	for i, index := range a.binding.columns {
-		field := a.binding.fields[i]
-		if index >= int(record.NumCols()) || !arrow.TypeEqual(record.Column(index).DataType(), field.Type) {
+		if index >= int(record.NumCols()) || !a.hasBoundType(i, record.Column(index).DataType()) {
+			field := a.binding.fields[i]
 			return nil, fmt.Errorf("the record does not have %q of type %s as column %d", field.Name, cell.TypeName(field.Type), index+1)
 		}
 		if err := loadColumn(a.columns[i], record, index); err != nil {
@@ -79,6 +80,15 @@ func (a *Applier) Apply(record arrow.Record) (*Matrix, error) {
 		a.counts[i] = Counts{c.Count(step.Null), c.Count(step.Unseen), c.Count(step.Unparsable), c.Count(step.Empty)}
 	}
 	return &a.filler.matrix, nil
+}
+
+// hasBoundType remembers the last type that passed, since TypeEqual allocates.
+func (a *Applier) hasBoundType(input int, t arrow.DataType) bool {
+	if t != a.types[input] && !arrow.TypeEqual(t, a.types[input]) {
+		return false
+	}
+	a.types[input] = t
+	return true
 }
 
 func loadColumn(dst *step.Column, record arrow.Record, index int) error {

@@ -39,7 +39,7 @@ func Fit(ctx context.Context, r *Recipe, table arrow.Record, options FitOptions)
 		return nil, nil, err
 	}
 	f := fitter{recipe: r.parsed, table: table, groups: uniqueNames{},
-		training: step.Training{Labels: options.Labels, Weights: options.Weights, Classes: options.Classes, Seed: options.Seed}}
+		training: step.Training{Labels: options.Labels, Weights: options.Weights, Classes: options.Classes, Seed: options.Seed, Context: ctx}}
 	f.filler.reset(rows)
 	for _, column := range r.parsed.Columns {
 		if len(column.Chains) == 0 {

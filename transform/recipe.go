@@ -21,6 +21,16 @@ func ParseRecipe(yaml []byte) (*Recipe, error) {
 // String returns the YAML form. A recipe from [Suggest] gives the reason for each choice in a comment.
 func (r *Recipe) String() string { return r.parsed.String() }
 
+// WithDates returns a recipe with a date order and a time zone for the steps that state none. Either may be empty.
+// It is for a table that was read with them, so that text is later read in the same way.
+func (r *Recipe) WithDates(order, zone string) (*Recipe, error) {
+	parsed, err := r.parsed.WithDates(order, zone)
+	if err != nil {
+		return nil, err
+	}
+	return &Recipe{parsed}, nil
+}
+
 // Columns lists the columns that features are made from, which leaves out the dropped ones.
 func (r *Recipe) Columns() (names []string) {
 	for _, column := range r.parsed.Columns {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/windrowml/windrow/internal/scalar"
 	"github.com/windrowml/windrow/internal/suggest"
 	"github.com/windrowml/windrow/internal/yamltree"
 	"github.com/windrowml/windrow/transform/internal/step"
@@ -22,7 +23,7 @@ var otherNames = map[string]string{
 	"datetime": "date", "timestamp": "date", "tfidf": "text", "ngrams": "text", "ignore": drop, "skip": drop,
 }
 
-var orderSetting = step.Setting{Name: DateOrder, Choices: []string{"dmy", "mdy"}}
+var orderSetting = step.Setting{Name: dateOrder, Choices: []string{"dmy", "mdy"}}
 
 // Parse reads a recipe that may name the given kinds. The error lists the first few problems, each on a line.
 func Parse(data []byte, kinds []*step.Kind) (*Recipe, error) {
@@ -74,16 +75,18 @@ func (p *parser) readRoot(root *yamltree.Node) {
 		case seen[key]:
 			p.fail(item.Line, fmt.Errorf("%s is given twice", key))
 		case key == "version":
-		case key == DateOrder:
+		case key == dateOrder:
 			if values, err := readValues(orderSetting, item.Value); err != nil {
 				p.fail(item.Line, err)
 			} else {
 				p.recipe.DateOrder = values[0]
 			}
+		case key == timeZone:
+			p.readZone(item)
 		case key == "columns":
 			p.readColumns(item)
 		default:
-			hint := suggest.Hint(item.Key, []string{"version", DateOrder, "columns"})
+			hint := suggest.Hint(item.Key, []string{"version", dateOrder, timeZone, "columns"})
 			if hint == "" {
 				hint = `; a column goes under "columns", indented`
 			}
@@ -93,6 +96,17 @@ func (p *parser) readRoot(root *yamltree.Node) {
 	}
 	if len(p.problems) == 0 && !slices.ContainsFunc(p.recipe.Columns, func(c Column) bool { return len(c.Chains) > 0 }) {
 		p.fail(0, errors.New(`the recipe uses no column; list each under "columns" with its steps, as in "age: number"`))
+	}
+}
+
+func (p *parser) readZone(item yamltree.Item) {
+	values, err := readValues(step.Setting{Name: timeZone}, item.Value)
+	if err == nil {
+		p.recipe.TimeZone = values[0]
+		_, err = scalar.LoadZone(values[0])
+	}
+	if err != nil {
+		p.fail(item.Line, err)
 	}
 }
 

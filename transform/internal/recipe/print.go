@@ -19,7 +19,10 @@ func (r *Recipe) String() string {
 	}
 	fmt.Fprintf(&out, "version: %d\n", version)
 	if r.DateOrder != "" {
-		fmt.Fprintf(&out, "%s: %s\n", DateOrder, r.DateOrder)
+		fmt.Fprintf(&out, "%s: %s\n", dateOrder, r.DateOrder)
+	}
+	if r.TimeZone != "" {
+		fmt.Fprintf(&out, "%s: %s\n", timeZone, quote(r.TimeZone))
 	}
 	out.WriteString("columns:\n")
 	entries, width := make([]string, len(r.Columns)), 0

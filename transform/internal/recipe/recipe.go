@@ -12,10 +12,12 @@
 package recipe
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 
+	"github.com/windrowml/windrow/internal/scalar"
 	"github.com/windrowml/windrow/transform/internal/step"
 )
 
@@ -28,16 +30,17 @@ const (
 const (
 	version = 1
 	drop    = "drop"
-	// DateOrder is a setting of the recipe as a whole, which a step with a setting of the same name inherits.
-	DateOrder = "date_order"
+	// These are settings of the recipe as a whole, which a step with a setting of the same name inherits.
+	dateOrder = "date_order"
+	timeZone  = "time_zone"
 )
 
 // Recipe is a checked recipe.
 type Recipe struct {
 	// Heading is printed as a comment at the top.
-	Heading   string
-	DateOrder string
-	Columns   []Column
+	Heading             string
+	DateOrder, TimeZone string
+	Columns             []Column
 }
 
 // Column is one entry of a recipe. With no chains, the column is dropped.
@@ -71,10 +74,29 @@ func (c Chain) Reads() step.Reads {
 func (r *Recipe) Settings(s Step) step.Settings {
 	given := map[string][]string{}
 	if r.DateOrder != "" {
-		given[DateOrder] = []string{r.DateOrder}
+		given[dateOrder] = []string{r.DateOrder}
+	}
+	if r.TimeZone != "" {
+		given[timeZone] = []string{r.TimeZone}
 	}
 	maps.Copy(given, s.Given)
 	return step.Settings{Declared: s.Kind.Settings, Given: given}
+}
+
+// WithDates returns a copy that has the order and the zone, where those are not empty. A recipe's own zone stays, since
+// times from one zone may well be wanted in another, but two orders for one file are a slip.
+func (r *Recipe) WithDates(order, zone string) (*Recipe, error) {
+	parsed, err := scalar.ParseOrder(order)
+	if err != nil {
+		return nil, err
+	}
+	if order = parsed.String(); order != "" && r.DateOrder != "" && order != r.DateOrder {
+		return nil, fmt.Errorf("%s is %s, but the input is read as %s", dateOrder, r.DateOrder, order)
+	}
+	changed := *r
+	changed.DateOrder, changed.TimeZone = cmp.Or(r.DateOrder, order), cmp.Or(r.TimeZone, zone)
+	_, err = scalar.LoadZone(zone)
+	return &changed, err
 }
 
 // At names the line of an error, unless that is 0.

@@ -83,7 +83,7 @@ type Settings struct {
 }
 
 // Has reports whether the recipe gives the setting.
-func (s Settings) Has(name string) bool { return len(s.Given[name]) > 0 }
+func (s Settings) Has(name string) bool { return s.Given[name] != nil }
 
 // Strings returns the values of a list.
 func (s Settings) Strings(name string) []string {

@@ -8,7 +8,11 @@
 // never change. A bad cell is never an error: the step gives its documented result, and marks the row.
 package step
 
-import "github.com/apache/arrow/go/v15/arrow"
+import (
+	"context"
+
+	"github.com/apache/arrow/go/v15/arrow"
+)
 
 // MaxWidth is the most features that a step, or a whole transform, may give.
 const MaxWidth = 1 << 24
@@ -50,6 +54,8 @@ type Training struct {
 	// Classes is 0 if the labels are amounts.
 	Classes int
 	Seed    uint64
+	// Context ends when a long fit should give up.
+	Context context.Context
 	// Next says how the following step, if any, reads this one's output.
 	Next Reads
 }
