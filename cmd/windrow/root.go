@@ -15,6 +15,7 @@ import (
 func newRootCommand() *cobra.Command {
 	root := newGroup("windrow", "Windrow scores Kafka topics and files with XGBoost and LightGBM models.",
 		newDemoCommand(), newScoreCommand(), newInitCommand(), newLintCommand(), newPlanCommand(), newRunCommand(),
+		newRecipeCommand(),
 		newTransformCommand(),
 		newBrokerCommand(),
 		newGroup("model", "Look at a model file, or make another of it", newInspectCommand(), newBundleCommand()),

@@ -1,0 +1,224 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/spf13/cobra"
+
+	"github.com/windrowml/windrow/cmd/windrow/internal/oneshot"
+	"github.com/windrowml/windrow/cmd/windrow/internal/table"
+	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/safefile"
+	"github.com/windrowml/windrow/internal/yamltree"
+	"github.com/windrowml/windrow/transform"
+)
+
+func newRecipeCommand() *cobra.Command {
+	return newGroup("recipe", "Choose and fit the featurizers for a table", newSuggestCommand(), newFitCommand())
+}
+
+// labelled is an input with an optional label column.
+type labelled struct {
+	input       oneshot.Input
+	label, task string
+}
+
+func (l *labelled) declare(cmd *cobra.Command) {
+	cmd.Flags().SortFlags = false
+	cmd.Flags().StringVar(&l.label, "label", "", "the `COLUMN` to predict, which is no feature, and which target encoding needs")
+	cmd.Flags().StringVar(&l.task, "task", "", "the `TASK`: binary, multiclass or regression (default: as the label suggests)")
+	takeInput(cmd, &l.input)
+}
+
+// read returns an empty label if none is named.
+func (l *labelled) read(r *runner, request table.Request) (arrow.Record, *table.Label, error) {
+	task, err := table.ParseTask(l.task)
+	switch {
+	case err != nil:
+		return nil, nil, refusal{err}
+	case l.label != "":
+		request.Needed = append(slices.Clip(request.Needed), l.label)
+	case task != "":
+		return nil, nil, refusef("--task has no effect without --label")
+	}
+	rows, err := r.readTable(l.input, request)
+	if err != nil || l.label == "" {
+		return rows, &table.Label{}, err
+	}
+	label, err := r.readLabel(rows, l.label, task)
+	return rows, label, err
+}
+
+func newSuggestCommand() *cobra.Command {
+	var data labelled
+	var model string
+	var ignore []string
+	cmd := &cobra.Command{
+		Use:   "suggest INPUT [--label COLUMN] [flags]",
+		Short: "Print a recipe for a table, with the reason for each choice",
+		Example: `  windrow recipe suggest payments.csv --label fraud > recipe.yaml
+  windrow recipe suggest payments.parquet --label fraud --for linear --ignore refunded`,
+		RunE: action(func(cmd *cobra.Command, _ []string) error {
+			if model = strings.ToLower(model); model != "trees" && model != "linear" {
+				return refusef("--for must be trees or linear, not %q", model)
+			}
+			r, err := newOneshotRunner(cmd)
+			if err != nil {
+				return err
+			}
+			rows, label, err := data.read(r, table.Request{Needed: ignore})
+			if err != nil {
+				return err
+			}
+			if data.label != "" {
+				ignore = append(ignore, data.label)
+			}
+			recipe, err := transform.Suggest(rows, transform.SuggestOptions{Ignore: ignore, Linear: model == "linear",
+				Labels: label.Values, Classes: len(label.Classes), DateOrder: data.input.DateOrder, TimeZone: data.input.TimeZone})
+			if err != nil {
+				return oneshot.Explain(err)
+			}
+			_, err = io.WriteString(cmd.OutOrStdout(), recipe.String())
+			return err
+		}),
+	}
+	cmd.Flags().StringVar(&model, "for", "trees", "the `MODEL` that the features are for: trees or linear")
+	cmd.Flags().StringSliceVar(&ignore, "ignore", nil, "`COLUMNS` to leave out")
+	data.declare(cmd)
+	return cmd
+}
+
+func newFitCommand() *cobra.Command {
+	var data labelled
+	var out string
+	cmd := &cobra.Command{
+		Use:     "fit RECIPE INPUT --out FILE [--label COLUMN] [flags]",
+		Short:   "Fit a recipe to a table, for the transform node or a bundle",
+		Example: "  windrow recipe fit recipe.yaml payments.csv --label fraud --out payments.transform",
+		RunE:    action(func(cmd *cobra.Command, args []string) error { return fitRecipe(cmd, args[0], &data, out) }),
+	}
+	cmd.Flags().StringVarP(&out, "out", "o", "", "write the fitted transform to `FILE`")
+	data.declare(cmd)
+	cobra.CheckErr(cmd.MarkFlagRequired("out"))
+	checkInput, noteInput := cmd.Args, cmd.PreRunE
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 || checkInput(cmd, args[1:]) != nil {
+			return fmt.Errorf("fit takes a recipe and an input file, but got %s", console.Counted(len(args), "argument"))
+		}
+		return nil
+	}
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error { return noteInput(cmd, args[1:]) }
+	return cmd
+}
+
+// loadRecipe refuses a bad recipe with its file and line, and one that would let a model read its own label.
+func loadRecipe(path, label string) (*transform.Recipe, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, refusal{err}
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, yamltree.MaxSize+1))
+	if err != nil {
+		return nil, refusal{err}
+	}
+	if transform.IsStored(text) {
+		return nil, refusef("%s is a fitted transform, not a recipe", path)
+	}
+	recipe, err := transform.ParseRecipe(text)
+	switch {
+	case err != nil:
+		return nil, refusal{inRecipe(path, err)}
+	case label != "" && slices.Contains(recipe.Columns(), label):
+		return nil, refusef("%s makes features of the label %q; remove its line, or write drop", path, label)
+	case label == "" && recipe.NeedsLabels():
+		return nil, refusef("%s uses target encoding, which needs --label", path)
+	}
+	return recipe, nil
+}
+
+// inRecipe starts each line of an error with the file and the line, as editors expect.
+func inRecipe(path string, err error) error {
+	lines := strings.Split(err.Error(), "\n")
+	for i, line := range lines {
+		if rest, ok := strings.CutPrefix(line, "line "); ok {
+			lines[i] = path + ":" + rest
+		} else {
+			lines[i] = path + ": " + line
+		}
+	}
+	return errors.New(strings.Join(lines, "\nwindrow: "))
+}
+
+func fitRecipe(cmd *cobra.Command, path string, data *labelled, out string) error {
+	recipe, err := loadRecipe(path, data.label)
+	switch {
+	case err != nil:
+		return err
+	case out == "" || out == "-":
+		return refusef("--out needs the name of a file")
+	case safefile.Resolve(out) == safefile.Resolve(path):
+		return refusef("would overwrite %s, which is the recipe", out)
+	}
+	if recipe, err = recipe.WithDates(data.input.DateOrder, data.input.TimeZone); err != nil {
+		return refusal{inRecipe(path, err)}
+	}
+	r, err := newOneshotRunner(cmd)
+	if err != nil {
+		return err
+	}
+	rows, label, err := data.read(r, table.Request{Needed: recipe.Columns(), Only: true, Output: out})
+	if err != nil {
+		return err
+	}
+	fitted, _, err := transform.Fit(cmd.Context(), recipe, rows, transform.FitOptions{Labels: label.Values, Classes: len(label.Classes)})
+	if err != nil {
+		return inRecipe(path, err)
+	}
+	if err := r.warnOfUnparsable(fitted, rows); err != nil {
+		return err
+	}
+	stored, err := fitted.MarshalBinary()
+	if err != nil {
+		return err
+	}
+	if err := safefile.WriteFile(out, stored); err != nil {
+		return err
+	}
+	r.log.Info(fmt.Sprintf("wrote %s: %s from %s, fitted on %s", out, console.Counted(fitted.Width(), "feature"),
+		console.Counted(len(fitted.Inputs()), "column"), console.Counted(rows.NumRows(), "row")))
+	return nil
+}
+
+// warnOfUnparsable tells of training cells that counted as missing, though they were not empty.
+func (r *runner) warnOfUnparsable(fitted *transform.Transform, rows arrow.Record) error {
+	binding, err := fitted.Bind(rows.Schema(), nil)
+	if err != nil {
+		return err
+	}
+	const batch = 4096
+	inputs, applier := fitted.Inputs(), binding.NewApplier()
+	unparsable := make([]int, len(inputs))
+	for first := int64(0); first < rows.NumRows(); first += batch {
+		slice := rows.NewSlice(first, min(first+batch, rows.NumRows()))
+		_, err := applier.Apply(slice)
+		if slice.Release(); err != nil {
+			return err
+		}
+		for i, counts := range applier.Counts() {
+			unparsable[i] += counts.Unparsable
+		}
+	}
+	for i, count := range unparsable {
+		if count > 0 {
+			r.log.Warn(fmt.Sprintf("column %q: %s could not be read as a number or date, and counted as missing", inputs[i].Name, console.Counted(count, "value")))
+		}
+	}
+	return nil
+}
