@@ -23,7 +23,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [memory] [latency] [text]
+const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [memory] [latency] [text] [train] [acceleration]
 
 Runs the named sections, or all. The exit code is 1 if a check fails or, without --quick, a target is missed.
 `
@@ -37,17 +37,19 @@ type section struct {
 }
 
 var sections = []section{{"kernel", measureKernel}, {"cpu", measureCPU}, {"memory", measureMemory}, {"latency", measureLatency},
-	{"text", measureText}}
+	{"text", measureText},
+	{"train", measureTraining}, {"acceleration", measureAcceleration}}
 
 // sizes says how much work each section does.
 type sizes struct {
 	kernelRounds, cpuRounds                      int
 	cpuMessages, memoryMessages, latencyMessages int
+	trainRows                                    int
 }
 
 var (
-	fullSizes  = sizes{kernelRounds: 5, cpuRounds: 3, cpuMessages: 1_000_000, memoryMessages: 10_000_000, latencyMessages: 20_000}
-	quickSizes = sizes{kernelRounds: 1, cpuRounds: 1, cpuMessages: 200_000, memoryMessages: 1_000_000, latencyMessages: 2_000}
+	fullSizes  = sizes{kernelRounds: 5, cpuRounds: 3, cpuMessages: 1_000_000, memoryMessages: 10_000_000, latencyMessages: 20_000, trainRows: 1_000_000}
+	quickSizes = sizes{kernelRounds: 1, cpuRounds: 1, cpuMessages: 200_000, memoryMessages: 1_000_000, latencyMessages: 2_000, trainRows: 50_000}
 )
 
 // bench is what the sections share.
@@ -60,6 +62,12 @@ type bench struct {
 
 func main() {
 	log.SetFlags(log.Ltime)
+	if slices.Equal(os.Args[1:], []string{trainChild}) {
+		if err := runTrainChild(); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	quick := pflag.Bool("quick", false, "use small sizes, to see that everything works")
 	data := pflag.String("data", "", "the `DIR` with magic.csv.gz (default: data in $WINDROW_SHARED, or ../shared/data)")
 	root := pflag.String("root", ".", "the repository")

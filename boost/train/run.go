@@ -144,7 +144,7 @@ func (r *run) fitRound(ctx context.Context, attempt int) (round, error) {
 		next.moves = next.moves || r.rules.Score(scale.Float(nodes[0].Sum), nodes[0].Value) > split.LeastGain
 		for i := range nodes {
 			n := &nodes[i]
-			if n.Value = float64(float32(n.Value * r.LearningRate)); n.Left == 0 && !(math.Abs(n.Value) <= math.MaxFloat32) {
+			if n.Value = float64(float32(n.Value) * float32(r.LearningRate)); n.Left == 0 && !(math.Abs(n.Value) <= math.MaxFloat32) {
 				return next, errOverflow
 			}
 		}

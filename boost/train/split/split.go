@@ -11,8 +11,9 @@
 // weights. Then their midpoint bounds every weight below each child, so that no later split, on
 // any feature, can undo the order.
 //
-// A product that feeds a sum is written as a conversion, which keeps Go from fusing the two on
-// some CPUs and not on others.
+// Sums are float64. Weights, scores and gains are rounded to the precision of a float32 where
+// XGBoost's are, so that splits which differ only by noise tie, and tie as they do there. Products
+// are written as conversions, so that no CPU fuses one with a sum.
 package split
 
 import "math"
@@ -55,7 +56,7 @@ func (e *Evaluator) Weight(s Sums, b Bounds) float64 {
 		if size /= s.Hess + e.Lambda; e.MaxDeltaStep > 0 && size > e.MaxDeltaStep {
 			size = e.MaxDeltaStep
 		}
-		w = math.Copysign(size, -s.Grad)
+		w = math.Copysign(single(size), -s.Grad)
 	}
 	switch {
 	case w < b.Low:
@@ -66,12 +67,12 @@ func (e *Evaluator) Weight(s Sums, b Bounds) float64 {
 	return w
 }
 
-// Score is what a leaf of weight w earns. It is never above Grad² / (Hess + Lambda).
+// Score is what a leaf of weight w earns. But for rounding, it is at most Grad² / (Hess + Lambda).
 func (e *Evaluator) Score(s Sums, w float64) float64 {
 	if s.Hess <= 0 {
 		return 0
 	}
-	return -(float64(2*s.Grad*w) + float64((s.Hess+e.Lambda)*w*w) + float64(2*e.Alpha*math.Abs(w)))
+	return single(-(float64(2*s.Grad*w) + float64((s.Hess+e.Lambda)*single(w*w)) + float64(2*e.Alpha*math.Abs(w))))
 }
 
 // Allows reports whether a child with this hessian sum is heavy enough.
@@ -84,7 +85,7 @@ func (e *Evaluator) Gain(left, right Sums, parentScore float64, b Bounds, d Dire
 		return math.Inf(-1)
 	}
 	l, r := e.Weight(left, b), e.Weight(right, b)
-	gain := e.Score(left, l) + e.Score(right, r) - parentScore
+	gain := single(single(e.Score(left, l)+e.Score(right, r)) - parentScore)
 	if d > 0 && l > r || d < 0 && l < r || !(gain <= math.MaxFloat64) {
 		return math.Inf(-1)
 	}
@@ -100,11 +101,18 @@ func (e *Evaluator) GainToBeat() float64 { return max(LeastGain, math.Nextafter(
 // Children returns the bounds of the two sides of a split, which have the given weights.
 func (b Bounds) Children(leftWeight, rightWeight float64, d Direction) (left, right Bounds) {
 	left, right = b, b
-	switch middle := (leftWeight + rightWeight) / 2; {
+	switch middle := single(leftWeight+rightWeight) / 2; {
 	case d > 0:
 		left.High, right.Low = middle, middle
 	case d < 0:
 		left.Low, right.High = middle, middle
 	}
 	return left, right
+}
+
+// single rounds to the 24 bits of a float32, ties to even, but keeps the range of a float64.
+func single(x float64) float64 {
+	const dropped = 29
+	bits := math.Float64bits(x)
+	return math.Float64frombits((bits + 1<<(dropped-1) - 1 + bits>>dropped&1) >> dropped << dropped)
 }

@@ -55,8 +55,8 @@ func (s *scanner) begin(node *grow.Node, scale grow.Scale) bool {
 	return true
 }
 
-// slack is far above any rounding error, so that the sieve never decides a close call.
-const slack = 1e-12
+// slack is above the evaluator's rounding errors, so that the sieve never decides a close call.
+const slack = 1e-6
 
 func (s *scanner) raise(gain float64) {
 	s.gainToBeat = gain
