@@ -3,6 +3,8 @@ package boost
 import (
 	"errors"
 	"fmt"
+
+	"github.com/windrowml/windrow/internal/pick"
 )
 
 // Dataset is a batch with what a trainer needs to know about it. Trainers leave it untouched.
@@ -63,4 +65,26 @@ func CheckWeights(weights []float64) error {
 		return fmt.Errorf("the weights add up to %v", total)
 	}
 	return nil
+}
+
+// Subset returns a copy of the listed rows of a dataset that has passed [Dataset.Check].
+func (d *Dataset) Subset(rows []int32) Dataset {
+	out := Dataset{
+		Batch:    Batch{Rows: len(rows), Columns: make([]Column, len(d.Columns)), Sparse: make([]Sparse, len(d.Sparse))},
+		Features: d.Features, Categorical: d.Categorical, Labels: pick.Rows(d.Labels, rows), Weights: pick.Rows(d.Weights, rows),
+	}
+	for i, c := range d.Columns {
+		out.Columns[i] = Column{Float32: pick.Rows(c.Float32, rows), Float64: pick.Rows(c.Float64, rows)}
+	}
+	for i := range d.Sparse {
+		from := &d.Sparse[i]
+		to := Sparse{First: from.First, Width: from.Width, Missing: from.Missing, Starts: make([]int32, 1, len(rows)+1)}
+		for _, row := range rows {
+			indexes, values := from.Row(int(row))
+			to.Indexes, to.Values = append(to.Indexes, indexes...), append(to.Values, values...)
+			to.Starts = append(to.Starts, int32(len(to.Values)))
+		}
+		out.Sparse[i] = to
+	}
+	return out
 }

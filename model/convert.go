@@ -18,6 +18,8 @@ type columnFeeder struct {
 	ensemble   *boost.Ensemble
 	converters []converter
 	tallies    []transform.Counts
+	// feedsUnused is for training; a scorer never reads a feature that the ensemble does not use.
+	feedsUnused bool
 }
 
 // converter turns one source's arrays into a feature column.
@@ -53,7 +55,7 @@ func (f *columnFeeder) feed(dst *boost.Batch, record arrow.Record) error {
 			block := boost.Sparse{First: c.feature, Width: c.width}
 			block.Starts, block.Indexes, block.Values, err = featurecolumn.SparseRows(values)
 			dst.Sparse = append(dst.Sparse, block)
-		case f.ensemble.Uses(c.feature):
+		case f.feedsUnused || f.ensemble.Uses(c.feature):
 			var column boost.Column
 			column, err = c.convert(values, f.ensemble.Inputs())
 			dst.Columns = append(dst.Columns, column)

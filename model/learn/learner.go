@@ -1,0 +1,231 @@
+package learn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/loss"
+	"github.com/windrowml/windrow/model"
+	"github.com/windrowml/windrow/model/crossval"
+	"github.com/windrowml/windrow/transform"
+)
+
+// Learner is one way to train. Exactly one of Preprocessor and From is set.
+type Learner struct {
+	Settings Settings
+	// Classes is the number of classes, or 0 if the labels are amounts.
+	Classes int
+	// Labels names the classes in the bundle.
+	Labels       model.Labels
+	Preprocessor *crossval.Preprocessor
+	// From is a model to continue. Its featurizers and labels stay as they are.
+	From *model.Model
+	// Holdout picks the rows that early stopping holds out; Folds is ignored. The zero value is stratified.
+	Holdout crossval.Splitter
+	// Progress, if set, gets the share of a fit's rounds or epochs that is done.
+	Progress func(fraction float64)
+}
+
+// Fitted is a trained bundle, with how its training went.
+type Fitted struct {
+	Model *model.Model
+	// Importance lists the model's input columns, the most important first. The shares add up to 1 or to 0.
+	Importance []Importance
+	// Rounds of trees, or epochs, are in the model, not counting those that it continues. Stop says why there are no more.
+	Rounds int
+	Stop   string
+	// HeldOut counts the rows that chose the best round, and were not trained on.
+	HeldOut  int
+	Warnings []string
+}
+
+// Importance is a column's share of the trees' gain, or of the linear model's |weight| × deviation.
+type Importance struct {
+	Column string  `json:"column"`
+	Share  float64 `json:"share"`
+}
+
+// Featurize returns the preprocessor that fits a recipe. The seed chooses target encoding's folds.
+func Featurize(recipe *transform.Recipe, classes int, seed uint64) *crossval.Preprocessor {
+	return &crossval.Preprocessor{Fit: func(ctx context.Context, t crossval.Table) (*transform.Transform, *transform.Matrix, error) {
+		return transform.Fit(ctx, recipe, t.Record, transform.FitOptions{Labels: t.Labels, Weights: t.Weights, Classes: classes, Seed: seed})
+	}}
+}
+
+// Loss returns the loss of the settings, or else of the model that is continued, or else the usual one for the labels.
+func (l *Learner) Loss() (loss.Loss, error) {
+	chosen, given := l.Settings.Objective()
+	switch {
+	case given:
+	case l.From != nil:
+		before, err := loss.Of(l.From.Ensemble())
+		if err != nil {
+			return chosen, err
+		}
+		chosen.Kind, chosen.Slope, chosen.Alpha = before.Kind, cmp.Or(chosen.Slope, before.Slope), cmp.Or(chosen.Alpha, before.Alpha)
+	case l.Classes == 2:
+		chosen.Kind = loss.Logistic
+	case l.Classes > 2:
+		chosen.Kind = loss.Softmax
+	}
+	switch {
+	case l.Classes < 0 || l.Classes == 1:
+		return chosen, errors.New("the label has only one class, so there is nothing to learn")
+	case chosen.Classes != 0 && chosen.Classes != l.Classes:
+		return chosen, fmt.Errorf("num_class is %d, but the label has %d classes", chosen.Classes, l.Classes)
+	case chosen.Classifier() && l.Classes == 0:
+		return chosen, fmt.Errorf("the %v loss is for classes, but the task is regression", chosen)
+	case !chosen.Classifier() && l.Classes > 0:
+		return chosen, fmt.Errorf("the %v loss is for regression, but the label holds classes", chosen)
+	case chosen.Kind != loss.Softmax && l.Classes > 2:
+		return chosen, fmt.Errorf("the %v loss is for two classes, but the label has %d", chosen, l.Classes)
+	case chosen.Kind == loss.Softmax:
+		chosen.Classes = l.Classes
+	}
+	return chosen, nil
+}
+
+// Check reports what would fail any fit to the table, naming a row by its place in the whole table.
+func (l *Learner) Check(t crossval.Table) error {
+	if (l.Preprocessor == nil) == (l.From == nil) {
+		return errors.New("a learner needs either a preprocessor or a model to continue")
+	}
+	if l.From != nil && l.From.Ensemble().IsLinear() != l.Settings.isLinear {
+		return errors.New("trees can only continue trees, and booster=gblinear only a linear model")
+	}
+	if err := t.Check(); err != nil {
+		return err
+	}
+	chosen, err := l.Loss()
+	if err != nil {
+		return err
+	}
+	if err := chosen.Check(t.Labels); err != nil {
+		return err
+	}
+	switch {
+	case slices.Min(t.Labels) < slices.Max(t.Labels):
+		return nil
+	case l.Classes > 0:
+		return errors.New("the training rows are all of one class, so there is nothing to learn")
+	}
+	return fmt.Errorf("the label is %v in every training row, so there is nothing to learn", t.Labels[0])
+}
+
+// Fit trains on a whole table.
+func (l *Learner) Fit(ctx context.Context, t crossval.Table) (*Fitted, error) {
+	if err := l.Check(t); err != nil {
+		return nil, err
+	}
+	if l.From != nil {
+		return l.resume(ctx, t)
+	}
+	featurizers, part, err := l.Preprocessor.Prepare(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	return l.fit(ctx, model.Bundle{Transform: featurizers, Labels: l.Labels}, part)
+}
+
+// Candidate returns the learner as cross-validation runs it.
+func (l *Learner) Candidate(name string) crossval.Candidate {
+	fit := func(ctx context.Context, parts crossval.Parts) (*Fitted, error) {
+		if l.From != nil {
+			return l.Fit(ctx, parts.Train.Table)
+		}
+		if err := l.Check(parts.Train.Table); err != nil {
+			return nil, err
+		}
+		return l.fit(ctx, model.Bundle{Transform: parts.Transform, Labels: l.Labels}, parts.Train)
+	}
+	return crossval.Candidate{Name: name, Preprocessor: l.Preprocessor, Fit: func(ctx context.Context, parts crossval.Parts) (*model.Model, error) {
+		fitted, err := fit(ctx, parts)
+		if err != nil {
+			return nil, err
+		}
+		return fitted.Model, nil
+	}}
+}
+
+func (l *Learner) resume(ctx context.Context, t crossval.Table) (*Fitted, error) {
+	binding, err := l.From.Bind(t.Record.Schema(), model.Options{})
+	if err != nil {
+		return nil, err
+	}
+	part := crossval.Part{Table: t}
+	if part.Features, err = binding.Dataset(t.Record); err != nil {
+		return nil, err
+	}
+	part.Features.Labels, part.Features.Weights = t.Labels, t.Weights
+	bundle, _ := l.From.Bundle()
+	if len(bundle.Labels.Classes) == 0 {
+		bundle.Labels = l.Labels
+	}
+	return l.fit(ctx, bundle, part)
+}
+
+// fit trains the bundle's ensemble, going on from the one that it has.
+func (l *Learner) fit(ctx context.Context, bundle model.Bundle, part crossval.Part) (*Fitted, error) {
+	job := job{settings: l.Settings, data: part.Features, from: bundle.Ensemble, progress: l.Progress}
+	var err error
+	if job.loss, err = l.Loss(); err != nil {
+		return nil, err
+	}
+	if l.Settings.needsValidation() {
+		if job.data, job.validation, err = l.holdOut(part); err != nil {
+			return nil, fmt.Errorf("holding out rows to choose the best round: %w", err)
+		}
+	}
+	out, err := job.run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	bundle.Ensemble, bundle.Lineage = out.ensemble, model.Lineage{Settings: l.Settings.Given()}
+	if out.Model, err = model.NewBundle(bundle); err != nil {
+		return nil, err
+	}
+	out.Importance = byColumn(out.Model, out.shares)
+	return &out.Fitted, nil
+}
+
+// holdOut takes the last of as many folds as make one of them the size that the settings ask for.
+func (l *Learner) holdOut(part crossval.Part) (boost.Dataset, *boost.Dataset, error) {
+	splitter := l.Holdout
+	splitter.Scheme = cmp.Or(splitter.Scheme, crossval.Stratified)
+	splitter.Seed++ // the outer folds' seed would leave some of these folds empty
+	if splitter.Folds = int(math.Round(1 / l.Settings.fraction)); splitter.Scheme == crossval.Forward {
+		splitter.Folds--
+	}
+	splitter.Folds = max(2, min(splitter.Folds, len(part.Labels)))
+	folds, err := splitter.Split(part.Table)
+	if err != nil {
+		return boost.Dataset{}, nil, err
+	}
+	last := folds[len(folds)-1]
+	validation := part.Features.Subset(last.Validate)
+	return part.Features.Subset(last.Train), &validation, nil
+}
+
+func byColumn(m *model.Model, shares []float64) []Importance {
+	var columns []Importance
+	for _, input := range m.Inputs() {
+		columns = append(columns, Importance{Column: input.Name})
+	}
+	bundle, _ := m.Bundle()
+	for feature, share := range shares {
+		if share == 0 {
+			continue
+		}
+		if bundle.Transform != nil {
+			feature = bundle.Transform.Feature(feature).Input
+		}
+		columns[feature].Share += share
+	}
+	slices.SortStableFunc(columns, func(a, b Importance) int { return cmp.Compare(b.Share, a.Share) })
+	return columns
+}
