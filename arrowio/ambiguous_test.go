@@ -121,6 +121,7 @@ func TestRowsThatOnlyLookLikeNoData(t *testing.T) {
 		{"a,b\nm,\ns,1\nl,2", inferred, `a:"m",b:null a:"s",b:1 a:"l",b:2`, ""},
 		{"\"a\",\"b\"\n\"\",\"1\"", inferred, "a:null,b:1", ""},
 		{"\"a\",\"b\"\n\"\",1", inferred, `a:"",b:1`, ""},
+		{"// c\r{\"a\":1}\r", arrowio.ReadOptions{Format: arrowio.JSON}, "", "line 1: byte 0: invalid JSON: a comment"},
 		{"#,b\n1,2", inferred, "#:1,b:2", ""},
 		{"{\"a\":1}\n//x\"}\n", inferred, "a:1 !", "a comment"},
 	})

@@ -66,7 +66,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{"```\r\n" + strings.ReplaceAll(clean+",,\nGRAND TOTAL:,-0.75,\n,,\n```", "\n", "\r\n"), "line 6 is skipped"},
 		{want, ""},
 		{"```json\n" + want + "```\n", ""},
-		{"// exported, today\r\n# by hand\n" + want, ""},
+		{"// exported, today\r\n# by hand\n" + want, "comments are skipped up to line 2"},
 		{strings.ReplaceAll(want, "}", ", }"), ""},
 		{"```\n[" + strings.ReplaceAll(want, "\n", ",") + "]\n```", ""},
 		{inUTF16("\ufeff"+want, true), ""},

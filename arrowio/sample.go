@@ -76,10 +76,14 @@ func (r *Reader) inferSchema(evidence *infer.Table, hints []arrow.Field) {
 }
 
 func (r *Reader) sampleJSON(ctx context.Context, t *textSource, _ Format) (newParser, error) {
-	t.splitter = &jsonio.Splitter{}
+	splitter := &jsonio.Splitter{}
+	t.splitter = splitter
 	evidence, err := r.jsonEvidence(ctx, t)
 	if err != nil {
 		return nil, err
+	}
+	if line := splitter.LastComment; line > 0 {
+		r.findings.note(fmt.Sprintf("comments are skipped up to line %d", line))
 	}
 	r.opts.respellHints(evidence.Names())
 	if len(t.pending) == 1 && errors.Is(t.err, io.EOF) {

@@ -18,6 +18,8 @@ const maxQuickLine = 32 << 10
 // Anything else is scanned for its closing bracket. A broken record ends where a line starts with a brace that
 // cannot belong to it, so it does not take its neighbours along.
 type Splitter struct {
+	LastComment int64 // the line of the last one above the records, or 0
+
 	line      int64 // line ends passed
 	lastLine  int64 // where the last record ended
 	indent    int   // bytes of white space since the last one
