@@ -1,7 +1,6 @@
 package ngram
 
 import (
-	"context"
 	"errors"
 	"math"
 	"slices"
@@ -71,12 +70,12 @@ func readSettings(s step.Settings) (Options, Pruning, error) {
 	return o, p, o.check()
 }
 
-func fitStep(in *step.Column, s step.Settings, _ *step.Training) (step.Step, error) {
+func fitStep(in *step.Column, s step.Settings, training *step.Training) (step.Step, error) {
 	options, pruning, err := readSettings(s)
 	if err != nil {
 		return nil, err
 	}
-	state, err := fit(context.TODO(), options, pruning, in.Rows(), func(row int) []byte { return step.Bytes(in.Text(row)) })
+	state, err := fit(training.Context, options, pruning, in.Rows(), func(row int) []byte { return step.Bytes(in.Text(row)) })
 	return &textStep{State: state}, err
 }
 
