@@ -95,8 +95,8 @@ func plainGradient(t *testing.T, l loss.Loss, data boost.Dataset, w []float64, b
 
 func TestWorkersAndLayoutsGiveTheSameBits(t *testing.T) {
 	for _, l := range []loss.Loss{logistic, {Kind: loss.Softmax, Classes: 3}} {
-		// Blocks of one row are too many for one wave, and so sparse that they are added entry by entry.
-		data := randomRows(l, 403, 301)
+		// Blocks of one row are so sparse that they are added entry by entry.
+		data := randomRows(l, 103, 301)
 		layouts := []boost.Dataset{data, sparsely(data, 0, 301), sparsely(data, 6, 290)}
 		w := randomWeights(302 * l.Outputs())
 		for _, blockRows := range []int{1, 50, 1024} {
@@ -112,6 +112,21 @@ func TestWorkersAndLayoutsGiveTheSameBits(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestBlocksThatNeedSeveralWavesGiveTheSameBits(t *testing.T) {
+	data := randomRows(logistic, 100, 5)
+	w := randomWeights(6)
+	want := plainGradient(t, logistic, data, w, 7)
+	// Empty features make each block's gradient so long that a wave has one block for each worker.
+	data.Sparse = []boost.Sparse{{Width: waveValues, Starts: make([]int32, data.Rows+1)}}
+	w = append(make([]float64, waveValues), w...)
+	for _, workers := range []int{1, 4} {
+		got := make([]float64, len(w))
+		mean, err := evaluator(t, logistic, data, EvaluatorOptions{7, workers}).Gradient(got, w)
+		require.NoError(t, err)
+		assert.Equal(t, want, append(got[waveValues:], mean))
 	}
 }
 

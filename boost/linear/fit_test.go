@@ -43,7 +43,7 @@ func TestTheModelScoresAsItWasTrained(t *testing.T) {
 
 // rawRows has a column of times beside 0/1 columns, and the same rows with the times from -1 to 1.
 func rawRows(l loss.Loss, origin, span float64) (raw, clean boost.Dataset) {
-	const rows = 300
+	const rows = 150
 	random := rand.New(rand.NewPCG(3, 3))
 	var labels, times, scaled, flags, rare []float64
 	for row := range rows {
@@ -83,7 +83,7 @@ func TestAnOutlierGivesFiniteWeightsOrAMessage(t *testing.T) {
 			}
 			data, _ := rawRows(l, 1.7e9, 3600)
 			data.Features = []boost.Feature{{Name: "flag"}, {Name: "at"}, {}, {}}
-			c := configure(t, solver, "max_epochs", "20")
+			c := configure(t, solver, "max_epochs", "20", "mini_batch_size", "32")
 			data.Columns[1].Float64[6] = 1e308
 			_, err := Fit(t.Context(), c, data, Options{Loss: l})
 			require.EqualError(t, err, `row 7: feature "at": the value 1e+308 is too large to train on; the limit is ±3.4e38`)

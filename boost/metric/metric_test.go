@@ -130,7 +130,7 @@ func TestNames(t *testing.T) {
 		assert.Equal(t, parse(t, text), parse(t, want))
 	}
 	for text, want := range map[string]string{
-		"acuracy": `did you mean "accuracy"?`, "ndcg": "the metrics are logloss, auc",
+		"accuracyy": `did you mean "accuracy"?`, "ndcg": "the metrics are logloss, auc",
 		"auc@0.1": "takes no level", "pinball@90": "below 1", "recall_at_fpr@": "above 0",
 	} {
 		_, err := Parse(text)

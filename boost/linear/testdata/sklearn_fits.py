@@ -78,7 +78,7 @@ def main() -> None:
     cases = []
     for name, objective, label, l1, l2 in problems:
         for weighted in False, True:
-            model = estimator(objective, l1, l2, weights.sum() if weighted else ROWS)
+            model = estimator(objective, l1, l2, float(weights.sum()) if weighted else ROWS)
             model.fit(x, labels[label], sample_weight=weights if weighted else None)
             case = {"name": name, "objective": objective, "labels": label, "l1": l1, "l2": l2}
             fit = np.append(np.atleast_2d(model.coef_).T, model.intercept_).round(9)
