@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/windrowml/windrow/boost"
@@ -46,21 +45,7 @@ func (m *Model) Save(path string) error {
 	if err != nil {
 		return err
 	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a plain file, so a bundle cannot replace it", path)
-	}
-	file, err := safefile.Replace(path, 0o666)
-	if err != nil {
-		return err
-	}
-	if _, err = file.Write(data); err == nil {
-		err = file.Commit()
-	}
-	if err != nil {
-		file.Close()
-		_ = os.Remove(file.Name()) // gone already if only the last sync failed
-	}
-	return err
+	return safefile.WriteFile(path, data)
 }
 
 // MarshalBinary returns the content of the model's bundle, which [Parse] reads. Equal parts give equal bytes.

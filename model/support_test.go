@@ -77,15 +77,19 @@ func stumps(t testing.TB, spec boost.Spec, features ...boost.Feature) *model.Mod
 // spy is the plain walk, which also keeps the first column of its latest batch, and can fail.
 type spy struct {
 	*boost.Ensemble
-	first boost.Column
-	err   error
+	first  boost.Column
+	sparse int // the number of sparse blocks
+	err    error
 }
 
 func (*spy) Name() string { return "spy" }
 func (*spy) Close() error { return nil }
 
 func (s *spy) Margins(dst []float64, batch boost.Batch) error {
-	if s.first = batch.Columns[0]; s.err != nil {
+	if s.sparse = len(batch.Sparse); len(batch.Columns) > 0 {
+		s.first = batch.Columns[0]
+	}
+	if s.err != nil {
 		return s.err
 	}
 	return s.Ensemble.Margins(dst, batch)

@@ -68,7 +68,7 @@ func writeBundle(cmd *cobra.Command, options bundler.Options, out string) error 
 	if err := bundle.Save(out); err != nil {
 		return err
 	}
-	cmd.PrintErrf("Wrote %s, which reads %s. To see them: windrow model inspect %[1]s\n", out, console.Counted(len(bundle.Inputs()), "column"))
+	cmd.PrintErrf("Wrote %s, which reads %s. For more: windrow model inspect %[1]s\n", out, console.Counted(len(bundle.Inputs()), "column"))
 	return nil
 }
 
