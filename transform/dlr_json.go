@@ -1,7 +1,6 @@
 package transform
 
 import (
-	"bufio"
 	"io"
 	"slices"
 
@@ -60,29 +59,24 @@ func (d *DLR) ApplyJSON(table []byte) (*DLRResult, error) {
 // WriteJSON writes one line: an array that holds each matrix as an array of rows. Numbers read back as the same
 // float32. NaN and the infinities are the strings "NaN", "Inf" and "-Inf".
 func (r *DLRResult) WriteJSON(w io.Writer) error {
-	out := bufio.NewWriter(w) // it keeps its first error for Flush
+	const chunk = 64 << 10 // sparse rows are written in full, so the text can be far larger than the result
 	var features []float32
-	var text []byte
-	out.WriteString("[")
+	text := []byte("[")
 	for i := range r.Matrices {
-		if i > 0 {
-			out.WriteString(",")
-		}
-		out.WriteString("[")
+		text = append(dlr.Comma(text, i), '[')
 		for row := range r.Matrices[i].Rows {
-			if text = text[:0]; row > 0 {
-				text = append(text, ',')
-			}
 			features = r.Matrices[i].AppendRow(features[:0], row)
-			text = dlr.AppendRow(text, features)
-			if _, err := out.Write(text); err != nil {
-				return err
+			if text = dlr.AppendRow(dlr.Comma(text, row), features); len(text) >= chunk {
+				if _, err := w.Write(text); err != nil {
+					return err
+				}
+				text = text[:0]
 			}
 		}
-		out.WriteString("]")
+		text = append(text, ']')
 	}
-	out.WriteString("]\n")
-	return out.Flush()
+	_, err := w.Write(append(text, "]\n"...))
+	return err
 }
 
 // LabelJSON maps a JSON array of one output's predictions, in one or two dimensions, to an array of labels of the

@@ -107,9 +107,9 @@ func (l *Labels) MapJSON(data []byte) ([]byte, error) {
 		out = append(out, '[')
 	}
 	for row := range p.rows {
-		out = append(comma(out, row), '[')
+		out = append(Comma(out, row), '[')
 		for i, f := range p.values[row*p.width:][:p.width] {
-			out = append(comma(out, i), l.label(f, p.fractional)...)
+			out = append(Comma(out, i), l.label(f, p.fractional)...)
 		}
 		out = append(out, ']')
 	}

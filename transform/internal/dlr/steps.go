@@ -54,31 +54,32 @@ func (f *floatStep) newApply(fallback float64) step.Apply {
 		plain = cell.Resize(plain, in.Rows())
 		isPlain := in.Values().Len() == in.Rows() && cell.CastAll(plain, in.Values())
 		for row := range out.Dense[0] {
-			x := fallback
+			var x float64
+			ok := true
 			if at := in.Index(row); at >= 0 && isPlain {
 				x = plain[at]
-			} else if d := cells.of(in, row); d.form == numberForm {
-				x = d.number(d.values, d.at)
-			} else if parsed, ok := parseTextCell(d); ok {
-				x = parsed
-			} else {
-				if out.Dense[0][row] = fallback; !f.Quiet {
-					markBad(in, row, d, step.Unparsable)
-				}
-				continue
+			} else if x, ok = numberOf(cells.of(in, row)); !ok {
+				x = fallback
 			}
-			if out.Dense[0][row] = x; math.IsNaN(x) && !f.Quiet {
+			switch out.Dense[0][row] = x; {
+			case f.Quiet:
+			case !ok:
+				markBad(in, row, cells.of(in, row), step.Unparsable)
+			case math.IsNaN(x):
 				in.Mark(row, step.Null)
 			}
 		}
 	}
 }
 
-func parseTextCell(d datum) (float64, bool) {
-	if d.form != textForm {
-		return 0, false
+func numberOf(d datum) (float64, bool) {
+	switch d.form {
+	case numberForm:
+		return d.number(d.values, d.at), true
+	case textForm:
+		return parseNumber(d.bytes())
 	}
-	return parseNumber(d.bytes())
+	return 0, false
 }
 
 // noCategory is CategoricalString's fallback, also for a column of numbers.

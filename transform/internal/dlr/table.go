@@ -106,7 +106,7 @@ func shapeOf(root value) (rows, columns int, err error) {
 func AppendRow(dst []byte, row []float32) []byte {
 	dst = append(dst, '[')
 	for i, feature := range row {
-		dst = comma(dst, i)
+		dst = Comma(dst, i)
 		switch f := float64(feature); {
 		case math.Float32bits(feature) == 0:
 			dst = append(dst, '0')
@@ -123,8 +123,8 @@ func AppendRow(dst []byte, row []float32) []byte {
 	return append(dst, ']')
 }
 
-// comma starts element i of an array.
-func comma(dst []byte, i int) []byte {
+// Comma starts element i of an array.
+func Comma(dst []byte, i int) []byte {
 	if i > 0 {
 		return append(dst, ',')
 	}
