@@ -73,6 +73,7 @@ func (c BadValueCount) String() string { return fmt.Sprintf("%s: %d %s", c.Colum
 // badValues holds one node's counters.
 type badValues struct {
 	unlogged atomic.Bool
+	rows     atomic.Int64 // that the counts are out of; unlike rowsIn, it includes batches under way
 
 	mu       sync.Mutex
 	counters []*Counter
@@ -122,5 +123,5 @@ func (n *runNode) logBadValues(last bool) {
 	if more := len(shown) - maxCountsLogged; more > 0 {
 		shown = append(shown[:maxCountsLogged], fmt.Sprintf("and %d more", more))
 	}
-	n.cfg.Env().Logger.Warn("bad values", "counts", strings.Join(shown, ", "), "rows", n.rowsIn.Load())
+	n.cfg.Env().Logger.Warn("bad values", "counts", strings.Join(shown, ", "), "rows", b.rows.Load())
 }

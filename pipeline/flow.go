@@ -19,6 +19,7 @@ func (w *worker) visit(t *task, n *runNode) error {
 	}
 	defer in.rec.Release()
 	s.in += in.rec.NumRows()
+	n.cfg.scope.badValues.rows.Add(in.rec.NumRows())
 	if s.writer != nil {
 		s.out += in.rec.NumRows()
 		return n.wrap(t.locate(s.writer.Encode(in.rec)))

@@ -122,6 +122,7 @@ func (w *worker) decodeAndSend(t *task) error {
 	if rec != nil {
 		t.goodRows = rec.NumRows()
 		w.stages[source.index].in += t.goodRows
+		source.cfg.scope.badValues.rows.Add(t.goodRows)
 		err := w.send(source.planNode, "", source.flow.Schema, batch{rec, w.order.next(t.goodRows)})
 		if rec.Release(); err != nil {
 			return source.wrap(err)
