@@ -105,6 +105,7 @@ func TestDatesInFiles(t *testing.T) {
 		{`{"d":"03/04/2020"}`, dayFirst, `d:"2020-04-03"`, ""},
 		{`{"d":"3 Apr 2020"}`, inferred, `d:"3 Apr 2020"`, ""},
 		{"d,at\n2020-04-03,2020-04-03 09:30", east, `d:"2020-04-03",at:"2020-04-03T07:30:00Z"`, ""},
+		{string(write(t, "x.arrows", columnOf(t, &arrow.TimestampType{}, "[36000]"))), east, `v:"1970-01-01T08:00:00Z"`, ""},
 		{"ship_date,salary\n45292,45292", inferred, "ship_date:45292,salary:45292", `"ship_date" has numbers that look like`},
 		{"d\n1", arrowio.ReadOptions{Dates: arrowio.DateOptions{Order: "ydm"}}, "", "unknown date order"},
 	})

@@ -78,6 +78,11 @@ func (r *Reader) chooseColumns(stored *arrow.Schema) error {
 				fields = append(fields, arrow.Field{Name: name, Type: dataType, Nullable: true})
 			}
 		}
+		for i, field := range fields { // a clock reading becomes an instant once its zone is known
+			if t, ok := field.Type.(*arrow.TimestampType); ok && t.TimeZone == "" && r.dates.Zone != nil {
+				fields[i].Type = &arrow.TimestampType{Unit: t.Unit, TimeZone: "UTC"}
+			}
+		}
 		if keeps := r.opts.keeps(); keeps != nil {
 			fields = slices.DeleteFunc(fields, func(f arrow.Field) bool { return !keeps(f.Name) })
 		}

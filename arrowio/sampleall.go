@@ -20,8 +20,11 @@ func (r *Reader) prepareSecondReading(ctx context.Context) (err error) {
 	}
 	r.reopen = func(ctx context.Context) (*feed.Feed, error) {
 		again := Reader{opts: ReadOptions{Compression: compression}, feed: feed.New(io.NewSectionReader(file, 0, file.Size()))}
-		_, err := again.decompress(ctx, "")
-		return again.feed.UTF8(ctx), err
+		if _, err := again.decompress(ctx, ""); err != nil {
+			again.feed.Close(true)
+			return nil, err
+		}
+		return again.feed.UTF8(ctx), nil
 	}
 	return nil
 }
@@ -30,10 +33,10 @@ func (r *Reader) prepareSecondReading(ctx context.Context) (err error) {
 // input is damaged it just stops, and leaves the error to the reading that counts.
 func (r *Reader) scanAll(ctx context.Context, s splitter, start int, visit func(record []byte, line int64) error) error {
 	text, err := r.reopen(ctx)
-	defer text.Close(true)
 	if err != nil {
 		return err
 	}
+	defer text.Close(true)
 	if _, err := text.Stream(ctx).Peek(start); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}

@@ -23,6 +23,7 @@ func TestSparseVectorsInEveryFormat(t *testing.T) {
 		arrow.Field{Name: "values", Type: arrow.ListOf(arrow.PrimitiveTypes.Float32), Nullable: true},
 	), "["+strings.Join(rows, ",")+"]")
 	want := `{"v":` + strings.Join(rows, "}\n"+`{"v":`) + "}\n"
+	assert.Equal(t, "v:struct<indexes: list<int32>, values: list<float32>>", describe(rec.Schema()))
 	parts := []arrow.Record{rec.NewSlice(0, 4), rec.NewSlice(4, 5), rec.NewSlice(5, 3000)}
 
 	assert.Equal(t, want, string(write(t, "x.json", parts...)))

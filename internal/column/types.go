@@ -86,6 +86,12 @@ func TypeName(field arrow.Field) string {
 	case *arrow.ListType:
 		field.Type = t.Elem()
 		return "list<" + TypeName(field) + ">"
+	case *arrow.StructType:
+		members := make([]string, t.NumFields())
+		for i, member := range t.Fields() {
+			members[i] = member.Name + ": " + TypeName(member)
+		}
+		return "struct<" + strings.Join(members, ", ") + ">"
 	}
 	return field.Type.String()
 }

@@ -62,7 +62,7 @@ func (s *spelling) settleDate(order Order) error {
 		s.day, s.month = s.month, s.day
 	}
 	switch fits := isDate(s.year, s.month, s.day); {
-	case !fits && !(s.needsOrder && isDate(s.year, s.day, s.month)):
+	case !fits && (!s.needsOrder || !isDate(s.year, s.day, s.month)):
 		return ErrNotTime
 	case s.needsOrder && order == Unstated:
 		return ErrNeedsOrder
