@@ -3,6 +3,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -11,7 +12,7 @@ import (
 
 // These repeat sizes of package hist, which this module does not import.
 const (
-	passFeatures = 10
+	passFeatures = 8
 	lookAhead    = 16
 	sumBytes     = 16
 	entryBytes   = 24
@@ -19,15 +20,19 @@ const (
 
 func main() {
 	ConstraintExpr("!noasm")
-	addPass(1, MOVBLZX)
-	addPass(2, MOVWLZX)
+	addPass(1)
+	addPass(2)
+	separate(1, MOVBLZX)
+	separate(2, MOVWLZX)
+	skipFours()
 	subtractPairs()
 	Generate()
 }
 
 // addPass has a loop for each number of features, which keeps each feature's slots in a register.
-// That leaves none for the end, the stride and the codes, which are read from the frame.
-func addPass(codeBytes int, loadCode func(from, to Op)) {
+// That leaves none for the end, the stride and the codes, which are read from the frame. A row's
+// codes are loaded a turn early, so that the address of every store is known well in time.
+func addPass(codeBytes int) {
 	TEXT(fmt.Sprint("addPass", 8*codeBytes), NOSPLIT,
 		fmt.Sprintf("func(dst []byte, starts []int, codes []uint%d, stride int, entries []byte)", 8*codeBytes))
 	end, stride, codes := AllocLocal(8), AllocLocal(8), AllocLocal(8)
@@ -60,15 +65,30 @@ func addPass(codeBytes int, loadCode func(from, to Op)) {
 			JNE(LabelRef(more))
 		}
 
+		var next, words []reg.GPVirtual
+		for range (features*codeBytes + 7) / 8 {
+			next, words = append(next, GP64()), append(words, GP64())
+		}
+		loadCodes := func(ahead int) {
+			row := rowOf(ahead)
+			for i, word := range next {
+				MOVQ(Mem{Base: row, Disp: 8 * i}, word)
+			}
+		}
+		loadCodes(0)
 		Label(loop)
-		PREFETCHT0(Mem{Base: rowOf(lookAhead), Disp: codeBytes * (features - 1)})
-		row, sum := rowOf(0), XMM()
+		PREFETCHT0(Mem{Base: rowOf(lookAhead), Disp: 8*len(words) - 1})
+		for i := range words {
+			MOVQ(next[i], words[i])
+		}
+		loadCodes(1)
+		sum := XMM()
 		VMOVDQU(Mem{Base: entry}, sum)
 		for i, first := range slots {
-			code, total := GP64(), XMM()
-			loadCode(Mem{Base: row, Disp: codeBytes * i}, code.As32())
-			ADDL(code.As32(), code.As32())
-			slot := Mem{Base: first, Index: code, Scale: sumBytes / 2}
+			twice, total, bit := GP64(), XMM(), 8*codeBytes*i
+			RORXQ(U8((bit+63)%64), words[bit/64], twice)
+			ANDL(U32(2<<(8*codeBytes)-2), twice.As32())
+			slot := Mem{Base: first, Index: twice, Scale: sumBytes / 2}
 			VPADDQ(slot, sum, total)
 			VMOVDQU(total, slot)
 		}
@@ -94,6 +114,115 @@ func subtractPairs() {
 	ADDQ(I8(2*sumBytes), offset)
 	SUBQ(I8(2), count)
 	JG(LabelRef("loop"))
+	VZEROUPPER()
+	RET()
+}
+
+// separate gathers the sides of eight rows in a mask, and packs each side's rows by a permutation.
+func separate(codeBytes int, loadCode func(from, to Op)) {
+	TEXT(fmt.Sprint("separate", 8*codeBytes), NOSPLIT,
+		fmt.Sprintf("func(rows, spare []int32, codes []uint%d, first int, sides []uint8, packings *byte) int", 8*codeBytes))
+	from, count := Load(Param("rows").Base(), GP64()), Load(Param("rows").Len(), GP64())
+	left, spare, right := Load(Param("rows").Base(), GP64()), Load(Param("spare").Base(), GP64()), GP64()
+	codes, first := Load(Param("codes").Base(), GP64()), Load(Param("first"), GP64())
+	sides, packings := Load(Param("sides").Base(), GP64()), Load(Param("packings"), GP64())
+	for range codeBytes {
+		SUBQ(first, codes)
+	}
+	XORL(right.As32(), right.As32())
+
+	Label("loop")
+	mask, rows := GP64(), YMM()
+	XORL(mask.As32(), mask.As32())
+	for i := 7; i >= 0; i-- {
+		x := GP64()
+		MOVL(Mem{Base: from, Disp: 4 * i}, x.As32())
+		loadCode(Mem{Base: codes, Index: x, Scale: uint8(codeBytes)}, x.As32())
+		MOVBLZX(Mem{Base: sides, Index: x, Scale: 1}, x.As32())
+		LEAQ(Mem{Base: x, Index: mask, Scale: 2}, mask)
+	}
+	VMOVDQU(Mem{Base: from}, rows)
+	pack := func(dst Mem) reg.Register {
+		packed, packedRows := YMM(), GP64()
+		VPMOVZXBD(Mem{Base: packings, Index: mask, Scale: 8}, packed)
+		VPERMD(rows, packed, packed)
+		VMOVDQU(packed, dst)
+		POPCNTQ(mask, packedRows)
+		return packedRows
+	}
+	ADDQ(pack(Mem{Base: spare, Index: right, Scale: 4}), right)
+	XORL(U32(0xff), mask.As32())
+	LEAQ(Mem{Base: left, Index: pack(Mem{Base: left}), Scale: 4}, left)
+	ADDQ(I8(32), from)
+	SUBQ(I8(8), count)
+	JG(LabelRef("loop"))
+	Store(right, ReturnIndex(0))
+	VZEROUPPER()
+	RET()
+}
+
+// apply returns a new vector that holds the result of an instruction.
+func apply(instruction func(...Op), operands ...Op) reg.VecVirtual {
+	result := YMM()
+	instruction(append(operands, result)...)
+	return result
+}
+
+// skipFours keeps the running sums with the bits of 1.5 × 2^52 added. Read as a float64, each is
+// then that number plus the sum.
+func skipFours() {
+	TEXT("skipFours", NOSPLIT, "func(s, from *byte, step, fours int, side *byte) int")
+	s, from, side := Load(Param("s"), GP64()), Load(Param("from"), GP64()), Load(Param("side"), GP64())
+	step, fours, skipped := Load(Param("step"), GP64()), Load(Param("fours"), GP64()), GP64()
+	field := func(i int) reg.VecVirtual {
+		v := YMM()
+		VBROADCASTSD(Mem{Base: s, Disp: 8 * i}, v)
+		return v
+	}
+	grad, hess, lambda, leastHess, bar := field(0), field(1), field(2), field(3), field(4)
+	bias, running, bits := YMM(), YMM(), GP64()
+	MOVQ(U64(math.Float64bits(3<<51)), bits)
+	VMOVQ(bits, bias.AsX())
+	VPBROADCASTQ(bias.AsX(), bias)
+	VBROADCASTI128(Mem{Base: side}, running)
+	VPADDQ(bias, running, running)
+	SHLQ(U8(4), step)
+	XORL(skipped.As32(), skipped.As32())
+
+	Label("loop")
+	// even has sums 0 and 2, and odd has 1 and 3.
+	even, odd, third := YMM(), YMM(), GP64()
+	LEAQ(Mem{Base: from, Index: step, Scale: 2}, third)
+	VMOVDQU(Mem{Base: from}, even.AsX())
+	VINSERTI128(U8(1), Mem{Base: third}, even, even)
+	VMOVDQU(Mem{Base: from, Index: step, Scale: 1}, odd.AsX())
+	VINSERTI128(U8(1), Mem{Base: third, Index: step, Scale: 1}, odd, odd)
+	pairs, carried, swapped := apply(VPADDQ, even, odd), YMM(), YMM()
+	VPERM2I128(U8(0x08), pairs, pairs, carried)
+	VPERM2I128(U8(0x01), pairs, pairs, swapped)
+	four, before := apply(VPADDQ, pairs, swapped), apply(VPADDQ, carried, running)
+	// A hessian that is not 0 gives a sign bit when it is negated.
+	filled := apply(VPSUBQ, apply(VPUNPCKHQDQ, odd, even), apply(VXORPD, bias, bias))
+	even, odd = apply(VPADDQ, before, even), apply(VPADDQ, before, pairs)
+
+	const atLeast = U8(0x1d)
+	g, h := apply(VSUBPD, bias, apply(VPUNPCKLQDQ, odd, even)), apply(VSUBPD, bias, apply(VPUNPCKHQDQ, odd, even))
+	otherG, otherH := apply(VSUBPD, g, grad), apply(VSUBPD, h, hess)
+	allowed := apply(VANDPD, filled, apply(VCMPPD, atLeast, leastHess, apply(VMINPD, h, otherH)))
+	a, b := apply(VADDPD, lambda, h), apply(VADDPD, lambda, otherH)
+	scores := apply(VADDPD, apply(VMULPD, b, apply(VMULPD, g, g)), apply(VMULPD, a, apply(VMULPD, otherG, otherG)))
+	VTESTPD(allowed, apply(VCMPPD, atLeast, apply(VMULPD, b, apply(VMULPD, a, bar)), scores))
+	JNE(LabelRef("done"))
+	VPADDQ(four, running, running)
+	LEAQ(Mem{Base: from, Index: step, Scale: 4}, from)
+	INCQ(skipped)
+	CMPQ(skipped, fours)
+	JL(LabelRef("loop"))
+
+	Label("done")
+	VPSUBQ(bias, running, running)
+	VMOVDQU(running.AsX(), Mem{Base: side})
+	Store(skipped, ReturnIndex(0))
 	VZEROUPPER()
 	RET()
 }

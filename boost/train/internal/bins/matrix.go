@@ -34,6 +34,9 @@ type Dense[C Code] struct {
 	ByRow, ByColumn []C
 }
 
+// Padding is the number of spare codes after the last row, so that rows can be read in whole words.
+const Padding = 8
+
 // blockRows is the number of values that are converted or encoded together.
 const blockRows = 2048
 
@@ -130,7 +133,7 @@ func listSources(data *boost.Dataset) []source {
 
 func (d *Dense[C]) fill(ctx context.Context, t *team.Team, workers []worker, m *Matrix, columns []boost.Column) {
 	width := len(d.Features)
-	d.ByRow, d.ByColumn = make([]C, m.Rows*width), make([]C, m.Rows*width)
+	d.ByRow, d.ByColumn = make([]C, m.Rows*width+Padding), make([]C, m.Rows*width)
 	ladders := make([][]uint32, width)
 	for i, number := range d.Features {
 		ladders[i] = m.Features[number].ladder(nil)

@@ -77,9 +77,10 @@ func (s Sum) Minus(t Sum) Sum { return Sum{s.Grad - t.Grad, s.Hess - t.Hess} }
 // Scale holds the powers of two by which gradients and hessians are multiplied to be counted.
 type Scale struct{ Grad, Hess float64 }
 
-// ScaleFor returns the finest scale for pairs whose magnitudes add up to the given sums.
+// ScaleFor returns the scale for pairs whose magnitudes add up to the given sums. It keeps every
+// Sum below 2^51, where a float64 is exact and vector code can convert to one by an addition.
 func ScaleFor(magnitudes split.Sums) Scale {
-	const bits = 61
+	const bits = 50
 	_, grad := math.Frexp(magnitudes.Grad)
 	_, hess := math.Frexp(magnitudes.Hess)
 	return Scale{math.Ldexp(1, bits-grad), math.Ldexp(1, bits-hess)}

@@ -9,8 +9,9 @@ import (
 
 const (
 	// passFeatures is the most features that one pass over a block of rows serves.
-	passFeatures = 10
-	// lookAhead is how many entries ahead a row is prefetched. That many must follow a block in memory.
+	passFeatures = 8
+	// lookAhead is how many entries ahead a row is prefetched. That many must follow a block in
+	// memory, and name rows that exist.
 	lookAhead = 16
 )
 
@@ -49,4 +50,18 @@ func subtractGo(dst, src histogram) {
 	for i, sum := range src[:len(dst)] {
 		dst[i] = dst[i].Minus(sum)
 	}
+}
+
+// separate moves the rows that go left to the front, and counts them. codes begins at row first,
+// and sides has 1 for each code that goes right.
+func separate[C bins.Code](rows, spare []int32, codes []C, first int32, sides []uint8) int32 {
+	done, right := separateMost(rows, spare, codes, first, sides)
+	// Each row is written to both sides and kept on one, as a branch would often be mispredicted.
+	for i := done; i < len(rows); i++ {
+		row := rows[i]
+		rows[i-right], spare[right] = row, row
+		right += int(sides[codes[row-first]])
+	}
+	copy(rows[len(rows)-right:], spare)
+	return int32(len(rows) - right)
 }

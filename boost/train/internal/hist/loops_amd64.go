@@ -6,12 +6,16 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/windrowml/windrow/boost/train/internal/bins"
+	"github.com/windrowml/windrow/boost/train/internal/grow"
 )
 
 //go:generate go run -C ../../_generate . -out ../internal/hist/loops_amd64.s
 
+// vectors says that the CPU can run the assembly.
+var vectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+
 func addPass[C bins.Code](dst histogram, starts []int, codes []C, stride int, entries []entry) {
-	if !cpu.X86.HasAVX2 {
+	if !vectors {
 		addPassGo(dst, starts, codes, stride, entries)
 		return
 	}
@@ -25,14 +29,55 @@ func addPass[C bins.Code](dst histogram, starts []int, codes []C, stride int, en
 
 func subtract(dst, src histogram) {
 	pairs := 0
-	if cpu.X86.HasAVX2 && len(dst) >= 2 {
+	if vectors && len(dst) >= 2 {
 		pairs = len(dst) &^ 1
 		subtractPairs(dst[:pairs], src[:pairs])
 	}
 	subtractGo(dst[pairs:], src[pairs:])
 }
 
-// addPass8 and addPass16 check no bounds. They need 1 to passFeatures starts, and at least one entry.
+// separateMost begins the work of [separate], eight rows at a time.
+func separateMost[C bins.Code](rows, spare []int32, codes []C, first int32, sides []uint8) (done, right int) {
+	if done = len(rows) &^ 7; !vectors || done == 0 {
+		return 0, 0
+	}
+	switch codes := any(codes).(type) {
+	case []uint8:
+		right = separate8(rows[:done], spare[:done], codes, int(first), sides, &packings)
+	case []uint16:
+		right = separate16(rows[:done], spare[:done], codes, int(first), sides, &packings)
+	}
+	return done, right
+}
+
+// packings lists for each mask of eight rows the places of its set bits.
+var packings = func() (table [256][8]uint8) {
+	for mask := range table {
+		places := table[mask][:0]
+		for bit := range uint8(8) {
+			if mask>>bit&1 == 1 {
+				places = append(places, bit)
+			}
+		}
+	}
+	return table
+}()
+
+// skip begins the work of [sieve.next]. It passes over fours of sums that give no split.
+func (s *sieve) skip(sums []grow.Sum, i, step int, side *grow.Sum) int {
+	left := len(sums) - i
+	if step < 0 {
+		left = i + 1
+	}
+	if !vectors || left < 4 {
+		return i
+	}
+	return i + 4*step*skipFours(s, &sums[i], step, left/4, side)
+}
+
+// The assembly checks no bounds.
+
+// addPass8 and addPass16 need 1 to passFeatures starts, and at least one entry.
 
 //go:noescape
 func addPass8(dst histogram, starts []int, codes []uint8, stride int, entries []entry)
@@ -44,3 +89,16 @@ func addPass16(dst histogram, starts []int, codes []uint16, stride int, entries 
 //
 //go:noescape
 func subtractPairs(dst, src histogram)
+
+// separate8 and separate16 take eights of rows, and return the number that they put in spare.
+
+//go:noescape
+func separate8(rows, spare []int32, codes []uint8, first int, sides []uint8, packings *[256][8]uint8) int
+
+//go:noescape
+func separate16(rows, spare []int32, codes []uint16, first int, sides []uint8, packings *[256][8]uint8) int
+
+// skipFours looks at one four or more, and returns the number that it added to side.
+//
+//go:noescape
+func skipFours(s *sieve, from *grow.Sum, step, fours int, side *grow.Sum) int

@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func addPass8(dst []byte, starts []int, codes []uint8, stride int, entries []byte)
-// Requires: AVX, MMX+
+// Requires: AVX, BMI2, MMX+
 TEXT ·addPass8(SB), NOSPLIT, $24-104
 	MOVQ   entries_base+80(FP), AX
 	MOVQ   entries_len+88(FP), CX
@@ -25,456 +25,380 @@ TEXT ·addPass8(SB), NOSPLIT, $24-104
 	MOVQ   starts_len+32(FP), DX
 	CMPQ   DX, $+1
 	JNE    over1
+	MOVQ   16(AX), DX
+	IMULQ  8(SP), DX
+	ADDQ   16(SP), DX
+	MOVQ   (DX), DX
 
 loop1:
-	MOVQ       400(AX), DX
+	MOVQ       400(AX), BX
+	IMULQ      8(SP), BX
+	ADDQ       16(SP), BX
+	PREFETCHT0 7(BX)
+	MOVQ       DX, BX
+	MOVQ       40(AX), DX
 	IMULQ      8(SP), DX
 	ADDQ       16(SP), DX
-	PREFETCHT0 (DX)
-	MOVQ       16(AX), DX
-	IMULQ      8(SP), DX
-	ADDQ       16(SP), DX
+	MOVQ       (DX), DX
 	VMOVDQU    (AX), X0
-	MOVBLZX    (DX), DX
-	ADDL       DX, DX
-	VPADDQ     (CX)(DX*8), X0, X0
-	VMOVDQU    X0, (CX)(DX*8)
+	RORXQ      $0x3f, BX, BX
+	ANDL       $0x000001fe, BX
+	VPADDQ     (CX)(BX*8), X0, X0
+	VMOVDQU    X0, (CX)(BX*8)
 	ADDQ       $+24, AX
 	CMPQ       AX, (SP)
 	JB         loop1
 	RET
 
 over1:
-	MOVQ starts_base+24(FP), DX
-	MOVQ 8(DX), DX
-	SHLQ $0x04, DX
-	MOVQ dst_base+0(FP), BX
-	ADDQ BX, DX
-	MOVQ starts_len+32(FP), BX
-	CMPQ BX, $+2
-	JNE  over2
+	MOVQ  starts_base+24(FP), DX
+	MOVQ  8(DX), DX
+	SHLQ  $0x04, DX
+	MOVQ  dst_base+0(FP), BX
+	ADDQ  BX, DX
+	MOVQ  starts_len+32(FP), BX
+	CMPQ  BX, $+2
+	JNE   over2
+	MOVQ  16(AX), BX
+	IMULQ 8(SP), BX
+	ADDQ  16(SP), BX
+	MOVQ  (BX), BX
 
 loop2:
-	MOVQ       400(AX), BX
+	MOVQ       400(AX), SI
+	IMULQ      8(SP), SI
+	ADDQ       16(SP), SI
+	PREFETCHT0 7(SI)
+	MOVQ       BX, SI
+	MOVQ       40(AX), BX
 	IMULQ      8(SP), BX
 	ADDQ       16(SP), BX
-	PREFETCHT0 1(BX)
-	MOVQ       16(AX), BX
-	IMULQ      8(SP), BX
-	ADDQ       16(SP), BX
+	MOVQ       (BX), BX
 	VMOVDQU    (AX), X0
-	MOVBLZX    (BX), SI
-	ADDL       SI, SI
-	VPADDQ     (CX)(SI*8), X0, X1
-	VMOVDQU    X1, (CX)(SI*8)
-	MOVBLZX    1(BX), BX
-	ADDL       BX, BX
-	VPADDQ     (DX)(BX*8), X0, X0
-	VMOVDQU    X0, (DX)(BX*8)
+	RORXQ      $0x3f, SI, DI
+	ANDL       $0x000001fe, DI
+	VPADDQ     (CX)(DI*8), X0, X1
+	VMOVDQU    X1, (CX)(DI*8)
+	RORXQ      $0x07, SI, SI
+	ANDL       $0x000001fe, SI
+	VPADDQ     (DX)(SI*8), X0, X0
+	VMOVDQU    X0, (DX)(SI*8)
 	ADDQ       $+24, AX
 	CMPQ       AX, (SP)
 	JB         loop2
 	RET
 
 over2:
-	MOVQ starts_base+24(FP), BX
-	MOVQ 16(BX), BX
-	SHLQ $0x04, BX
-	MOVQ dst_base+0(FP), SI
-	ADDQ SI, BX
-	MOVQ starts_len+32(FP), SI
-	CMPQ SI, $+3
-	JNE  over3
+	MOVQ  starts_base+24(FP), BX
+	MOVQ  16(BX), BX
+	SHLQ  $0x04, BX
+	MOVQ  dst_base+0(FP), SI
+	ADDQ  SI, BX
+	MOVQ  starts_len+32(FP), SI
+	CMPQ  SI, $+3
+	JNE   over3
+	MOVQ  16(AX), SI
+	IMULQ 8(SP), SI
+	ADDQ  16(SP), SI
+	MOVQ  (SI), SI
 
 loop3:
-	MOVQ       400(AX), SI
+	MOVQ       400(AX), DI
+	IMULQ      8(SP), DI
+	ADDQ       16(SP), DI
+	PREFETCHT0 7(DI)
+	MOVQ       SI, DI
+	MOVQ       40(AX), SI
 	IMULQ      8(SP), SI
 	ADDQ       16(SP), SI
-	PREFETCHT0 2(SI)
-	MOVQ       16(AX), SI
-	IMULQ      8(SP), SI
-	ADDQ       16(SP), SI
+	MOVQ       (SI), SI
 	VMOVDQU    (AX), X0
-	MOVBLZX    (SI), DI
-	ADDL       DI, DI
-	VPADDQ     (CX)(DI*8), X0, X1
-	VMOVDQU    X1, (CX)(DI*8)
-	MOVBLZX    1(SI), DI
-	ADDL       DI, DI
-	VPADDQ     (DX)(DI*8), X0, X1
-	VMOVDQU    X1, (DX)(DI*8)
-	MOVBLZX    2(SI), SI
-	ADDL       SI, SI
-	VPADDQ     (BX)(SI*8), X0, X0
-	VMOVDQU    X0, (BX)(SI*8)
+	RORXQ      $0x3f, DI, R8
+	ANDL       $0x000001fe, R8
+	VPADDQ     (CX)(R8*8), X0, X1
+	VMOVDQU    X1, (CX)(R8*8)
+	RORXQ      $0x07, DI, R8
+	ANDL       $0x000001fe, R8
+	VPADDQ     (DX)(R8*8), X0, X1
+	VMOVDQU    X1, (DX)(R8*8)
+	RORXQ      $0x0f, DI, DI
+	ANDL       $0x000001fe, DI
+	VPADDQ     (BX)(DI*8), X0, X0
+	VMOVDQU    X0, (BX)(DI*8)
 	ADDQ       $+24, AX
 	CMPQ       AX, (SP)
 	JB         loop3
 	RET
 
 over3:
-	MOVQ starts_base+24(FP), SI
-	MOVQ 24(SI), SI
-	SHLQ $0x04, SI
-	MOVQ dst_base+0(FP), DI
-	ADDQ DI, SI
-	MOVQ starts_len+32(FP), DI
-	CMPQ DI, $+4
-	JNE  over4
+	MOVQ  starts_base+24(FP), SI
+	MOVQ  24(SI), SI
+	SHLQ  $0x04, SI
+	MOVQ  dst_base+0(FP), DI
+	ADDQ  DI, SI
+	MOVQ  starts_len+32(FP), DI
+	CMPQ  DI, $+4
+	JNE   over4
+	MOVQ  16(AX), DI
+	IMULQ 8(SP), DI
+	ADDQ  16(SP), DI
+	MOVQ  (DI), DI
 
 loop4:
-	MOVQ       400(AX), DI
+	MOVQ       400(AX), R8
+	IMULQ      8(SP), R8
+	ADDQ       16(SP), R8
+	PREFETCHT0 7(R8)
+	MOVQ       DI, R8
+	MOVQ       40(AX), DI
 	IMULQ      8(SP), DI
 	ADDQ       16(SP), DI
-	PREFETCHT0 3(DI)
-	MOVQ       16(AX), DI
-	IMULQ      8(SP), DI
-	ADDQ       16(SP), DI
+	MOVQ       (DI), DI
 	VMOVDQU    (AX), X0
-	MOVBLZX    (DI), R8
-	ADDL       R8, R8
-	VPADDQ     (CX)(R8*8), X0, X1
-	VMOVDQU    X1, (CX)(R8*8)
-	MOVBLZX    1(DI), R8
-	ADDL       R8, R8
-	VPADDQ     (DX)(R8*8), X0, X1
-	VMOVDQU    X1, (DX)(R8*8)
-	MOVBLZX    2(DI), R8
-	ADDL       R8, R8
-	VPADDQ     (BX)(R8*8), X0, X1
-	VMOVDQU    X1, (BX)(R8*8)
-	MOVBLZX    3(DI), DI
-	ADDL       DI, DI
-	VPADDQ     (SI)(DI*8), X0, X0
-	VMOVDQU    X0, (SI)(DI*8)
+	RORXQ      $0x3f, R8, R9
+	ANDL       $0x000001fe, R9
+	VPADDQ     (CX)(R9*8), X0, X1
+	VMOVDQU    X1, (CX)(R9*8)
+	RORXQ      $0x07, R8, R9
+	ANDL       $0x000001fe, R9
+	VPADDQ     (DX)(R9*8), X0, X1
+	VMOVDQU    X1, (DX)(R9*8)
+	RORXQ      $0x0f, R8, R9
+	ANDL       $0x000001fe, R9
+	VPADDQ     (BX)(R9*8), X0, X1
+	VMOVDQU    X1, (BX)(R9*8)
+	RORXQ      $0x17, R8, R8
+	ANDL       $0x000001fe, R8
+	VPADDQ     (SI)(R8*8), X0, X0
+	VMOVDQU    X0, (SI)(R8*8)
 	ADDQ       $+24, AX
 	CMPQ       AX, (SP)
 	JB         loop4
 	RET
 
 over4:
-	MOVQ starts_base+24(FP), DI
-	MOVQ 32(DI), DI
-	SHLQ $0x04, DI
-	MOVQ dst_base+0(FP), R8
-	ADDQ R8, DI
-	MOVQ starts_len+32(FP), R8
-	CMPQ R8, $+5
-	JNE  over5
+	MOVQ  starts_base+24(FP), DI
+	MOVQ  32(DI), DI
+	SHLQ  $0x04, DI
+	MOVQ  dst_base+0(FP), R8
+	ADDQ  R8, DI
+	MOVQ  starts_len+32(FP), R8
+	CMPQ  R8, $+5
+	JNE   over5
+	MOVQ  16(AX), R8
+	IMULQ 8(SP), R8
+	ADDQ  16(SP), R8
+	MOVQ  (R8), R8
 
 loop5:
-	MOVQ       400(AX), R8
+	MOVQ       400(AX), R9
+	IMULQ      8(SP), R9
+	ADDQ       16(SP), R9
+	PREFETCHT0 7(R9)
+	MOVQ       R8, R9
+	MOVQ       40(AX), R8
 	IMULQ      8(SP), R8
 	ADDQ       16(SP), R8
-	PREFETCHT0 4(R8)
-	MOVQ       16(AX), R8
-	IMULQ      8(SP), R8
-	ADDQ       16(SP), R8
+	MOVQ       (R8), R8
 	VMOVDQU    (AX), X0
-	MOVBLZX    (R8), R9
-	ADDL       R9, R9
-	VPADDQ     (CX)(R9*8), X0, X1
-	VMOVDQU    X1, (CX)(R9*8)
-	MOVBLZX    1(R8), R9
-	ADDL       R9, R9
-	VPADDQ     (DX)(R9*8), X0, X1
-	VMOVDQU    X1, (DX)(R9*8)
-	MOVBLZX    2(R8), R9
-	ADDL       R9, R9
-	VPADDQ     (BX)(R9*8), X0, X1
-	VMOVDQU    X1, (BX)(R9*8)
-	MOVBLZX    3(R8), R9
-	ADDL       R9, R9
-	VPADDQ     (SI)(R9*8), X0, X1
-	VMOVDQU    X1, (SI)(R9*8)
-	MOVBLZX    4(R8), R8
-	ADDL       R8, R8
-	VPADDQ     (DI)(R8*8), X0, X0
-	VMOVDQU    X0, (DI)(R8*8)
+	RORXQ      $0x3f, R9, R10
+	ANDL       $0x000001fe, R10
+	VPADDQ     (CX)(R10*8), X0, X1
+	VMOVDQU    X1, (CX)(R10*8)
+	RORXQ      $0x07, R9, R10
+	ANDL       $0x000001fe, R10
+	VPADDQ     (DX)(R10*8), X0, X1
+	VMOVDQU    X1, (DX)(R10*8)
+	RORXQ      $0x0f, R9, R10
+	ANDL       $0x000001fe, R10
+	VPADDQ     (BX)(R10*8), X0, X1
+	VMOVDQU    X1, (BX)(R10*8)
+	RORXQ      $0x17, R9, R10
+	ANDL       $0x000001fe, R10
+	VPADDQ     (SI)(R10*8), X0, X1
+	VMOVDQU    X1, (SI)(R10*8)
+	RORXQ      $0x1f, R9, R9
+	ANDL       $0x000001fe, R9
+	VPADDQ     (DI)(R9*8), X0, X0
+	VMOVDQU    X0, (DI)(R9*8)
 	ADDQ       $+24, AX
 	CMPQ       AX, (SP)
 	JB         loop5
 	RET
 
 over5:
-	MOVQ starts_base+24(FP), R8
-	MOVQ 40(R8), R8
-	SHLQ $0x04, R8
-	MOVQ dst_base+0(FP), R9
-	ADDQ R9, R8
-	MOVQ starts_len+32(FP), R9
-	CMPQ R9, $+6
-	JNE  over6
+	MOVQ  starts_base+24(FP), R8
+	MOVQ  40(R8), R8
+	SHLQ  $0x04, R8
+	MOVQ  dst_base+0(FP), R9
+	ADDQ  R9, R8
+	MOVQ  starts_len+32(FP), R9
+	CMPQ  R9, $+6
+	JNE   over6
+	MOVQ  16(AX), R9
+	IMULQ 8(SP), R9
+	ADDQ  16(SP), R9
+	MOVQ  (R9), R9
 
 loop6:
-	MOVQ       400(AX), R9
+	MOVQ       400(AX), R10
+	IMULQ      8(SP), R10
+	ADDQ       16(SP), R10
+	PREFETCHT0 7(R10)
+	MOVQ       R9, R10
+	MOVQ       40(AX), R9
 	IMULQ      8(SP), R9
 	ADDQ       16(SP), R9
-	PREFETCHT0 5(R9)
-	MOVQ       16(AX), R9
-	IMULQ      8(SP), R9
-	ADDQ       16(SP), R9
+	MOVQ       (R9), R9
 	VMOVDQU    (AX), X0
-	MOVBLZX    (R9), R10
-	ADDL       R10, R10
-	VPADDQ     (CX)(R10*8), X0, X1
-	VMOVDQU    X1, (CX)(R10*8)
-	MOVBLZX    1(R9), R10
-	ADDL       R10, R10
-	VPADDQ     (DX)(R10*8), X0, X1
-	VMOVDQU    X1, (DX)(R10*8)
-	MOVBLZX    2(R9), R10
-	ADDL       R10, R10
-	VPADDQ     (BX)(R10*8), X0, X1
-	VMOVDQU    X1, (BX)(R10*8)
-	MOVBLZX    3(R9), R10
-	ADDL       R10, R10
-	VPADDQ     (SI)(R10*8), X0, X1
-	VMOVDQU    X1, (SI)(R10*8)
-	MOVBLZX    4(R9), R10
-	ADDL       R10, R10
-	VPADDQ     (DI)(R10*8), X0, X1
-	VMOVDQU    X1, (DI)(R10*8)
-	MOVBLZX    5(R9), R9
-	ADDL       R9, R9
-	VPADDQ     (R8)(R9*8), X0, X0
-	VMOVDQU    X0, (R8)(R9*8)
+	RORXQ      $0x3f, R10, R11
+	ANDL       $0x000001fe, R11
+	VPADDQ     (CX)(R11*8), X0, X1
+	VMOVDQU    X1, (CX)(R11*8)
+	RORXQ      $0x07, R10, R11
+	ANDL       $0x000001fe, R11
+	VPADDQ     (DX)(R11*8), X0, X1
+	VMOVDQU    X1, (DX)(R11*8)
+	RORXQ      $0x0f, R10, R11
+	ANDL       $0x000001fe, R11
+	VPADDQ     (BX)(R11*8), X0, X1
+	VMOVDQU    X1, (BX)(R11*8)
+	RORXQ      $0x17, R10, R11
+	ANDL       $0x000001fe, R11
+	VPADDQ     (SI)(R11*8), X0, X1
+	VMOVDQU    X1, (SI)(R11*8)
+	RORXQ      $0x1f, R10, R11
+	ANDL       $0x000001fe, R11
+	VPADDQ     (DI)(R11*8), X0, X1
+	VMOVDQU    X1, (DI)(R11*8)
+	RORXQ      $0x27, R10, R10
+	ANDL       $0x000001fe, R10
+	VPADDQ     (R8)(R10*8), X0, X0
+	VMOVDQU    X0, (R8)(R10*8)
 	ADDQ       $+24, AX
 	CMPQ       AX, (SP)
 	JB         loop6
 	RET
 
 over6:
-	MOVQ starts_base+24(FP), R9
-	MOVQ 48(R9), R9
-	SHLQ $0x04, R9
-	MOVQ dst_base+0(FP), R10
-	ADDQ R10, R9
-	MOVQ starts_len+32(FP), R10
-	CMPQ R10, $+7
-	JNE  over7
+	MOVQ  starts_base+24(FP), R9
+	MOVQ  48(R9), R9
+	SHLQ  $0x04, R9
+	MOVQ  dst_base+0(FP), R10
+	ADDQ  R10, R9
+	MOVQ  starts_len+32(FP), R10
+	CMPQ  R10, $+7
+	JNE   over7
+	MOVQ  16(AX), R10
+	IMULQ 8(SP), R10
+	ADDQ  16(SP), R10
+	MOVQ  (R10), R10
 
 loop7:
-	MOVQ       400(AX), R10
+	MOVQ       400(AX), R11
+	IMULQ      8(SP), R11
+	ADDQ       16(SP), R11
+	PREFETCHT0 7(R11)
+	MOVQ       R10, R11
+	MOVQ       40(AX), R10
 	IMULQ      8(SP), R10
 	ADDQ       16(SP), R10
-	PREFETCHT0 6(R10)
-	MOVQ       16(AX), R10
-	IMULQ      8(SP), R10
-	ADDQ       16(SP), R10
+	MOVQ       (R10), R10
 	VMOVDQU    (AX), X0
-	MOVBLZX    (R10), R11
-	ADDL       R11, R11
-	VPADDQ     (CX)(R11*8), X0, X1
-	VMOVDQU    X1, (CX)(R11*8)
-	MOVBLZX    1(R10), R11
-	ADDL       R11, R11
-	VPADDQ     (DX)(R11*8), X0, X1
-	VMOVDQU    X1, (DX)(R11*8)
-	MOVBLZX    2(R10), R11
-	ADDL       R11, R11
-	VPADDQ     (BX)(R11*8), X0, X1
-	VMOVDQU    X1, (BX)(R11*8)
-	MOVBLZX    3(R10), R11
-	ADDL       R11, R11
-	VPADDQ     (SI)(R11*8), X0, X1
-	VMOVDQU    X1, (SI)(R11*8)
-	MOVBLZX    4(R10), R11
-	ADDL       R11, R11
-	VPADDQ     (DI)(R11*8), X0, X1
-	VMOVDQU    X1, (DI)(R11*8)
-	MOVBLZX    5(R10), R11
-	ADDL       R11, R11
-	VPADDQ     (R8)(R11*8), X0, X1
-	VMOVDQU    X1, (R8)(R11*8)
-	MOVBLZX    6(R10), R10
-	ADDL       R10, R10
-	VPADDQ     (R9)(R10*8), X0, X0
-	VMOVDQU    X0, (R9)(R10*8)
+	RORXQ      $0x3f, R11, R12
+	ANDL       $0x000001fe, R12
+	VPADDQ     (CX)(R12*8), X0, X1
+	VMOVDQU    X1, (CX)(R12*8)
+	RORXQ      $0x07, R11, R12
+	ANDL       $0x000001fe, R12
+	VPADDQ     (DX)(R12*8), X0, X1
+	VMOVDQU    X1, (DX)(R12*8)
+	RORXQ      $0x0f, R11, R12
+	ANDL       $0x000001fe, R12
+	VPADDQ     (BX)(R12*8), X0, X1
+	VMOVDQU    X1, (BX)(R12*8)
+	RORXQ      $0x17, R11, R12
+	ANDL       $0x000001fe, R12
+	VPADDQ     (SI)(R12*8), X0, X1
+	VMOVDQU    X1, (SI)(R12*8)
+	RORXQ      $0x1f, R11, R12
+	ANDL       $0x000001fe, R12
+	VPADDQ     (DI)(R12*8), X0, X1
+	VMOVDQU    X1, (DI)(R12*8)
+	RORXQ      $0x27, R11, R12
+	ANDL       $0x000001fe, R12
+	VPADDQ     (R8)(R12*8), X0, X1
+	VMOVDQU    X1, (R8)(R12*8)
+	RORXQ      $0x2f, R11, R11
+	ANDL       $0x000001fe, R11
+	VPADDQ     (R9)(R11*8), X0, X0
+	VMOVDQU    X0, (R9)(R11*8)
 	ADDQ       $+24, AX
 	CMPQ       AX, (SP)
 	JB         loop7
 	RET
 
 over7:
-	MOVQ starts_base+24(FP), R10
-	MOVQ 56(R10), R10
-	SHLQ $0x04, R10
-	MOVQ dst_base+0(FP), R11
-	ADDQ R11, R10
-	MOVQ starts_len+32(FP), R11
-	CMPQ R11, $+8
-	JNE  over8
+	MOVQ  starts_base+24(FP), R10
+	MOVQ  56(R10), R10
+	SHLQ  $0x04, R10
+	MOVQ  dst_base+0(FP), R11
+	ADDQ  R11, R10
+	MOVQ  16(AX), R11
+	IMULQ 8(SP), R11
+	ADDQ  16(SP), R11
+	MOVQ  (R11), R11
 
 loop8:
-	MOVQ       400(AX), R11
+	MOVQ       400(AX), R12
+	IMULQ      8(SP), R12
+	ADDQ       16(SP), R12
+	PREFETCHT0 7(R12)
+	MOVQ       R11, R12
+	MOVQ       40(AX), R11
 	IMULQ      8(SP), R11
 	ADDQ       16(SP), R11
-	PREFETCHT0 7(R11)
-	MOVQ       16(AX), R11
-	IMULQ      8(SP), R11
-	ADDQ       16(SP), R11
+	MOVQ       (R11), R11
 	VMOVDQU    (AX), X0
-	MOVBLZX    (R11), R12
-	ADDL       R12, R12
-	VPADDQ     (CX)(R12*8), X0, X1
-	VMOVDQU    X1, (CX)(R12*8)
-	MOVBLZX    1(R11), R12
-	ADDL       R12, R12
-	VPADDQ     (DX)(R12*8), X0, X1
-	VMOVDQU    X1, (DX)(R12*8)
-	MOVBLZX    2(R11), R12
-	ADDL       R12, R12
-	VPADDQ     (BX)(R12*8), X0, X1
-	VMOVDQU    X1, (BX)(R12*8)
-	MOVBLZX    3(R11), R12
-	ADDL       R12, R12
-	VPADDQ     (SI)(R12*8), X0, X1
-	VMOVDQU    X1, (SI)(R12*8)
-	MOVBLZX    4(R11), R12
-	ADDL       R12, R12
-	VPADDQ     (DI)(R12*8), X0, X1
-	VMOVDQU    X1, (DI)(R12*8)
-	MOVBLZX    5(R11), R12
-	ADDL       R12, R12
-	VPADDQ     (R8)(R12*8), X0, X1
-	VMOVDQU    X1, (R8)(R12*8)
-	MOVBLZX    6(R11), R12
-	ADDL       R12, R12
-	VPADDQ     (R9)(R12*8), X0, X1
-	VMOVDQU    X1, (R9)(R12*8)
-	MOVBLZX    7(R11), R11
-	ADDL       R11, R11
-	VPADDQ     (R10)(R11*8), X0, X0
-	VMOVDQU    X0, (R10)(R11*8)
+	RORXQ      $0x3f, R12, R13
+	ANDL       $0x000001fe, R13
+	VPADDQ     (CX)(R13*8), X0, X1
+	VMOVDQU    X1, (CX)(R13*8)
+	RORXQ      $0x07, R12, R13
+	ANDL       $0x000001fe, R13
+	VPADDQ     (DX)(R13*8), X0, X1
+	VMOVDQU    X1, (DX)(R13*8)
+	RORXQ      $0x0f, R12, R13
+	ANDL       $0x000001fe, R13
+	VPADDQ     (BX)(R13*8), X0, X1
+	VMOVDQU    X1, (BX)(R13*8)
+	RORXQ      $0x17, R12, R13
+	ANDL       $0x000001fe, R13
+	VPADDQ     (SI)(R13*8), X0, X1
+	VMOVDQU    X1, (SI)(R13*8)
+	RORXQ      $0x1f, R12, R13
+	ANDL       $0x000001fe, R13
+	VPADDQ     (DI)(R13*8), X0, X1
+	VMOVDQU    X1, (DI)(R13*8)
+	RORXQ      $0x27, R12, R13
+	ANDL       $0x000001fe, R13
+	VPADDQ     (R8)(R13*8), X0, X1
+	VMOVDQU    X1, (R8)(R13*8)
+	RORXQ      $0x2f, R12, R13
+	ANDL       $0x000001fe, R13
+	VPADDQ     (R9)(R13*8), X0, X1
+	VMOVDQU    X1, (R9)(R13*8)
+	RORXQ      $0x37, R12, R12
+	ANDL       $0x000001fe, R12
+	VPADDQ     (R10)(R12*8), X0, X0
+	VMOVDQU    X0, (R10)(R12*8)
 	ADDQ       $+24, AX
 	CMPQ       AX, (SP)
 	JB         loop8
 	RET
 
-over8:
-	MOVQ starts_base+24(FP), R11
-	MOVQ 64(R11), R11
-	SHLQ $0x04, R11
-	MOVQ dst_base+0(FP), R12
-	ADDQ R12, R11
-	MOVQ starts_len+32(FP), R12
-	CMPQ R12, $+9
-	JNE  over9
-
-loop9:
-	MOVQ       400(AX), R12
-	IMULQ      8(SP), R12
-	ADDQ       16(SP), R12
-	PREFETCHT0 8(R12)
-	MOVQ       16(AX), R12
-	IMULQ      8(SP), R12
-	ADDQ       16(SP), R12
-	VMOVDQU    (AX), X0
-	MOVBLZX    (R12), R13
-	ADDL       R13, R13
-	VPADDQ     (CX)(R13*8), X0, X1
-	VMOVDQU    X1, (CX)(R13*8)
-	MOVBLZX    1(R12), R13
-	ADDL       R13, R13
-	VPADDQ     (DX)(R13*8), X0, X1
-	VMOVDQU    X1, (DX)(R13*8)
-	MOVBLZX    2(R12), R13
-	ADDL       R13, R13
-	VPADDQ     (BX)(R13*8), X0, X1
-	VMOVDQU    X1, (BX)(R13*8)
-	MOVBLZX    3(R12), R13
-	ADDL       R13, R13
-	VPADDQ     (SI)(R13*8), X0, X1
-	VMOVDQU    X1, (SI)(R13*8)
-	MOVBLZX    4(R12), R13
-	ADDL       R13, R13
-	VPADDQ     (DI)(R13*8), X0, X1
-	VMOVDQU    X1, (DI)(R13*8)
-	MOVBLZX    5(R12), R13
-	ADDL       R13, R13
-	VPADDQ     (R8)(R13*8), X0, X1
-	VMOVDQU    X1, (R8)(R13*8)
-	MOVBLZX    6(R12), R13
-	ADDL       R13, R13
-	VPADDQ     (R9)(R13*8), X0, X1
-	VMOVDQU    X1, (R9)(R13*8)
-	MOVBLZX    7(R12), R13
-	ADDL       R13, R13
-	VPADDQ     (R10)(R13*8), X0, X1
-	VMOVDQU    X1, (R10)(R13*8)
-	MOVBLZX    8(R12), R12
-	ADDL       R12, R12
-	VPADDQ     (R11)(R12*8), X0, X0
-	VMOVDQU    X0, (R11)(R12*8)
-	ADDQ       $+24, AX
-	CMPQ       AX, (SP)
-	JB         loop9
-	RET
-
-over9:
-	MOVQ starts_base+24(FP), R12
-	MOVQ 72(R12), R12
-	SHLQ $0x04, R12
-	MOVQ dst_base+0(FP), R13
-	ADDQ R13, R12
-
-loop10:
-	MOVQ       400(AX), R13
-	IMULQ      8(SP), R13
-	ADDQ       16(SP), R13
-	PREFETCHT0 9(R13)
-	MOVQ       16(AX), R13
-	IMULQ      8(SP), R13
-	ADDQ       16(SP), R13
-	VMOVDQU    (AX), X0
-	MOVBLZX    (R13), R14
-	ADDL       R14, R14
-	VPADDQ     (CX)(R14*8), X0, X1
-	VMOVDQU    X1, (CX)(R14*8)
-	MOVBLZX    1(R13), R14
-	ADDL       R14, R14
-	VPADDQ     (DX)(R14*8), X0, X1
-	VMOVDQU    X1, (DX)(R14*8)
-	MOVBLZX    2(R13), R14
-	ADDL       R14, R14
-	VPADDQ     (BX)(R14*8), X0, X1
-	VMOVDQU    X1, (BX)(R14*8)
-	MOVBLZX    3(R13), R14
-	ADDL       R14, R14
-	VPADDQ     (SI)(R14*8), X0, X1
-	VMOVDQU    X1, (SI)(R14*8)
-	MOVBLZX    4(R13), R14
-	ADDL       R14, R14
-	VPADDQ     (DI)(R14*8), X0, X1
-	VMOVDQU    X1, (DI)(R14*8)
-	MOVBLZX    5(R13), R14
-	ADDL       R14, R14
-	VPADDQ     (R8)(R14*8), X0, X1
-	VMOVDQU    X1, (R8)(R14*8)
-	MOVBLZX    6(R13), R14
-	ADDL       R14, R14
-	VPADDQ     (R9)(R14*8), X0, X1
-	VMOVDQU    X1, (R9)(R14*8)
-	MOVBLZX    7(R13), R14
-	ADDL       R14, R14
-	VPADDQ     (R10)(R14*8), X0, X1
-	VMOVDQU    X1, (R10)(R14*8)
-	MOVBLZX    8(R13), R14
-	ADDL       R14, R14
-	VPADDQ     (R11)(R14*8), X0, X1
-	VMOVDQU    X1, (R11)(R14*8)
-	MOVBLZX    9(R13), R13
-	ADDL       R13, R13
-	VPADDQ     (R12)(R13*8), X0, X0
-	VMOVDQU    X0, (R12)(R13*8)
-	ADDQ       $+24, AX
-	CMPQ       AX, (SP)
-	JB         loop10
-	RET
-
 // func addPass16(dst []byte, starts []int, codes []uint16, stride int, entries []byte)
-// Requires: AVX, MMX+
+// Requires: AVX, BMI2, MMX+
 TEXT ·addPass16(SB), NOSPLIT, $24-104
 	MOVQ   entries_base+80(FP), AX
 	MOVQ   entries_len+88(FP), CX
@@ -494,452 +418,594 @@ TEXT ·addPass16(SB), NOSPLIT, $24-104
 	MOVQ   starts_len+32(FP), DX
 	CMPQ   DX, $+1
 	JNE    over1
+	MOVQ   16(AX), DX
+	IMULQ  8(SP), DX
+	ADDQ   16(SP), DX
+	MOVQ   (DX), DX
 
 loop1:
-	MOVQ       400(AX), DX
+	MOVQ       400(AX), BX
+	IMULQ      8(SP), BX
+	ADDQ       16(SP), BX
+	PREFETCHT0 7(BX)
+	MOVQ       DX, BX
+	MOVQ       40(AX), DX
 	IMULQ      8(SP), DX
 	ADDQ       16(SP), DX
-	PREFETCHT0 (DX)
-	MOVQ       16(AX), DX
-	IMULQ      8(SP), DX
-	ADDQ       16(SP), DX
+	MOVQ       (DX), DX
 	VMOVDQU    (AX), X0
-	MOVWLZX    (DX), DX
-	ADDL       DX, DX
-	VPADDQ     (CX)(DX*8), X0, X0
-	VMOVDQU    X0, (CX)(DX*8)
+	RORXQ      $0x3f, BX, BX
+	ANDL       $0x0001fffe, BX
+	VPADDQ     (CX)(BX*8), X0, X0
+	VMOVDQU    X0, (CX)(BX*8)
 	ADDQ       $+24, AX
 	CMPQ       AX, (SP)
 	JB         loop1
 	RET
 
 over1:
-	MOVQ starts_base+24(FP), DX
-	MOVQ 8(DX), DX
-	SHLQ $0x04, DX
-	MOVQ dst_base+0(FP), BX
-	ADDQ BX, DX
-	MOVQ starts_len+32(FP), BX
-	CMPQ BX, $+2
-	JNE  over2
+	MOVQ  starts_base+24(FP), DX
+	MOVQ  8(DX), DX
+	SHLQ  $0x04, DX
+	MOVQ  dst_base+0(FP), BX
+	ADDQ  BX, DX
+	MOVQ  starts_len+32(FP), BX
+	CMPQ  BX, $+2
+	JNE   over2
+	MOVQ  16(AX), BX
+	IMULQ 8(SP), BX
+	ADDQ  16(SP), BX
+	MOVQ  (BX), BX
 
 loop2:
-	MOVQ       400(AX), BX
+	MOVQ       400(AX), SI
+	IMULQ      8(SP), SI
+	ADDQ       16(SP), SI
+	PREFETCHT0 7(SI)
+	MOVQ       BX, SI
+	MOVQ       40(AX), BX
 	IMULQ      8(SP), BX
 	ADDQ       16(SP), BX
-	PREFETCHT0 2(BX)
-	MOVQ       16(AX), BX
-	IMULQ      8(SP), BX
-	ADDQ       16(SP), BX
+	MOVQ       (BX), BX
 	VMOVDQU    (AX), X0
-	MOVWLZX    (BX), SI
-	ADDL       SI, SI
-	VPADDQ     (CX)(SI*8), X0, X1
-	VMOVDQU    X1, (CX)(SI*8)
-	MOVWLZX    2(BX), BX
-	ADDL       BX, BX
-	VPADDQ     (DX)(BX*8), X0, X0
-	VMOVDQU    X0, (DX)(BX*8)
+	RORXQ      $0x3f, SI, DI
+	ANDL       $0x0001fffe, DI
+	VPADDQ     (CX)(DI*8), X0, X1
+	VMOVDQU    X1, (CX)(DI*8)
+	RORXQ      $0x0f, SI, SI
+	ANDL       $0x0001fffe, SI
+	VPADDQ     (DX)(SI*8), X0, X0
+	VMOVDQU    X0, (DX)(SI*8)
 	ADDQ       $+24, AX
 	CMPQ       AX, (SP)
 	JB         loop2
 	RET
 
 over2:
-	MOVQ starts_base+24(FP), BX
-	MOVQ 16(BX), BX
-	SHLQ $0x04, BX
-	MOVQ dst_base+0(FP), SI
-	ADDQ SI, BX
-	MOVQ starts_len+32(FP), SI
-	CMPQ SI, $+3
-	JNE  over3
+	MOVQ  starts_base+24(FP), BX
+	MOVQ  16(BX), BX
+	SHLQ  $0x04, BX
+	MOVQ  dst_base+0(FP), SI
+	ADDQ  SI, BX
+	MOVQ  starts_len+32(FP), SI
+	CMPQ  SI, $+3
+	JNE   over3
+	MOVQ  16(AX), SI
+	IMULQ 8(SP), SI
+	ADDQ  16(SP), SI
+	MOVQ  (SI), SI
 
 loop3:
-	MOVQ       400(AX), SI
+	MOVQ       400(AX), DI
+	IMULQ      8(SP), DI
+	ADDQ       16(SP), DI
+	PREFETCHT0 7(DI)
+	MOVQ       SI, DI
+	MOVQ       40(AX), SI
 	IMULQ      8(SP), SI
 	ADDQ       16(SP), SI
-	PREFETCHT0 4(SI)
-	MOVQ       16(AX), SI
-	IMULQ      8(SP), SI
-	ADDQ       16(SP), SI
+	MOVQ       (SI), SI
 	VMOVDQU    (AX), X0
-	MOVWLZX    (SI), DI
-	ADDL       DI, DI
-	VPADDQ     (CX)(DI*8), X0, X1
-	VMOVDQU    X1, (CX)(DI*8)
-	MOVWLZX    2(SI), DI
-	ADDL       DI, DI
-	VPADDQ     (DX)(DI*8), X0, X1
-	VMOVDQU    X1, (DX)(DI*8)
-	MOVWLZX    4(SI), SI
-	ADDL       SI, SI
-	VPADDQ     (BX)(SI*8), X0, X0
-	VMOVDQU    X0, (BX)(SI*8)
+	RORXQ      $0x3f, DI, R8
+	ANDL       $0x0001fffe, R8
+	VPADDQ     (CX)(R8*8), X0, X1
+	VMOVDQU    X1, (CX)(R8*8)
+	RORXQ      $0x0f, DI, R8
+	ANDL       $0x0001fffe, R8
+	VPADDQ     (DX)(R8*8), X0, X1
+	VMOVDQU    X1, (DX)(R8*8)
+	RORXQ      $0x1f, DI, DI
+	ANDL       $0x0001fffe, DI
+	VPADDQ     (BX)(DI*8), X0, X0
+	VMOVDQU    X0, (BX)(DI*8)
 	ADDQ       $+24, AX
 	CMPQ       AX, (SP)
 	JB         loop3
 	RET
 
 over3:
-	MOVQ starts_base+24(FP), SI
-	MOVQ 24(SI), SI
-	SHLQ $0x04, SI
-	MOVQ dst_base+0(FP), DI
-	ADDQ DI, SI
-	MOVQ starts_len+32(FP), DI
-	CMPQ DI, $+4
-	JNE  over4
+	MOVQ  starts_base+24(FP), SI
+	MOVQ  24(SI), SI
+	SHLQ  $0x04, SI
+	MOVQ  dst_base+0(FP), DI
+	ADDQ  DI, SI
+	MOVQ  starts_len+32(FP), DI
+	CMPQ  DI, $+4
+	JNE   over4
+	MOVQ  16(AX), DI
+	IMULQ 8(SP), DI
+	ADDQ  16(SP), DI
+	MOVQ  (DI), DI
 
 loop4:
-	MOVQ       400(AX), DI
+	MOVQ       400(AX), R8
+	IMULQ      8(SP), R8
+	ADDQ       16(SP), R8
+	PREFETCHT0 7(R8)
+	MOVQ       DI, R8
+	MOVQ       40(AX), DI
 	IMULQ      8(SP), DI
 	ADDQ       16(SP), DI
-	PREFETCHT0 6(DI)
-	MOVQ       16(AX), DI
-	IMULQ      8(SP), DI
-	ADDQ       16(SP), DI
+	MOVQ       (DI), DI
 	VMOVDQU    (AX), X0
-	MOVWLZX    (DI), R8
-	ADDL       R8, R8
-	VPADDQ     (CX)(R8*8), X0, X1
-	VMOVDQU    X1, (CX)(R8*8)
-	MOVWLZX    2(DI), R8
-	ADDL       R8, R8
-	VPADDQ     (DX)(R8*8), X0, X1
-	VMOVDQU    X1, (DX)(R8*8)
-	MOVWLZX    4(DI), R8
-	ADDL       R8, R8
-	VPADDQ     (BX)(R8*8), X0, X1
-	VMOVDQU    X1, (BX)(R8*8)
-	MOVWLZX    6(DI), DI
-	ADDL       DI, DI
-	VPADDQ     (SI)(DI*8), X0, X0
-	VMOVDQU    X0, (SI)(DI*8)
+	RORXQ      $0x3f, R8, R9
+	ANDL       $0x0001fffe, R9
+	VPADDQ     (CX)(R9*8), X0, X1
+	VMOVDQU    X1, (CX)(R9*8)
+	RORXQ      $0x0f, R8, R9
+	ANDL       $0x0001fffe, R9
+	VPADDQ     (DX)(R9*8), X0, X1
+	VMOVDQU    X1, (DX)(R9*8)
+	RORXQ      $0x1f, R8, R9
+	ANDL       $0x0001fffe, R9
+	VPADDQ     (BX)(R9*8), X0, X1
+	VMOVDQU    X1, (BX)(R9*8)
+	RORXQ      $0x2f, R8, R8
+	ANDL       $0x0001fffe, R8
+	VPADDQ     (SI)(R8*8), X0, X0
+	VMOVDQU    X0, (SI)(R8*8)
 	ADDQ       $+24, AX
 	CMPQ       AX, (SP)
 	JB         loop4
 	RET
 
 over4:
-	MOVQ starts_base+24(FP), DI
-	MOVQ 32(DI), DI
-	SHLQ $0x04, DI
-	MOVQ dst_base+0(FP), R8
-	ADDQ R8, DI
-	MOVQ starts_len+32(FP), R8
-	CMPQ R8, $+5
-	JNE  over5
+	MOVQ  starts_base+24(FP), DI
+	MOVQ  32(DI), DI
+	SHLQ  $0x04, DI
+	MOVQ  dst_base+0(FP), R8
+	ADDQ  R8, DI
+	MOVQ  starts_len+32(FP), R8
+	CMPQ  R8, $+5
+	JNE   over5
+	MOVQ  16(AX), R9
+	IMULQ 8(SP), R9
+	ADDQ  16(SP), R9
+	MOVQ  (R9), R8
+	MOVQ  8(R9), R10
 
 loop5:
-	MOVQ       400(AX), R8
-	IMULQ      8(SP), R8
-	ADDQ       16(SP), R8
-	PREFETCHT0 8(R8)
-	MOVQ       16(AX), R8
-	IMULQ      8(SP), R8
-	ADDQ       16(SP), R8
+	MOVQ       400(AX), R9
+	IMULQ      8(SP), R9
+	ADDQ       16(SP), R9
+	PREFETCHT0 15(R9)
+	MOVQ       R8, R9
+	MOVQ       R10, R11
+	MOVQ       40(AX), R10
+	IMULQ      8(SP), R10
+	ADDQ       16(SP), R10
+	MOVQ       (R10), R8
+	MOVQ       8(R10), R10
 	VMOVDQU    (AX), X0
-	MOVWLZX    (R8), R9
-	ADDL       R9, R9
-	VPADDQ     (CX)(R9*8), X0, X1
-	VMOVDQU    X1, (CX)(R9*8)
-	MOVWLZX    2(R8), R9
-	ADDL       R9, R9
-	VPADDQ     (DX)(R9*8), X0, X1
-	VMOVDQU    X1, (DX)(R9*8)
-	MOVWLZX    4(R8), R9
-	ADDL       R9, R9
-	VPADDQ     (BX)(R9*8), X0, X1
-	VMOVDQU    X1, (BX)(R9*8)
-	MOVWLZX    6(R8), R9
-	ADDL       R9, R9
+	RORXQ      $0x3f, R9, R12
+	ANDL       $0x0001fffe, R12
+	VPADDQ     (CX)(R12*8), X0, X1
+	VMOVDQU    X1, (CX)(R12*8)
+	RORXQ      $0x0f, R9, R12
+	ANDL       $0x0001fffe, R12
+	VPADDQ     (DX)(R12*8), X0, X1
+	VMOVDQU    X1, (DX)(R12*8)
+	RORXQ      $0x1f, R9, R12
+	ANDL       $0x0001fffe, R12
+	VPADDQ     (BX)(R12*8), X0, X1
+	VMOVDQU    X1, (BX)(R12*8)
+	RORXQ      $0x2f, R9, R9
+	ANDL       $0x0001fffe, R9
 	VPADDQ     (SI)(R9*8), X0, X1
 	VMOVDQU    X1, (SI)(R9*8)
-	MOVWLZX    8(R8), R8
-	ADDL       R8, R8
-	VPADDQ     (DI)(R8*8), X0, X0
-	VMOVDQU    X0, (DI)(R8*8)
+	RORXQ      $0x3f, R11, R9
+	ANDL       $0x0001fffe, R9
+	VPADDQ     (DI)(R9*8), X0, X0
+	VMOVDQU    X0, (DI)(R9*8)
 	ADDQ       $+24, AX
 	CMPQ       AX, (SP)
 	JB         loop5
 	RET
 
 over5:
-	MOVQ starts_base+24(FP), R8
-	MOVQ 40(R8), R8
-	SHLQ $0x04, R8
-	MOVQ dst_base+0(FP), R9
-	ADDQ R9, R8
-	MOVQ starts_len+32(FP), R9
-	CMPQ R9, $+6
-	JNE  over6
+	MOVQ  starts_base+24(FP), R8
+	MOVQ  40(R8), R8
+	SHLQ  $0x04, R8
+	MOVQ  dst_base+0(FP), R9
+	ADDQ  R9, R8
+	MOVQ  starts_len+32(FP), R9
+	CMPQ  R9, $+6
+	JNE   over6
+	MOVQ  16(AX), R10
+	IMULQ 8(SP), R10
+	ADDQ  16(SP), R10
+	MOVQ  (R10), R9
+	MOVQ  8(R10), R11
 
 loop6:
-	MOVQ       400(AX), R9
-	IMULQ      8(SP), R9
-	ADDQ       16(SP), R9
-	PREFETCHT0 10(R9)
-	MOVQ       16(AX), R9
-	IMULQ      8(SP), R9
-	ADDQ       16(SP), R9
+	MOVQ       400(AX), R10
+	IMULQ      8(SP), R10
+	ADDQ       16(SP), R10
+	PREFETCHT0 15(R10)
+	MOVQ       R9, R10
+	MOVQ       R11, R12
+	MOVQ       40(AX), R11
+	IMULQ      8(SP), R11
+	ADDQ       16(SP), R11
+	MOVQ       (R11), R9
+	MOVQ       8(R11), R11
 	VMOVDQU    (AX), X0
-	MOVWLZX    (R9), R10
-	ADDL       R10, R10
-	VPADDQ     (CX)(R10*8), X0, X1
-	VMOVDQU    X1, (CX)(R10*8)
-	MOVWLZX    2(R9), R10
-	ADDL       R10, R10
-	VPADDQ     (DX)(R10*8), X0, X1
-	VMOVDQU    X1, (DX)(R10*8)
-	MOVWLZX    4(R9), R10
-	ADDL       R10, R10
-	VPADDQ     (BX)(R10*8), X0, X1
-	VMOVDQU    X1, (BX)(R10*8)
-	MOVWLZX    6(R9), R10
-	ADDL       R10, R10
+	RORXQ      $0x3f, R10, R13
+	ANDL       $0x0001fffe, R13
+	VPADDQ     (CX)(R13*8), X0, X1
+	VMOVDQU    X1, (CX)(R13*8)
+	RORXQ      $0x0f, R10, R13
+	ANDL       $0x0001fffe, R13
+	VPADDQ     (DX)(R13*8), X0, X1
+	VMOVDQU    X1, (DX)(R13*8)
+	RORXQ      $0x1f, R10, R13
+	ANDL       $0x0001fffe, R13
+	VPADDQ     (BX)(R13*8), X0, X1
+	VMOVDQU    X1, (BX)(R13*8)
+	RORXQ      $0x2f, R10, R10
+	ANDL       $0x0001fffe, R10
 	VPADDQ     (SI)(R10*8), X0, X1
 	VMOVDQU    X1, (SI)(R10*8)
-	MOVWLZX    8(R9), R10
-	ADDL       R10, R10
+	RORXQ      $0x3f, R12, R10
+	ANDL       $0x0001fffe, R10
 	VPADDQ     (DI)(R10*8), X0, X1
 	VMOVDQU    X1, (DI)(R10*8)
-	MOVWLZX    10(R9), R9
-	ADDL       R9, R9
-	VPADDQ     (R8)(R9*8), X0, X0
-	VMOVDQU    X0, (R8)(R9*8)
+	RORXQ      $0x0f, R12, R10
+	ANDL       $0x0001fffe, R10
+	VPADDQ     (R8)(R10*8), X0, X0
+	VMOVDQU    X0, (R8)(R10*8)
 	ADDQ       $+24, AX
 	CMPQ       AX, (SP)
 	JB         loop6
 	RET
 
 over6:
-	MOVQ starts_base+24(FP), R9
-	MOVQ 48(R9), R9
-	SHLQ $0x04, R9
-	MOVQ dst_base+0(FP), R10
-	ADDQ R10, R9
-	MOVQ starts_len+32(FP), R10
-	CMPQ R10, $+7
-	JNE  over7
+	MOVQ  starts_base+24(FP), R9
+	MOVQ  48(R9), R9
+	SHLQ  $0x04, R9
+	MOVQ  dst_base+0(FP), R10
+	ADDQ  R10, R9
+	MOVQ  starts_len+32(FP), R10
+	CMPQ  R10, $+7
+	JNE   over7
+	MOVQ  16(AX), R11
+	IMULQ 8(SP), R11
+	ADDQ  16(SP), R11
+	MOVQ  (R11), R10
+	MOVQ  8(R11), R12
 
 loop7:
-	MOVQ       400(AX), R10
-	IMULQ      8(SP), R10
-	ADDQ       16(SP), R10
-	PREFETCHT0 12(R10)
-	MOVQ       16(AX), R10
-	IMULQ      8(SP), R10
-	ADDQ       16(SP), R10
+	MOVQ       400(AX), R11
+	IMULQ      8(SP), R11
+	ADDQ       16(SP), R11
+	PREFETCHT0 15(R11)
+	MOVQ       R10, R11
+	MOVQ       R12, R13
+	MOVQ       40(AX), R12
+	IMULQ      8(SP), R12
+	ADDQ       16(SP), R12
+	MOVQ       (R12), R10
+	MOVQ       8(R12), R12
 	VMOVDQU    (AX), X0
-	MOVWLZX    (R10), R11
-	ADDL       R11, R11
-	VPADDQ     (CX)(R11*8), X0, X1
-	VMOVDQU    X1, (CX)(R11*8)
-	MOVWLZX    2(R10), R11
-	ADDL       R11, R11
-	VPADDQ     (DX)(R11*8), X0, X1
-	VMOVDQU    X1, (DX)(R11*8)
-	MOVWLZX    4(R10), R11
-	ADDL       R11, R11
-	VPADDQ     (BX)(R11*8), X0, X1
-	VMOVDQU    X1, (BX)(R11*8)
-	MOVWLZX    6(R10), R11
-	ADDL       R11, R11
+	RORXQ      $0x3f, R11, R14
+	ANDL       $0x0001fffe, R14
+	VPADDQ     (CX)(R14*8), X0, X1
+	VMOVDQU    X1, (CX)(R14*8)
+	RORXQ      $0x0f, R11, R14
+	ANDL       $0x0001fffe, R14
+	VPADDQ     (DX)(R14*8), X0, X1
+	VMOVDQU    X1, (DX)(R14*8)
+	RORXQ      $0x1f, R11, R14
+	ANDL       $0x0001fffe, R14
+	VPADDQ     (BX)(R14*8), X0, X1
+	VMOVDQU    X1, (BX)(R14*8)
+	RORXQ      $0x2f, R11, R11
+	ANDL       $0x0001fffe, R11
 	VPADDQ     (SI)(R11*8), X0, X1
 	VMOVDQU    X1, (SI)(R11*8)
-	MOVWLZX    8(R10), R11
-	ADDL       R11, R11
+	RORXQ      $0x3f, R13, R11
+	ANDL       $0x0001fffe, R11
 	VPADDQ     (DI)(R11*8), X0, X1
 	VMOVDQU    X1, (DI)(R11*8)
-	MOVWLZX    10(R10), R11
-	ADDL       R11, R11
+	RORXQ      $0x0f, R13, R11
+	ANDL       $0x0001fffe, R11
 	VPADDQ     (R8)(R11*8), X0, X1
 	VMOVDQU    X1, (R8)(R11*8)
-	MOVWLZX    12(R10), R10
-	ADDL       R10, R10
-	VPADDQ     (R9)(R10*8), X0, X0
-	VMOVDQU    X0, (R9)(R10*8)
+	RORXQ      $0x1f, R13, R11
+	ANDL       $0x0001fffe, R11
+	VPADDQ     (R9)(R11*8), X0, X0
+	VMOVDQU    X0, (R9)(R11*8)
 	ADDQ       $+24, AX
 	CMPQ       AX, (SP)
 	JB         loop7
 	RET
 
 over7:
-	MOVQ starts_base+24(FP), R10
-	MOVQ 56(R10), R10
-	SHLQ $0x04, R10
-	MOVQ dst_base+0(FP), R11
-	ADDQ R11, R10
-	MOVQ starts_len+32(FP), R11
-	CMPQ R11, $+8
-	JNE  over8
+	MOVQ  starts_base+24(FP), R10
+	MOVQ  56(R10), R10
+	SHLQ  $0x04, R10
+	MOVQ  dst_base+0(FP), R11
+	ADDQ  R11, R10
+	MOVQ  16(AX), R12
+	IMULQ 8(SP), R12
+	ADDQ  16(SP), R12
+	MOVQ  (R12), R11
+	MOVQ  8(R12), R13
 
 loop8:
-	MOVQ       400(AX), R11
-	IMULQ      8(SP), R11
-	ADDQ       16(SP), R11
-	PREFETCHT0 14(R11)
-	MOVQ       16(AX), R11
-	IMULQ      8(SP), R11
-	ADDQ       16(SP), R11
+	MOVQ       400(AX), R12
+	IMULQ      8(SP), R12
+	ADDQ       16(SP), R12
+	PREFETCHT0 15(R12)
+	MOVQ       R11, R12
+	MOVQ       R13, R14
+	MOVQ       40(AX), R13
+	IMULQ      8(SP), R13
+	ADDQ       16(SP), R13
+	MOVQ       (R13), R11
+	MOVQ       8(R13), R13
 	VMOVDQU    (AX), X0
-	MOVWLZX    (R11), R12
-	ADDL       R12, R12
-	VPADDQ     (CX)(R12*8), X0, X1
-	VMOVDQU    X1, (CX)(R12*8)
-	MOVWLZX    2(R11), R12
-	ADDL       R12, R12
-	VPADDQ     (DX)(R12*8), X0, X1
-	VMOVDQU    X1, (DX)(R12*8)
-	MOVWLZX    4(R11), R12
-	ADDL       R12, R12
-	VPADDQ     (BX)(R12*8), X0, X1
-	VMOVDQU    X1, (BX)(R12*8)
-	MOVWLZX    6(R11), R12
-	ADDL       R12, R12
+	RORXQ      $0x3f, R12, R15
+	ANDL       $0x0001fffe, R15
+	VPADDQ     (CX)(R15*8), X0, X1
+	VMOVDQU    X1, (CX)(R15*8)
+	RORXQ      $0x0f, R12, R15
+	ANDL       $0x0001fffe, R15
+	VPADDQ     (DX)(R15*8), X0, X1
+	VMOVDQU    X1, (DX)(R15*8)
+	RORXQ      $0x1f, R12, R15
+	ANDL       $0x0001fffe, R15
+	VPADDQ     (BX)(R15*8), X0, X1
+	VMOVDQU    X1, (BX)(R15*8)
+	RORXQ      $0x2f, R12, R12
+	ANDL       $0x0001fffe, R12
 	VPADDQ     (SI)(R12*8), X0, X1
 	VMOVDQU    X1, (SI)(R12*8)
-	MOVWLZX    8(R11), R12
-	ADDL       R12, R12
+	RORXQ      $0x3f, R14, R12
+	ANDL       $0x0001fffe, R12
 	VPADDQ     (DI)(R12*8), X0, X1
 	VMOVDQU    X1, (DI)(R12*8)
-	MOVWLZX    10(R11), R12
-	ADDL       R12, R12
+	RORXQ      $0x0f, R14, R12
+	ANDL       $0x0001fffe, R12
 	VPADDQ     (R8)(R12*8), X0, X1
 	VMOVDQU    X1, (R8)(R12*8)
-	MOVWLZX    12(R11), R12
-	ADDL       R12, R12
+	RORXQ      $0x1f, R14, R12
+	ANDL       $0x0001fffe, R12
 	VPADDQ     (R9)(R12*8), X0, X1
 	VMOVDQU    X1, (R9)(R12*8)
-	MOVWLZX    14(R11), R11
-	ADDL       R11, R11
-	VPADDQ     (R10)(R11*8), X0, X0
-	VMOVDQU    X0, (R10)(R11*8)
+	RORXQ      $0x2f, R14, R12
+	ANDL       $0x0001fffe, R12
+	VPADDQ     (R10)(R12*8), X0, X0
+	VMOVDQU    X0, (R10)(R12*8)
 	ADDQ       $+24, AX
 	CMPQ       AX, (SP)
 	JB         loop8
 	RET
 
-over8:
-	MOVQ starts_base+24(FP), R11
-	MOVQ 64(R11), R11
-	SHLQ $0x04, R11
-	MOVQ dst_base+0(FP), R12
-	ADDQ R12, R11
-	MOVQ starts_len+32(FP), R12
-	CMPQ R12, $+9
-	JNE  over9
+// func separate8(rows []int32, spare []int32, codes []uint8, first int, sides []uint8, packings *byte) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·separate8(SB), NOSPLIT, $0-120
+	MOVQ rows_base+0(FP), AX
+	MOVQ rows_len+8(FP), CX
+	MOVQ rows_base+0(FP), DX
+	MOVQ spare_base+24(FP), BX
+	MOVQ codes_base+48(FP), DI
+	MOVQ first+72(FP), SI
+	MOVQ sides_base+80(FP), R8
+	MOVQ packings+104(FP), R9
+	SUBQ SI, DI
+	XORL SI, SI
 
-loop9:
-	MOVQ       400(AX), R12
-	IMULQ      8(SP), R12
-	ADDQ       16(SP), R12
-	PREFETCHT0 16(R12)
-	MOVQ       16(AX), R12
-	IMULQ      8(SP), R12
-	ADDQ       16(SP), R12
-	VMOVDQU    (AX), X0
-	MOVWLZX    (R12), R13
-	ADDL       R13, R13
-	VPADDQ     (CX)(R13*8), X0, X1
-	VMOVDQU    X1, (CX)(R13*8)
-	MOVWLZX    2(R12), R13
-	ADDL       R13, R13
-	VPADDQ     (DX)(R13*8), X0, X1
-	VMOVDQU    X1, (DX)(R13*8)
-	MOVWLZX    4(R12), R13
-	ADDL       R13, R13
-	VPADDQ     (BX)(R13*8), X0, X1
-	VMOVDQU    X1, (BX)(R13*8)
-	MOVWLZX    6(R12), R13
-	ADDL       R13, R13
-	VPADDQ     (SI)(R13*8), X0, X1
-	VMOVDQU    X1, (SI)(R13*8)
-	MOVWLZX    8(R12), R13
-	ADDL       R13, R13
-	VPADDQ     (DI)(R13*8), X0, X1
-	VMOVDQU    X1, (DI)(R13*8)
-	MOVWLZX    10(R12), R13
-	ADDL       R13, R13
-	VPADDQ     (R8)(R13*8), X0, X1
-	VMOVDQU    X1, (R8)(R13*8)
-	MOVWLZX    12(R12), R13
-	ADDL       R13, R13
-	VPADDQ     (R9)(R13*8), X0, X1
-	VMOVDQU    X1, (R9)(R13*8)
-	MOVWLZX    14(R12), R13
-	ADDL       R13, R13
-	VPADDQ     (R10)(R13*8), X0, X1
-	VMOVDQU    X1, (R10)(R13*8)
-	MOVWLZX    16(R12), R12
-	ADDL       R12, R12
-	VPADDQ     (R11)(R12*8), X0, X0
-	VMOVDQU    X0, (R11)(R12*8)
-	ADDQ       $+24, AX
-	CMPQ       AX, (SP)
-	JB         loop9
+loop:
+	XORL      R10, R10
+	MOVL      28(AX), R11
+	MOVBLZX   (DI)(R11*1), R11
+	MOVBLZX   (R8)(R11*1), R11
+	LEAQ      (R11)(R10*2), R10
+	MOVL      24(AX), R11
+	MOVBLZX   (DI)(R11*1), R11
+	MOVBLZX   (R8)(R11*1), R11
+	LEAQ      (R11)(R10*2), R10
+	MOVL      20(AX), R11
+	MOVBLZX   (DI)(R11*1), R11
+	MOVBLZX   (R8)(R11*1), R11
+	LEAQ      (R11)(R10*2), R10
+	MOVL      16(AX), R11
+	MOVBLZX   (DI)(R11*1), R11
+	MOVBLZX   (R8)(R11*1), R11
+	LEAQ      (R11)(R10*2), R10
+	MOVL      12(AX), R11
+	MOVBLZX   (DI)(R11*1), R11
+	MOVBLZX   (R8)(R11*1), R11
+	LEAQ      (R11)(R10*2), R10
+	MOVL      8(AX), R11
+	MOVBLZX   (DI)(R11*1), R11
+	MOVBLZX   (R8)(R11*1), R11
+	LEAQ      (R11)(R10*2), R10
+	MOVL      4(AX), R11
+	MOVBLZX   (DI)(R11*1), R11
+	MOVBLZX   (R8)(R11*1), R11
+	LEAQ      (R11)(R10*2), R10
+	MOVL      (AX), R11
+	MOVBLZX   (DI)(R11*1), R11
+	MOVBLZX   (R8)(R11*1), R11
+	LEAQ      (R11)(R10*2), R10
+	VMOVDQU   (AX), Y0
+	VPMOVZXBD (R9)(R10*8), Y1
+	VPERMD    Y0, Y1, Y1
+	VMOVDQU   Y1, (BX)(SI*4)
+	POPCNTQ   R10, R11
+	ADDQ      R11, SI
+	XORL      $0x000000ff, R10
+	VPMOVZXBD (R9)(R10*8), Y1
+	VPERMD    Y0, Y1, Y1
+	VMOVDQU   Y1, (DX)
+	POPCNTQ   R10, R10
+	LEAQ      (DX)(R10*4), DX
+	ADDQ      $+32, AX
+	SUBQ      $+8, CX
+	JG        loop
+	MOVQ      SI, ret+112(FP)
+	VZEROUPPER
 	RET
 
-over9:
-	MOVQ starts_base+24(FP), R12
-	MOVQ 72(R12), R12
-	SHLQ $0x04, R12
-	MOVQ dst_base+0(FP), R13
-	ADDQ R13, R12
+// func separate16(rows []int32, spare []int32, codes []uint16, first int, sides []uint8, packings *byte) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·separate16(SB), NOSPLIT, $0-120
+	MOVQ rows_base+0(FP), AX
+	MOVQ rows_len+8(FP), CX
+	MOVQ rows_base+0(FP), DX
+	MOVQ spare_base+24(FP), BX
+	MOVQ codes_base+48(FP), DI
+	MOVQ first+72(FP), SI
+	MOVQ sides_base+80(FP), R8
+	MOVQ packings+104(FP), R9
+	SUBQ SI, DI
+	SUBQ SI, DI
+	XORL SI, SI
 
-loop10:
-	MOVQ       400(AX), R13
-	IMULQ      8(SP), R13
-	ADDQ       16(SP), R13
-	PREFETCHT0 18(R13)
-	MOVQ       16(AX), R13
-	IMULQ      8(SP), R13
-	ADDQ       16(SP), R13
-	VMOVDQU    (AX), X0
-	MOVWLZX    (R13), R14
-	ADDL       R14, R14
-	VPADDQ     (CX)(R14*8), X0, X1
-	VMOVDQU    X1, (CX)(R14*8)
-	MOVWLZX    2(R13), R14
-	ADDL       R14, R14
-	VPADDQ     (DX)(R14*8), X0, X1
-	VMOVDQU    X1, (DX)(R14*8)
-	MOVWLZX    4(R13), R14
-	ADDL       R14, R14
-	VPADDQ     (BX)(R14*8), X0, X1
-	VMOVDQU    X1, (BX)(R14*8)
-	MOVWLZX    6(R13), R14
-	ADDL       R14, R14
-	VPADDQ     (SI)(R14*8), X0, X1
-	VMOVDQU    X1, (SI)(R14*8)
-	MOVWLZX    8(R13), R14
-	ADDL       R14, R14
-	VPADDQ     (DI)(R14*8), X0, X1
-	VMOVDQU    X1, (DI)(R14*8)
-	MOVWLZX    10(R13), R14
-	ADDL       R14, R14
-	VPADDQ     (R8)(R14*8), X0, X1
-	VMOVDQU    X1, (R8)(R14*8)
-	MOVWLZX    12(R13), R14
-	ADDL       R14, R14
-	VPADDQ     (R9)(R14*8), X0, X1
-	VMOVDQU    X1, (R9)(R14*8)
-	MOVWLZX    14(R13), R14
-	ADDL       R14, R14
-	VPADDQ     (R10)(R14*8), X0, X1
-	VMOVDQU    X1, (R10)(R14*8)
-	MOVWLZX    16(R13), R14
-	ADDL       R14, R14
-	VPADDQ     (R11)(R14*8), X0, X1
-	VMOVDQU    X1, (R11)(R14*8)
-	MOVWLZX    18(R13), R13
-	ADDL       R13, R13
-	VPADDQ     (R12)(R13*8), X0, X0
-	VMOVDQU    X0, (R12)(R13*8)
-	ADDQ       $+24, AX
-	CMPQ       AX, (SP)
-	JB         loop10
+loop:
+	XORL      R10, R10
+	MOVL      28(AX), R11
+	MOVWLZX   (DI)(R11*2), R11
+	MOVBLZX   (R8)(R11*1), R11
+	LEAQ      (R11)(R10*2), R10
+	MOVL      24(AX), R11
+	MOVWLZX   (DI)(R11*2), R11
+	MOVBLZX   (R8)(R11*1), R11
+	LEAQ      (R11)(R10*2), R10
+	MOVL      20(AX), R11
+	MOVWLZX   (DI)(R11*2), R11
+	MOVBLZX   (R8)(R11*1), R11
+	LEAQ      (R11)(R10*2), R10
+	MOVL      16(AX), R11
+	MOVWLZX   (DI)(R11*2), R11
+	MOVBLZX   (R8)(R11*1), R11
+	LEAQ      (R11)(R10*2), R10
+	MOVL      12(AX), R11
+	MOVWLZX   (DI)(R11*2), R11
+	MOVBLZX   (R8)(R11*1), R11
+	LEAQ      (R11)(R10*2), R10
+	MOVL      8(AX), R11
+	MOVWLZX   (DI)(R11*2), R11
+	MOVBLZX   (R8)(R11*1), R11
+	LEAQ      (R11)(R10*2), R10
+	MOVL      4(AX), R11
+	MOVWLZX   (DI)(R11*2), R11
+	MOVBLZX   (R8)(R11*1), R11
+	LEAQ      (R11)(R10*2), R10
+	MOVL      (AX), R11
+	MOVWLZX   (DI)(R11*2), R11
+	MOVBLZX   (R8)(R11*1), R11
+	LEAQ      (R11)(R10*2), R10
+	VMOVDQU   (AX), Y0
+	VPMOVZXBD (R9)(R10*8), Y1
+	VPERMD    Y0, Y1, Y1
+	VMOVDQU   Y1, (BX)(SI*4)
+	POPCNTQ   R10, R11
+	ADDQ      R11, SI
+	XORL      $0x000000ff, R10
+	VPMOVZXBD (R9)(R10*8), Y1
+	VPERMD    Y0, Y1, Y1
+	VMOVDQU   Y1, (DX)
+	POPCNTQ   R10, R10
+	LEAQ      (DX)(R10*4), DX
+	ADDQ      $+32, AX
+	SUBQ      $+8, CX
+	JG        loop
+	MOVQ      SI, ret+112(FP)
+	VZEROUPPER
+	RET
+
+// func skipFours(s *byte, from *byte, step int, fours int, side *byte) int
+// Requires: AVX, AVX2
+TEXT ·skipFours(SB), NOSPLIT, $0-48
+	MOVQ           s+0(FP), AX
+	MOVQ           from+8(FP), CX
+	MOVQ           side+32(FP), DX
+	MOVQ           step+16(FP), BX
+	MOVQ           fours+24(FP), SI
+	VBROADCASTSD   (AX), Y0
+	VBROADCASTSD   8(AX), Y1
+	VBROADCASTSD   16(AX), Y2
+	VBROADCASTSD   24(AX), Y3
+	VBROADCASTSD   32(AX), Y4
+	MOVQ           $0x4338000000000000, AX
+	VMOVQ          AX, X5
+	VPBROADCASTQ   X5, Y5
+	VBROADCASTI128 (DX), Y6
+	VPADDQ         Y5, Y6, Y6
+	SHLQ           $0x04, BX
+	XORL           AX, AX
+
+loop:
+	LEAQ        (CX)(BX*2), DI
+	VMOVDQU     (CX), X7
+	VINSERTI128 $0x01, (DI), Y7, Y7
+	VMOVDQU     (CX)(BX*1), X8
+	VINSERTI128 $0x01, (DI)(BX*1), Y8, Y8
+	VPADDQ      Y7, Y8, Y9
+	VPERM2I128  $0x08, Y9, Y9, Y10
+	VPERM2I128  $0x01, Y9, Y9, Y11
+	VPADDQ      Y9, Y11, Y11
+	VPADDQ      Y10, Y6, Y10
+	VPUNPCKHQDQ Y8, Y7, Y12
+	VXORPD      Y5, Y5, Y13
+	VPSUBQ      Y12, Y13, Y12
+	VPADDQ      Y10, Y7, Y13
+	VPADDQ      Y10, Y9, Y9
+	VPUNPCKLQDQ Y9, Y13, Y10
+	VSUBPD      Y5, Y10, Y10
+	VPUNPCKHQDQ Y9, Y13, Y9
+	VSUBPD      Y5, Y9, Y9
+	VSUBPD      Y10, Y0, Y13
+	VSUBPD      Y9, Y1, Y14
+	VMINPD      Y9, Y14, Y15
+	VCMPPD      $0x1d, Y3, Y15, Y15
+	VANDPD      Y12, Y15, Y12
+	VADDPD      Y2, Y9, Y9
+	VADDPD      Y2, Y14, Y14
+	VMULPD      Y10, Y10, Y10
+	VMULPD      Y14, Y10, Y10
+	VMULPD      Y13, Y13, Y13
+	VMULPD      Y9, Y13, Y13
+	VADDPD      Y10, Y13, Y10
+	VMULPD      Y9, Y4, Y9
+	VMULPD      Y14, Y9, Y9
+	VCMPPD      $0x1d, Y9, Y10, Y9
+	VTESTPD     Y12, Y9
+	JNE         done
+	VPADDQ      Y11, Y6, Y6
+	LEAQ        (CX)(BX*4), CX
+	INCQ        AX
+	CMPQ        AX, SI
+	JL          loop
+
+done:
+	VPSUBQ  Y5, Y6, Y6
+	VMOVDQU X6, (DX)
+	MOVQ    AX, ret+40(FP)
+	VZEROUPPER
 	RET
 
 // func subtractPairs(dst []byte, src []byte)

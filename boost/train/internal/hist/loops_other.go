@@ -2,10 +2,19 @@
 
 package hist
 
-import "github.com/windrowml/windrow/boost/train/internal/bins"
+import (
+	"github.com/windrowml/windrow/boost/train/internal/bins"
+	"github.com/windrowml/windrow/boost/train/internal/grow"
+)
 
 func addPass[C bins.Code](dst histogram, starts []int, codes []C, stride int, entries []entry) {
 	addPassGo(dst, starts, codes, stride, entries)
 }
 
 func subtract(dst, src histogram) { subtractGo(dst, src) }
+
+func separateMost[C bins.Code](_, _ []int32, _ []C, _ int32, _ []uint8) (done, right int) {
+	return 0, 0
+}
+
+func (*sieve) skip(_ []grow.Sum, i, _ int, _ *grow.Sum) int { return i }

@@ -117,8 +117,6 @@ func (b *Builder) Divide(nodes []grow.Node, which []int) error {
 				p.sides[start] = p.sides[start+1+c.Absent]
 			}
 		}
-		// The padding lets a byte index any table unchecked.
-		p.sides = resized(p.sides, len(p.sides)+256)
 		b.team.Run(p.lanes, func(worker, lane int) {
 			for i, node := range batch {
 				p.divide(b.workers[worker], lane, node, &nodes[node], p.sides[p.starts[i]:])
@@ -162,19 +160,6 @@ func (p *partition) divide(w *worker, lane, number int, node *grow.Node, sides [
 		}
 		p.in(node.Left, lane)[half], p.in(node.Left+1, lane)[half] = span{s.from, middle}, span{middle, s.to}
 	}
-}
-
-// separate moves the rows that go left to the front, and counts them. codes begins at row first.
-// Each row is written to both sides and kept on one, as a branch would often be mispredicted.
-func separate[C bins.Code](rows, spare []int32, codes []C, first int32, sides []uint8) int32 {
-	right := 0
-	_ = sides[255]
-	for i, row := range rows {
-		rows[i-right], spare[right] = row, row
-		right += int(sides[codes[row-first]])
-	}
-	copy(rows[len(rows)-right:], spare)
-	return int32(len(rows) - right)
 }
 
 // separateSparse spreads out the part of the column that the rows span, for as long as it is needed.

@@ -25,31 +25,18 @@ type scanner struct {
 	ranked  []rankedBin
 }
 
-// sieve rules out most candidates with no division. Penalties and bounds only lower a score, so a
-// split whose unbounded scores fall short of the bar cannot be the best. All is in fixed-point units.
-type sieve struct {
-	total       grow.Sum
-	lambda, bar float64
-	// leastHess is the lightest child that is allowed, or a little less.
-	leastHess int64
-}
-
-// passes reports whether the split of side from the rest of the node deserves a closer look.
-func (s *sieve) passes(side grow.Sum) bool {
-	g, otherG := float64(side.Grad), float64(s.total.Grad-side.Grad)
-	h, otherH := float64(side.Hess)+s.lambda, float64(s.total.Hess-side.Hess)+s.lambda
-	return g*g*otherH+otherG*otherG*h >= s.bar*h*otherH
-}
-
 // begin starts on a node, and reports whether it has the weight for two children.
 func (s *scanner) begin(node *grow.Node, scale grow.Scale) bool {
 	s.node, s.best, s.unit = node, grow.Split{}, split.Sums{Grad: 1 / scale.Grad, Hess: 1 / scale.Hess}
 	sums := s.float(node.Sum)
-	if !s.rules.Allows(sums.Hess * (0.5 + slack)) {
+	if !s.rules.Allows(sums.Hess / 2) {
 		return false
 	}
 	s.parentScore = s.rules.Score(sums, s.rules.Weight(sums, node.Bounds))
-	s.sieve = sieve{total: node.Sum, lambda: s.rules.Lambda * scale.Hess, leastHess: max(1, int64(s.rules.MinChildWeight*scale.Hess*(1-slack)))}
+	s.sieve = sieve{
+		grad: float64(node.Sum.Grad), hess: float64(node.Sum.Hess),
+		lambda: s.rules.Lambda * scale.Hess, leastHess: max(1, s.rules.MinChildWeight*scale.Hess),
+	}
 	s.toSieve = scale.Grad * scale.Grad / scale.Hess
 	s.raise(s.rules.GainToBeat())
 	return true
@@ -67,7 +54,7 @@ func (s *scanner) float(sum grow.Sum) split.Sums {
 	return split.Sums{Grad: float64(float64(sum.Grad) * s.unit.Grad), Hess: float64(float64(sum.Hess) * s.unit.Hess)}
 }
 
-func (s *scanner) heavyEnough(sum grow.Sum) bool { return sum.Hess >= s.sieve.leastHess }
+func (s *scanner) heavyEnough(sum grow.Sum) bool { return float64(sum.Hess) >= s.sieve.leastHess }
 
 // improves makes a split the best so far if it is, and leaves its bins for the caller to fill in.
 func (s *scanner) improves(feature int, left grow.Sum, missingLeft bool) bool {
@@ -103,19 +90,6 @@ func (s *scanner) numbers(feature int, sums []grow.Sum, bins []int32) {
 			s.best.LastLeft = binAt(i) - 1
 		}
 	}
-}
-
-// next adds sums to side, from place i on, until the split passes or the sums end, and returns that place.
-func (s *sieve) next(sums []grow.Sum, i, step int, side *grow.Sum) int {
-	running := *side
-	for ; uint(i) < uint(len(sums)); i += step {
-		running = running.Plus(sums[i])
-		if s.passes(running) && sums[i].Hess != 0 && min(running.Hess, s.total.Hess-running.Hess) >= s.leastHess {
-			break
-		}
-	}
-	*side = running
-	return i
 }
 
 type rankedBin struct {

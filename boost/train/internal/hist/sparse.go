@@ -10,9 +10,8 @@ import (
 
 // shard is a run of sparse features, which one thread adds up and searches.
 type shard struct {
-	columns []bins.SparseColumn
-	// firstSlots has the slot of each column's code 0, and then the number of slots.
-	firstSlots []int32
+	features []sparseFeature
+	numSlots int32
 	// Row r has its entries in the slots from slots[starts[r]] up to slots[starts[r+1]].
 	starts []int
 	slots  []int32
@@ -23,9 +22,17 @@ type shard struct {
 	lists [][]cell
 }
 
+// sparseFeature is all that a search reads of a feature, kept small as there may be millions.
+type sparseFeature struct {
+	number, firstSlot int32
+	// These are codes.
+	absent, missing int32
+}
+
+// cell is a slot of the shard's feature at some place.
 type cell struct {
-	sum          grow.Sum
-	slot, column int32
+	sum         grow.Sum
+	slot, place int32
 }
 
 // sparseWork is the part of a thread's work area that shards use.
@@ -41,25 +48,28 @@ type sparseWork struct {
 // newShards cuts the sparse features into a run for each thread.
 func newShards(t *team.Team, m *bins.Matrix) []shard {
 	const mostShards = 16 // each has an index of the rows
-	var shards []shard
+	var runs [][]bins.SparseColumn
 	total, passed, first := 0, 0, 0
 	for _, c := range m.Sparse {
 		total += len(c.Rows) + 1
 	}
 	for i, c := range m.Sparse {
-		if passed += len(c.Rows) + 1; passed*min(t.Size(), mostShards) >= total*(len(shards)+1) || passed == total {
-			shards, first = append(shards, shard{columns: m.Sparse[first : i+1]}), i+1
+		if passed += len(c.Rows) + 1; passed*min(t.Size(), mostShards) >= total*(len(runs)+1) || passed == total {
+			runs, first = append(runs, m.Sparse[first:i+1]), i+1
 		}
 	}
-	t.Run(len(shards), func(_, i int) { shards[i].index(m) })
+	shards := make([]shard, len(runs))
+	t.Run(len(runs), func(_, i int) { shards[i].index(m, runs[i]) })
 	return shards
 }
 
 // index turns the columns into rows.
-func (s *shard) index(m *bins.Matrix) {
-	s.firstSlots, s.starts = make([]int32, len(s.columns)+1), make([]int, m.Rows+2)
-	for i, c := range s.columns {
-		s.firstSlots[i+1] = s.firstSlots[i] + int32(m.Features[c.Feature].Codes())
+func (s *shard) index(m *bins.Matrix, columns []bins.SparseColumn) {
+	s.features, s.starts = make([]sparseFeature, len(columns)), make([]int, m.Rows+2)
+	for i, c := range columns {
+		f := &m.Features[c.Feature]
+		s.features[i] = sparseFeature{int32(c.Feature), s.numSlots, int32(c.Absent), int32(f.Bins())}
+		s.numSlots += int32(f.Codes())
 		for _, row := range c.Rows {
 			s.starts[row+2]++
 		}
@@ -67,15 +77,16 @@ func (s *shard) index(m *bins.Matrix) {
 	for row := range m.Rows {
 		s.starts[row+2] += s.starts[row+1]
 	}
-	s.slots, s.empty = make([]int32, s.starts[m.Rows+1]), make([]cell, 0, s.firstSlots[len(s.columns)])
-	for i, c := range s.columns {
+	s.slots, s.empty = make([]int32, s.starts[m.Rows+1]), make([]cell, 0, int(s.numSlots)-len(columns))
+	for i, c := range columns {
+		first := s.features[i].firstSlot
 		for k, row := range c.Rows {
-			s.slots[s.starts[row+1]] = s.firstSlots[i] + int32(c.Codes[k])
+			s.slots[s.starts[row+1]] = first + int32(c.Codes[k])
 			s.starts[row+1]++
 		}
-		for slot := s.firstSlots[i]; slot < s.firstSlots[i+1]; slot++ {
-			if int(slot-s.firstSlots[i]) != c.Absent {
-				s.empty = append(s.empty, cell{slot: slot, column: int32(i)})
+		for code := range m.Features[c.Feature].Codes() {
+			if code != c.Absent {
+				s.empty = append(s.empty, cell{slot: first + int32(code), place: int32(i)})
 			}
 		}
 	}
@@ -92,7 +103,7 @@ func (b *Builder) scanSparse(w *worker, nodes []grow.Node, j *job, s *shard) (fo
 	w.cells = slices.Grow(w.cells, len(parent))
 	for i := range parent {
 		if c := &parent[i]; w.totals[c.slot] != (grow.Sum{}) {
-			w.cells = append(w.cells, cell{w.totals[c.slot], c.slot, c.column})
+			w.cells = append(w.cells, cell{w.totals[c.slot], c.slot, c.place})
 			if j.derived != 0 {
 				c.sum = c.sum.Minus(w.totals[c.slot])
 			}
@@ -102,7 +113,7 @@ func (b *Builder) scanSparse(w *worker, nodes []grow.Node, j *job, s *shard) (fo
 	for side, node := range j.nodes {
 		s.lists[node] = nil
 		if w.scanner.begin(&nodes[node], b.scale) {
-			s.lists[node], found[side] = b.searchList(w, s, lists[side]), w.scanner.best
+			s.lists[node], found[side] = s.search(w, lists[side]), w.scanner.best
 		}
 	}
 	w.cells = w.cells[:start+len(s.lists[j.added])]
@@ -113,7 +124,7 @@ func (b *Builder) addSparse(w *worker, s *shard, parent []cell, node int) {
 	if len(parent) == 0 {
 		return
 	}
-	w.totals = resized(w.totals, int(s.firstSlots[len(s.columns)]))
+	w.totals = resized(w.totals, int(s.numSlots))
 	totals := w.totals
 	for i := range parent {
 		totals[parent[i].slot] = grow.Sum{}
@@ -128,13 +139,13 @@ func (b *Builder) addSparse(w *worker, s *shard, parent []cell, node int) {
 	}
 }
 
-// searchList offers each feature to the scanner, and returns what is worth keeping of the list.
-func (b *Builder) searchList(w *worker, s *shard, list []cell) []cell {
+// search offers each feature to the scanner, and returns what is worth keeping of the list.
+func (s *shard) search(w *worker, list []cell) []cell {
 	kept := 0
 	for i := 0; i < len(list); {
-		column, first := list[i].column, kept
+		place, first := list[i].place, kept
 		var stored grow.Sum
-		for ; i < len(list) && list[i].column == column; i++ {
+		for ; i < len(list) && list[i].place == place; i++ {
 			if c := list[i]; c.sum.Hess != 0 {
 				list[kept], stored = c, stored.Plus(c.sum)
 				kept++
@@ -142,28 +153,28 @@ func (b *Builder) searchList(w *worker, s *shard, list []cell) []cell {
 		}
 		if !w.scanner.heavyEnough(stored) {
 			kept = first
-		} else if c := &s.columns[column]; w.scanner.node.Features.Has(c.Feature) {
-			w.unpack(list[first:kept], s.firstSlots[column], c.Absent, w.scanner.node.Sum.Minus(stored), b.matrix.Features[c.Feature].Bins())
-			w.scanner.numbers(c.Feature, w.sums, w.bins)
+		} else if f := s.features[place]; w.scanner.node.Features.Has(int(f.number)) {
+			w.unpack(list[first:kept], f, w.scanner.node.Sum.Minus(stored))
+			w.scanner.numbers(int(f.number), w.sums, w.bins)
 		}
 	}
 	return list[:kept]
 }
 
 // unpack lists a feature's bins that hold rows, with the one for absent entries in its place.
-func (w *sparseWork) unpack(cells []cell, firstSlot int32, absent int, absentSum grow.Sum, missing int) {
-	w.sums, w.bins = w.sums[:0], w.bins[:0]
-	pending := absent != missing
+func (w *sparseWork) unpack(cells []cell, f sparseFeature, absent grow.Sum) {
+	sums, codes, pending := w.sums[:0], w.bins[:0], f.absent != f.missing
 	for _, c := range cells {
-		code := c.slot - firstSlot
-		if pending && int(code) > absent {
-			w.sums, w.bins, pending = append(w.sums, absentSum), append(w.bins, int32(absent)), false
+		code := c.slot - f.firstSlot
+		if pending && code > f.absent {
+			sums, codes, pending = append(sums, absent), append(codes, f.absent), false
 		}
-		if int(code) != missing {
-			w.sums, w.bins = append(w.sums, c.sum), append(w.bins, code)
+		if code != f.missing {
+			sums, codes = append(sums, c.sum), append(codes, code)
 		}
 	}
 	if pending {
-		w.sums, w.bins = append(w.sums, absentSum), append(w.bins, int32(absent))
+		sums, codes = append(sums, absent), append(codes, f.absent)
 	}
+	w.sums, w.bins = sums, codes
 }
