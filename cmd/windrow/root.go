@@ -16,9 +16,9 @@ func newRootCommand() *cobra.Command {
 	root := newGroup("windrow", "Windrow scores Kafka topics and files with XGBoost and LightGBM models.",
 		newDemoCommand(), newScoreCommand(), newInitCommand(), newLintCommand(), newPlanCommand(), newRunCommand(),
 		newRecipeCommand(),
-		newTransformCommand(),
+		newTrainCommand(), newTransformCommand(),
 		newBrokerCommand(),
-		newGroup("model", "Look at a model file, or make another of it", newInspectCommand(), newBundleCommand()),
+		newGroup("model", "Look at a model file, or make another of it", newInspectCommand(), newBundleCommand(), newExportCommand()),
 		newGroup("gpu", "Try a GPU out", newGPUCheckCommand()),
 		newVersionCommand())
 	root.Example = `  windrow demo

@@ -24,6 +24,8 @@ const kindName = "table"
 type Request struct {
 	// Needed lists the columns that the input must have. The table has them under these very names.
 	Needed []string
+	// Wanted lists columns that a model will read, with the types that suit it.
+	Wanted []arrow.Field
 	// Only leaves out every other column.
 	Only bool
 	// Output is a file that the command will write, so that planning can refuse one that it also reads.
@@ -70,7 +72,7 @@ func (c *Collector) prepare(context.Context, *pipeline.Config) (pipeline.Prepara
 		for _, name := range c.Needed {
 			wants = append(wants, arrow.Field{Name: name, Type: arrow.Null, Nullable: true})
 		}
-		return wants
+		return append(wants, c.Wanted...)
 	}}, nil
 }
 

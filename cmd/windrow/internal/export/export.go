@@ -1,0 +1,65 @@
+// Package export writes a model or a bundle for another library, and says what that library cannot take along.
+package export
+
+import (
+	"fmt"
+
+	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/format"
+	"github.com/windrowml/windrow/model"
+	"github.com/windrowml/windrow/transform"
+)
+
+// XGBoost returns a JSON model, and warnings of what its user must do to get the same scores.
+func XGBoost(m *model.Model) (document []byte, warnings []string, err error) {
+	bundle, _ := m.Bundle()
+	spec := m.Ensemble().Spec()
+	if t := bundle.Transform; t != nil {
+		if group, found := computedGroup(t); found {
+			warnings = append(warnings, fmt.Sprintf("XGBoost must be given the bundle's features, not raw columns: %.40q is made by %s; "+
+				"windrow transform --model, or a transform node, computes them", group.Name, group.Kind))
+		}
+		if bundle.Zeros != model.ZerosMissing {
+			sendMissingWithZero(&spec, t)
+		}
+	}
+	if bundle.Zeros == model.ZerosMissing {
+		warnings = append(warnings, "the model takes 0 for a missing value: give XGBoost a sparse matrix, or missing=0")
+	}
+	if spec.Inputs == boost.Float64 && len(spec.Trees) > 0 {
+		warnings = append(warnings, "XGBoost rounds values to float32, so one within that rounding of a threshold may score differently")
+	}
+	e, err := boost.New(spec)
+	if err != nil {
+		return nil, nil, err
+	}
+	document, err = format.ExportXGBoost(e)
+	return document, warnings, err
+}
+
+// computedGroup finds features that are more than a column's numbers or category names.
+func computedGroup(t *transform.Transform) (transform.Group, bool) {
+	for _, group := range t.Groups() {
+		if group.Kind != "number" && group.Kind != "ordinal" {
+			return group, true
+		}
+	}
+	return transform.Group{}, false
+}
+
+// sendMissingWithZero makes a SciPy sparse matrix, whose absent entries XGBoost takes for missing, score as a dense one does.
+func sendMissingWithZero(spec *boost.Spec, t *transform.Transform) {
+	sparse := make([]bool, t.Width())
+	for _, group := range t.Groups() {
+		for i := range group.Width {
+			sparse[group.First+i] = group.Sparse
+		}
+	}
+	for _, tree := range spec.Trees {
+		for i := range tree.Nodes {
+			if n := &tree.Nodes[i]; len(n.Values) == 0 && !n.Categorical && sparse[n.Feature] {
+				n.MissingLeft = 0 <= n.Threshold
+			}
+		}
+	}
+}

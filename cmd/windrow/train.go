@@ -1,0 +1,244 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/spf13/cobra"
+
+	"github.com/windrowml/windrow/cmd/windrow/internal/oneshot"
+	"github.com/windrowml/windrow/cmd/windrow/internal/table"
+	"github.com/windrowml/windrow/cmd/windrow/internal/training"
+	"github.com/windrowml/windrow/internal/modelfile"
+	"github.com/windrowml/windrow/internal/safefile"
+	"github.com/windrowml/windrow/model"
+)
+
+// trainFlags holds the flags of windrow train, and then what they name.
+type trainFlags struct {
+	training.Request
+	input             oneshot.Input
+	from              modelfile.Settings
+	set, try          []string
+	out, task, recipe string
+	asJSON            bool
+	lineage           model.Lineage
+}
+
+func newTrainCommand() *cobra.Command {
+	var f trainFlags
+	cmd := &cobra.Command{
+		Use:   "train INPUT --label COLUMN --out FILE [flags]",
+		Short: "Train a model on a table of raw rows, and cross-validate it",
+		Long: `Choose featurizers for the columns of INPUT, measure the model by cross-validation,
+train it on all rows, and write a bundle that scores raw rows. Settings have XGBoost's
+names and defaults; a misspelt one gets a suggestion.`,
+		Example: `  windrow train payments.csv --label fraud --out fraud.windrow
+  windrow train payments.csv --label fraud --out fraud.windrow --time at --gap 30d
+  windrow train sales.parquet --label units --out units.windrow --set objective=poisson --try max_depth=4,6,8
+  windrow train sms.jsonl --label spam --out spam.windrow --set booster=gblinear --folds 0`,
+		RunE: action(func(cmd *cobra.Command, _ []string) error { return f.train(cmd) }),
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.Label, "label", "", "the `COLUMN` to predict")
+	flags.StringVarP(&f.out, "out", "o", "", "write the bundle to `FILE`, by custom NAME"+model.Extension)
+	flags.StringVar(&f.task, "task", "", "the `TASK`: binary, multiclass or regression (default: as the label suggests)")
+	flags.StringArrayVar(&f.set, "set", nil, "a setting as `KEY=VALUE`, such as max_depth=4; may be repeated")
+	flags.BoolVar(&f.asJSON, "json", false, "print the report as one JSON object")
+	flags.StringSliceVar(&f.Ignore, "ignore", nil, "`COLUMNS` that must not become features")
+	flags.StringVar(&f.Weight, "weight", "", "the `COLUMN` of row weights")
+	flags.StringSliceVar(&f.ClassNames, "class-names", nil, "`LABELS` for the bundle to emit, one for each class in ascending order")
+	flags.StringVar(&f.recipe, "recipe", "", "featurize by the recipe in `FILE`, in place of the automatic one")
+	flags.StringVar(&f.from.Path, "from", "", "continue the model or bundle in `FILE`, with its features")
+
+	flags.IntVar(&f.Folds, "folds", 5, "cross-validate on `K` folds; 0 fits once, with no validation")
+	flags.StringVar(&f.Split, "split", "", "`SCHEME` of the folds: shuffled, stratified, grouped or forward (default: stratified for classes)")
+	flags.StringSliceVar(&f.Group, "group", nil, "keep rows with the same values in `COLUMNS` in one fold")
+	flags.StringVar(&f.Time, "time", "", "validate forward in the time of `COLUMN`; --split forward alone goes by the rows' order")
+	flags.StringVar(&f.Gap, "gap", "", "leave a label's `DELAY` between training and validation: rows, or with --time a duration such as 30d")
+	flags.StringVar(&f.Metric, "metric", "", "the `METRIC` to choose by, such as auc or recall_at_fpr@0.01")
+	flags.StringArrayVar(&f.try, "try", nil, "compare `KEY=A,B,...` on the same folds, and train the best; repeat it for a grid")
+	flags.DurationVar(&f.Budget, "budget", 0, "stop trying further settings after `DURATION`")
+	flags.StringVar(&f.FoldDir, "fold-dir", "", "keep each fold's bundle in `DIR`")
+	takeInput(cmd, &f.input)
+	cobra.CheckErr(cmd.MarkFlagRequired("label"))
+	cobra.CheckErr(cmd.MarkFlagRequired("out"))
+	cmd.MarkFlagsMutuallyExclusive("recipe", "from", "ignore")
+	cmd.MarkFlagsMutuallyExclusive("from", "class-names")
+	return cmd
+}
+
+func (f *trainFlags) train(cmd *cobra.Command) error {
+	task, err := f.settle(cmd)
+	if err != nil {
+		return refusal{err}
+	}
+	r, err := newOneshotRunner(cmd)
+	if err != nil {
+		return err
+	}
+	request := table.Request{Needed: f.Columns(), Only: f.Recipe != nil, Output: f.out}
+	if f.From != nil {
+		request.Wanted = f.From.Inputs()
+	}
+	rows, err := r.readTable(f.input, request)
+	if err != nil {
+		return err
+	}
+	label, err := r.readLabel(rows, f.Label, task)
+	if err != nil {
+		return err
+	}
+	plan, err := training.NewPlan(f.Request, rows, label)
+	if err != nil {
+		return oneshot.Explain(err)
+	}
+	return untilSignal(cmd.Context(), f.out, func(ctx context.Context) error { return f.run(ctx, r, plan, rows) })
+}
+
+// settle checks the flags and loads the files that they name, so that a slip costs no training.
+func (f *trainFlags) settle(cmd *cobra.Command) (task table.Task, err error) {
+	given := cmd.Flags().Changed
+	switch {
+	case f.Label == "":
+		return "", errors.New("--label needs the name of a column")
+	case f.Weight == f.Label || f.Time == f.Label || slices.Contains(f.Group, f.Label):
+		return "", fmt.Errorf("the label %q cannot also be the weight, the time or the group", f.Label)
+	case f.Folds == 0 && slices.ContainsFunc([]string{"try", "metric", "budget", "fold-dir"}, given):
+		return "", errors.New("--try, --metric, --budget and --fold-dir need folds")
+	case f.Budget < 0:
+		return "", errors.New("--budget cannot be negative")
+	case safefile.Resolve(f.out) == safefile.Resolve(f.recipe):
+		return "", fmt.Errorf("would overwrite %s, which is the recipe", f.out)
+	}
+	if err := cmp.Or(checkWritable(f.out), f.Check()); err != nil {
+		return "", err
+	}
+	if f.Trials, err = training.ParseTrials(f.set, f.try); err != nil {
+		return "", err
+	}
+	f.DateOrder, f.TimeZone = f.input.DateOrder, f.input.TimeZone
+	f.lineage = model.Lineage{Version: version(), Command: cmd.CommandPath()}
+	if err := f.loadFiles(cmd.Context()); err != nil {
+		return "", err
+	}
+	task, err = table.ParseTask(f.task)
+	return cmp.Or(task, training.ImpliedTask(f.Trials[0], f.From)), err
+}
+
+func (f *trainFlags) loadFiles(ctx context.Context) (err error) {
+	if f.recipe != "" {
+		if f.Recipe, err = loadRecipe(f.recipe, f.Label); err != nil {
+			return err
+		}
+		if f.Recipe, err = f.Recipe.WithDates(f.DateOrder, f.TimeZone); err != nil {
+			return inRecipe(f.recipe, err)
+		}
+	}
+	if f.from.Path == "" {
+		return nil
+	}
+	file, err := modelfile.Load(ctx, f.from)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(file.Inputs(), func(input arrow.Field) bool { return input.Name == f.Label }) {
+		return fmt.Errorf("%s reads the label %q as a feature", f.from.Path, f.Label)
+	}
+	f.From, f.lineage.Parent = file.Model, file.Version
+	return nil
+}
+
+func (f *trainFlags) run(ctx context.Context, r *runner, plan *training.Plan, rows arrow.Record) error {
+	meter := &training.Meter{Log: r.log}
+	if r.stderr.Live() && r.level <= slog.LevelInfo {
+		meter.Screen = r.stderr
+	}
+	outcome, err := plan.Run(ctx, meter, r.log)
+	if err != nil {
+		return oneshot.Explain(err)
+	}
+	for _, warning := range outcome.Warnings {
+		r.log.Warn(warning)
+	}
+	if parts, _ := outcome.Model.Bundle(); parts.Transform != nil {
+		if err := r.warnOfUnparsable(parts.Transform, rows); err != nil {
+			return err
+		}
+	}
+	f.lineage.Sources = []model.Source{{Role: "data", Name: filepath.Base(f.input.Path), Rows: rows.NumRows(), SHA256: digestOf(f.input.Path)}}
+	bundle, err := outcome.Bundle(f.lineage)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return err
+	}
+	if err := bundle.Save(f.out); err != nil {
+		return err
+	}
+	if f.asJSON {
+		return outcome.Report(f.out).WriteJSON(r.cmd.OutOrStdout())
+	}
+	return outcome.Report(f.out).WriteText(r.cmd.OutOrStdout())
+}
+
+// untilSignal cancels work at the first signal. The work writes out only at its end.
+func untilSignal(ctx context.Context, out string, work func(context.Context) error) error {
+	err := interruptible(ctx, func(ctx context.Context, stop <-chan struct{}) error {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		go func() {
+			select {
+			case <-stop:
+				cancel()
+			case <-ctx.Done():
+			}
+		}()
+		return work(ctx)
+	})
+	if errors.Is(err, context.Canceled) {
+		return fmt.Errorf("interrupted; %s is as it was", out)
+	}
+	return err
+}
+
+// checkWritable finds the usual reasons why a file could not be written at the end of a long run.
+func checkWritable(path string) error {
+	if path == "" || path == "-" {
+		return errors.New("--out must name a file")
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return fmt.Errorf("--out is %s, which is a directory", path)
+	}
+	probe, err := os.CreateTemp(filepath.Dir(safefile.Resolve(path)), ".windrow-*")
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// digestOf returns the SHA-256 of a regular file, and nothing for a stream, which cannot be read again.
+func digestOf(path string) string {
+	if info, err := os.Stat(path); path == "-" || err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	digest := sha256.New()
+	if _, err := io.Copy(digest, file); err != nil {
+		return ""
+	}
+	return hex.EncodeToString(digest.Sum(nil))
+}
