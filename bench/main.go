@@ -23,7 +23,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [memory] [latency] [text] [train] [acceleration]
+const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [memory] [latency] [expression] [text] [train] [acceleration]
 
 Runs the named sections, or all. The exit code is 1 if a check fails or, without --quick, a target is missed.
 `
@@ -37,6 +37,7 @@ type section struct {
 }
 
 var sections = []section{{"kernel", measureKernel}, {"cpu", measureCPU}, {"memory", measureMemory}, {"latency", measureLatency},
+	{"expression", measureExpression},
 	{"text", measureText},
 	{"train", measureTraining}, {"acceleration", measureAcceleration}}
 
