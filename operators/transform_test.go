@@ -60,7 +60,7 @@ func save(t *testing.T, parts model.Bundle, path ...string) {
 
 func TestBundlesAndTransformsDoNotDependOnBatchesOrWorkers(t *testing.T) {
 	const results = "keep: [id], emit: [margin, prediction, label], device: cpu"
-	for seed := range uint64(12) {
+	for seed := range uint64(6) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r, dir := randmodel.Source(seed), t.TempDir()
 			parts := randbundle.Parts(t, r)

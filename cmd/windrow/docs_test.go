@@ -65,10 +65,12 @@ func TestEveryCommandHasAnExampleAndIsInTheManual(t *testing.T) {
 
 func TestEveryExampleJobIsRun(t *testing.T) {
 	script := readText(t, filepath.Join("testdata", "script", "examples.txtar"))
+	onPublicData := readText(t, testenv.Root(t, "internal", "endtoend", "examples_test.go"))
 	jobs, err := filepath.Glob(testenv.Root(t, "examples", "*.yaml"))
 	require.NoError(t, err)
 	require.NotEmpty(t, jobs)
 	for _, job := range jobs {
-		assert.Contains(t, script, "exec windrow run examples/"+filepath.Base(job))
+		name := filepath.Base(job)
+		assert.True(t, strings.Contains(script, "exec windrow run examples/"+name) || strings.Contains(onPublicData, `job: "`+name), name)
 	}
 }

@@ -36,7 +36,7 @@ func TestTopicToTopic(t *testing.T) {
 		t.Run(j.Topic, func(t *testing.T) {
 			rows := h.readLines(t, j.Data+".rows.jsonl")
 			if j.Format == "csv" {
-				rows = csvRows(t, j.Data)
+				rows = csvLines(t, j.Data)[1:]
 			}
 			require.NoError(t, h.producer(t, j.Topic, strings.NewReader(strings.Join(keyed(rows), ""))).Run())
 			require.NoError(t, h.run(t, j, true).Run())
@@ -48,8 +48,8 @@ func TestTopicToTopic(t *testing.T) {
 	})
 }
 
-// csvRows returns the lines of a data set as they are, without the header.
-func csvRows(t *testing.T, name string) []string {
+// csvLines returns the lines of a data set as they are.
+func csvLines(t *testing.T, name string) []string {
 	file, err := os.Open(testenv.Shared(t, "data", name+".csv.gz"))
 	require.NoError(t, err)
 	defer file.Close()
@@ -57,7 +57,7 @@ func csvRows(t *testing.T, name string) []string {
 	require.NoError(t, err)
 	text, err := io.ReadAll(unzipped)
 	require.NoError(t, err)
-	return lines(text)[1:]
+	return lines(text)
 }
 
 // testKills kills the job again and again while rows keep coming. $WINDROW_SEED picks other moments.

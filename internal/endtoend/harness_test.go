@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log"
 	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"text/template"
 
@@ -26,23 +28,46 @@ type harness struct {
 	dir, windrow, kcat, brokers string
 }
 
+// binary is built once for all tests.
+var binary struct {
+	path  string
+	build func() error
+}
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "windrow")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	binary.path = filepath.Join(dir, "windrow.exe")
+	binary.build = sync.OnceValue(func() error {
+		return runQuietly(exec.Command("go", "build", "-o", binary.path, filepath.Join("..", "..", "cmd", "windrow")))
+	})
+	m.Run()
+}
+
+func runQuietly(cmd *exec.Cmd) error {
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd, err, out)
+	}
+	return nil
+}
+
+// newHarness has XGBoost and LightGBM train on the data sets, if any.
 func newHarness(t *testing.T, dataSets ...string) *harness {
-	h := &harness{dir: t.TempDir(), kcat: testenv.Program(t, "kcat")}
-	h.windrow = filepath.Join(h.dir, "windrow.exe")
-	train := exec.Command(testenv.Python(t, "xgboost", "lightgbm", "pandas"), filepath.Join("testdata", "train_and_predict.py"), h.dir)
-	for _, name := range dataSets {
-		train.Args = append(train.Args, testenv.Shared(t, "data", name+".csv.gz"))
-	}
-	build := exec.Command(testenv.Program(t, "go"), "build", "-o", h.windrow, testenv.Root(t, "cmd", "windrow"))
+	h := &harness{dir: t.TempDir(), windrow: binary.path, kcat: testenv.Program(t, "kcat")}
+	testenv.Program(t, "go")
+	testenv.Shared(t, "data")
 	var group errgroup.Group
-	for _, cmd := range []*exec.Cmd{train, build} {
-		group.Go(func() error {
-			if out, err := cmd.CombinedOutput(); err != nil {
-				return fmt.Errorf("%s: %w\n%s", cmd, err, out)
-			}
-			return nil
-		})
+	if len(dataSets) > 0 {
+		train := exec.Command(testenv.Python(t, "xgboost", "lightgbm", "pandas"), filepath.Join("testdata", "train_and_predict.py"), h.dir)
+		for _, name := range dataSets {
+			train.Args = append(train.Args, testenv.Shared(t, "data", name+".csv.gz"))
+		}
+		group.Go(func() error { return runQuietly(train) })
 	}
+	group.Go(binary.build)
 	require.NoError(t, group.Wait())
 
 	broker := command(t, h.windrow, "broker", "--listen", "127.0.0.1:0")
