@@ -52,6 +52,7 @@ func (c *compiler) function(name string, syntax []ast.Node) *node {
 	case name == "truncate":
 		return c.truncate(args)
 	case name == "fromUnix":
+		c.checkUnit(args, epochUnits)
 		return c.call(".In", c.call(name, args...), constantOf(c.Zone))
 	case (name == "min" || name == "max") && count > 0 && (count > 1 || args[0].kind != listKind):
 		return c.extreme(name, args)
@@ -75,9 +76,14 @@ func (c *compiler) function(name string, syntax []ast.Node) *node {
 	return c.call(name, args...)
 }
 
+func functionNames() []string {
+	names := slices.Concat(slices.Collect(maps.Keys(functions)), specialFunctions, predicateFunctions)
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), isOperator)
+}
+
 func (c *compiler) failUnknown(name string) {
-	names := slices.Concat(slices.Sorted(maps.Keys(functions)), specialFunctions, predicateFunctions)
-	names = slices.DeleteFunc(names, func(known string) bool { return isOperator(known) || (known[0] == '.') != (name[0] == '.') })
+	names := slices.DeleteFunc(functionNames(), func(known string) bool { return (known[0] == '.') != (name[0] == '.') })
 	if method, ok := strings.CutPrefix(name, "."); ok {
 		if functions[method] != nil {
 			c.fail("no method %s; write %s(x) or x | %s()", method, method, method)

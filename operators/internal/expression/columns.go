@@ -86,6 +86,8 @@ func (c *compiler) hintForColumn(name string, first *ast.IdentifierNode) string 
 		return fmt.Sprintf("; did you mean %s?", reference(closest))
 	case ok || len(names) == 0:
 		return suggest.Hint(name, names)
+	case name == c.source: // YAML takes one pair of quotes for itself
+		return fmt.Sprintf("; for the text, write '%q'", name)
 	case len(names) > maxListed:
 		return fmt.Sprintf("; the columns are %s and %d more", strings.Join(names[:maxListed], ", "), len(names)-maxListed)
 	}

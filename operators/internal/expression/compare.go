@@ -74,6 +74,13 @@ func (c *compiler) compare(operator string, a, b *node) *node {
 	} else if b.form == float32Form {
 		a = asFloat32(a)
 	}
+	if operator == "==" || operator == "!=" {
+		if same := cmp.Or(c.columnIsOneOf(a, b), c.columnIsOneOf(b, a)); same != nil && operator == "!=" {
+			return c.not(same)
+		} else if same != nil {
+			return same
+		}
+	}
 	return c.call(operator, a, b)
 }
 
@@ -82,9 +89,7 @@ func (c *compiler) in(value *node, collection ast.Node) *node {
 		return c.inRange(value, c.compile(bounds.Left), c.compile(bounds.Right))
 	}
 	if literal, ok := collection.(*ast.ArrayNode); ok {
-		if found := c.inConstants(value, c.compileAll(literal.Nodes)); found != nil {
-			return found
-		}
+		return c.isOneOf(value, c.compileAll(literal.Nodes))
 	}
 	list := c.compile(collection)
 	if list.kind != listKind {
@@ -120,38 +125,47 @@ func (c *compiler) inRange(value, low, high *node) *node {
 	return inside
 }
 
-// inConstants returns nil unless the items can be put in a set.
-func (c *compiler) inConstants(value *node, items []*node) *node {
-	if slices.ContainsFunc(items, varies) {
-		return nil
+// isOneOf compares with each item as == would, and passes over those that are null.
+func (c *compiler) isOneOf(value *node, items []*node) *node {
+	if slices.ContainsFunc(items, func(n *node) bool { return n.kind == nullKind && !varies(n) }) {
+		c.fail("in never finds nil; write x == nil || x in [...]")
 	}
-	for i, item := range items {
-		if item.constant.isNull(0) {
-			c.fail("in never finds nil; write x == nil || x in [...]")
-		}
-		if value.form == float32Form {
-			items[i] = asFloat32(item)
-		}
+	if found := c.columnIsOneOf(value, items...); found != nil {
+		return found
 	}
-	all, t := c.unify(append([]*node{value}, items...), "a value and the list that it is sought in")
-	var o overload
-	switch t.kind {
-	case intKind:
-		o = memberOf[int64](all[1:])
-	case uintKind:
-		o = memberOf[uint64](all[1:])
-	case floatKind:
-		o = memberOf[float64](all[1:])
-	case textKind:
-		o = memberOf[string](all[1:])
-	default:
-		return nil
+	if found := c.inSet(value, items); found != nil {
+		return found
 	}
-	return c.apply(o.result, o.kernel, all[0])
+	either, found := binaryLoop(func(_ *step, out, a, b []bool) { or(out, a, b) }), constantOf(false)
+	for _, item := range items {
+		found = c.apply(either.result, either.kernel, found, c.isTrue(c.compare("==", value, item)))
+	}
+	return c.nullWhere(found, value)
 }
 
+// inSet returns nil unless the items are constants that can take the value's type unchanged.
+func (c *compiler) inSet(value *node, items []*node) *node {
+	var members []*node
+	for _, item := range items {
+		suits := item.kind == value.kind || item.kind == intKind && (value.kind == floatKind || isUint(value) && !mayBeNegative(item))
+		if varies(item) || item.constant.isNull(0) || !suits {
+			return nil
+		}
+		members = append(members, c.convertTo(item, value.valueType))
+	}
+	newTest := map[kind]func([]*node) overload{
+		intKind: memberOf[int64], uintKind: memberOf[uint64], floatKind: memberOf[float64], textKind: memberOf[string],
+	}[value.kind]
+	if newTest == nil {
+		return nil
+	}
+	return c.apply(typeOf[bool](), newTest(members).kernel, value)
+}
+
+// fewEnoughToScan is how many constants are compared faster one by one than looked up in a map.
+const fewEnoughToScan = 8
+
 func memberOf[T comparable](constants []*node) overload {
-	const fewEnoughToScan = 8
 	var members []T
 	set := make(map[T]bool, len(constants))
 	for _, n := range constants {

@@ -18,6 +18,7 @@ type compiler struct {
 	loaded      map[string]*node
 	variables   []variable
 	foldedBytes int
+	longestList int // among constants
 
 	at        ast.Node // for errors
 	depth     int
@@ -134,8 +135,12 @@ func (c *compiler) binary(n *ast.BinaryNode) *node {
 		return c.compare(n.Operator, c.compile(n.Left), c.compile(n.Right))
 	}
 	left, right := c.compile(n.Left), c.compile(n.Right)
+	divides := n.Operator == "/" || n.Operator == "%"
+	if divisor, ok := knownNumber(right); divides && ok && divisor == 0 {
+		c.fail("this divides by zero")
+	}
 	result := c.call(n.Operator, left, right)
-	if (n.Operator == "/" || n.Operator == "%") && right.origin != "" && varies(result) {
+	if divides && right.origin != "" {
 		result.origin = right.origin
 	}
 	return result

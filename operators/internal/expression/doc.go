@@ -14,7 +14,7 @@
 //
 // An evaluator has a step for each node, which owns the vector that it writes. A batch goes through the steps in blocks
 // that fit the processor's cache. Numbers and text are read where they lie in the record, and once the vectors have
-// grown, only the result is allocated.
+// grown, only the result is allocated, in the memory of the last one if that has been released.
 //
 // Both sides of a condition are computed and then merged. So that the side a row did not take has no effect, each node
 // knows its branch: cheap steps consult it only when a value fails, and costly ones skip the rows outside it. A value

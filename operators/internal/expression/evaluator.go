@@ -6,8 +6,12 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 )
 
-// blockRows keeps the vectors of a usual expression in the first or second level of cache.
-const blockRows = 1024
+const (
+	// maxBlockRows keeps the vectors of a usual expression in the first or second level of cache.
+	maxBlockRows = 1024
+	// maxBlockItems makes blocks shorter where a predicate may go through a long constant list for each row.
+	maxBlockItems = 64 << 10
+)
 
 // Evaluator runs a program for one goroutine. It holds none of an allocator's memory, so there is nothing to release.
 type Evaluator struct {
@@ -126,7 +130,7 @@ func (e *Evaluator) start(columns []arrow.Array, rows int) {
 
 func (e *Evaluator) nextBlock() bool {
 	b := &e.block
-	b.from, b.to, b.serial = b.to, min(b.to+blockRows, b.rows), b.serial+1
+	b.from, b.to, b.serial = b.to, min(b.to+e.program.blockRows, b.rows), b.serial+1
 	return b.from < b.to
 }
 

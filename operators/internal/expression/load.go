@@ -165,13 +165,25 @@ func timestampLoader(t *arrow.TimestampType, zone *time.Location) (valueType, lo
 	if t.Unit == arrow.Nanosecond {
 		result.form = nanosForm
 	}
-	return result, loadEach(func(a arrow.Array, i int) time.Time {
+	isWallClock := t.TimeZone == "" && zone != time.UTC
+	loadMicros := func(v *vector, a arrow.Array, from int) bool {
+		ticks, plain := a.(*array.Timestamp)
+		if !plain || isWallClock || t.Unit != arrow.Microsecond {
+			return false
+		}
+		out := storeOf[time.Time](v).write(v.length)
+		for i, tick := range ticks.TimestampValues()[from:][:len(out)] {
+			out[i] = time.UnixMicro(int64(tick)).In(zone)
+		}
+		return true
+	}
+	return result, quickly(loadMicros, loadEach(func(a arrow.Array, i int) time.Time {
 		instant := a.(*array.Timestamp).Value(i).ToTime(t.Unit)
-		if t.TimeZone == "" && zone != time.UTC {
+		if isWallClock {
 			return sameClockIn(instant, zone)
 		}
 		return instant.In(zone)
-	})
+	}))
 }
 
 func dateLoader[T interface{ ToTime() time.Time }](zone *time.Location) (valueType, loader) {

@@ -104,6 +104,9 @@ func (c *compiler) fold(n *node) *node {
 	} else if why >= 0 {
 		c.fail("this always fails: a value is %s", causeNames[why])
 	}
+	if n.kind == listKind {
+		c.longestList = max(c.longestList, s.out.items.length)
+	}
 	if !s.out.isNull(0) {
 		s.out.nulls = nil
 	}
@@ -140,4 +143,24 @@ func (c *compiler) where(condition *node, when bool) *branch {
 func (c *compiler) within(b *branch, build func() *node) *node {
 	defer c.enter(c.scope, b)()
 	return build()
+}
+
+// neededFor leaves out the nodes on which the result does not depend, such as a column that is only read where it lies.
+func neededFor(result *node, nodes []*node) []*node {
+	needed := map[*node]bool{result: true}
+	for _, n := range slices.Backward(nodes) {
+		if !needed[n] {
+			continue
+		}
+		for _, input := range n.inputs {
+			needed[input] = true
+		}
+		for b := n.branch; b != nil; b = b.parent {
+			needed[b.condition] = true
+		}
+		if n.scope != nil {
+			needed[n.scope.lists] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool { return !needed[n] })
 }

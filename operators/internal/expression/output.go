@@ -18,6 +18,7 @@ type output struct {
 	valueType
 	dataType arrow.DataType
 	items    *output
+	recycler *recycler
 
 	mem    memory.Allocator
 	length int
@@ -28,7 +29,7 @@ type output struct {
 }
 
 func newOutput(t valueType) *output {
-	o := &output{valueType: t, dataType: t.arrowType()}
+	o := &output{valueType: t, dataType: t.arrowType(), recycler: newRecycler()}
 	if t.item != nil {
 		o.items = newOutput(*t.item)
 	}
@@ -42,7 +43,7 @@ func (o *output) hasOffsets() bool {
 // start expects that many rows, though more may come.
 func (o *output) start(mem memory.Allocator, rows int) {
 	o.mem, o.length, o.flags, o.nulls, o.text = mem, 0, o.flags[:0], o.nulls[:0], o.text[:0]
-	o.fixed = memory.NewResizableBuffer(mem)
+	o.fixed = memory.NewResizableBuffer(o.recycler.insteadOf(mem))
 	if o.hasOffsets() {
 		o.fixed.Reserve((rows + 1) * arrow.Int32SizeBytes)
 		extend[int32](o, 1)[0] = 0

@@ -24,11 +24,12 @@ type Options struct {
 
 // Program is a checked expression. It never changes, so workers share it.
 type Program struct {
-	nodes    []*node
-	result   *node
-	columns  []int
-	copies   *arrow.Field // if the expression is no more than this column
-	counters map[string]*[causeCount]func(int)
+	nodes     []*node
+	result    *node
+	blockRows int
+	columns   []int
+	copies    *arrow.Field // if the expression is no more than this column
+	counters  map[string]*[causeCount]func(int)
 }
 
 // Compile checks an expression whose values are to be a column. Its errors name the place in the source.
@@ -69,8 +70,12 @@ func compile(source string, schema *arrow.Schema, options Options, finish func(*
 	p = &Program{result: c.compile(root)}
 	finish(c, root, p)
 	p.result = c.inScope(p.result)
-	p.nodes, p.counters = c.nodes, map[string]*[causeCount]func(int){}
+	p.nodes, p.counters = neededFor(p.result, c.nodes), map[string]*[causeCount]func(int){}
+	p.blockRows = maxBlockRows
 	for _, n := range c.nodes {
+		if n.scope != nil {
+			p.blockRows = min(maxBlockRows, 1+maxBlockItems/max(1, c.longestList))
+		}
 		if n.path != nil && !slices.Contains(p.columns, n.path[0]) {
 			p.columns = append(p.columns, n.path[0])
 		}

@@ -76,7 +76,11 @@ func explain(source string, failure *file.Error) error {
 	token := unexpectedToken.FindStringSubmatch(message)
 	switch {
 	case message == "unexpected token EOF":
-		return &placedError{source, len([]rune(strings.TrimRight(source, " \n"))), "the expression ends too soon"}
+		message = "the expression ends too soon"
+		if strings.Count(source, "(") > strings.Count(source, ")") && strings.Contains(source, ",") {
+			message += "; if it goes on with #, put it in quotes, or YAML takes the rest for a comment"
+		}
+		return &placedError{source, len([]rune(strings.TrimRight(source, " \n"))), message}
 	case token != nil:
 		message = `unexpected "` + token[1] + `"`
 		if hint, ok := habits[strings.ToLower(token[1])]; ok {
@@ -84,8 +88,10 @@ func explain(source string, failure *file.Error) error {
 		} else if strings.HasPrefix(failure.Message, "unexpected token Identifier") {
 			message += `; a column with a space in its name is written $env["the name"]`
 		}
-	case strings.HasPrefix(message, "invalid integer literal"):
-		message = "not a whole number that fits 63 bits"
+	case strings.HasPrefix(message, "invalid integer literal"): // placed at the token after it
+		before := strings.TrimSpace(string([]rune(source)[:min(failure.To, len([]rune(source)))]))
+		before = strings.TrimRight(before[:strings.LastIndexAny(before, "0123456789")+1], "0123456789_")
+		return &placedError{source, len([]rune(before)), "not a whole number that fits 63 bits"}
 	case strings.Contains(message, "maximum allowed nodes"):
 		message = "the expression has over 10,000 terms"
 	}

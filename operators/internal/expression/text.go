@@ -1,10 +1,8 @@
 package expression
 
 import (
-	"iter"
 	"math"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -36,7 +34,7 @@ func textFunctions() table {
 		"indexOf": {position(strings.Index)}, "lastIndexOf": {position(strings.LastIndex)},
 		"replace": {try3(func(s *step, text, old, with string) string { return replace(s, text, old, with, -1) }), try4(replace)},
 		"repeat":  {try2(repeat)},
-		"split":   splitting(strings.SplitSeq, strings.SplitN), "splitAfter": splitting(strings.SplitAfterSeq, strings.SplitAfterN),
+		"split":   splitting(false), "splitAfter": splitting(true),
 		"join": {reducing(func(s *step, parts items[string]) string { return join(s, parts, "") }), joinWith()},
 	}
 }
@@ -132,18 +130,35 @@ func repeat(s *step, text string, count int64) string {
 	return s.keep(out)
 }
 
-func splitting(all func(text, separator string) iter.Seq[string], some func(text, separator string, most int) []string) []overload {
-	add := func(s *step, parts iter.Seq[string]) span {
-		items := storeOf[string](s.items)
-		start := len(items.data)
-		items.own = slices.AppendSeq(items.own, parts)
-		items.data, s.items.length = items.own, len(items.own)
-		return span{int32(start), int32(len(items.data))}
+// split does what strings.SplitN and strings.SplitAfterN do, without a slice for each row.
+func split(s *step, text, separator string, most int64, keepSeparator bool) span {
+	parts := storeOf[string](s.items)
+	start := len(parts.data)
+	for ; most != 0 && (text != "" || separator != ""); most = max(most-1, -1) {
+		end := strings.Index(text, separator)
+		if separator == "" {
+			_, end = utf8.DecodeRuneInString(text)
+		}
+		if end < 0 || most == 1 {
+			parts.push(text)
+			break
+		}
+		next := end + len(separator)
+		if keepSeparator {
+			end = next
+		}
+		parts.push(text[:end])
+		text = text[next:]
 	}
+	s.items.length = len(parts.data)
+	return span{int32(start), int32(len(parts.data))}
+}
+
+func splitting(keepSeparator bool) []overload {
 	overloads := []overload{
-		try2(func(s *step, text, separator string) span { return add(s, all(text, separator)) }),
+		try2(func(s *step, text, separator string) span { return split(s, text, separator, -1, keepSeparator) }),
 		try3(func(s *step, text, separator string, most int64) span {
-			return add(s, slices.Values(some(text, separator, int(min(max(most, -1), int64(len(text))+1)))))
+			return split(s, text, separator, max(most, -1), keepSeparator)
 		}),
 	}
 	for i, o := range overloads {

@@ -1,12 +1,12 @@
 package expression
 
 import (
-	"errors"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/windrowml/windrow/internal/scalar"
 	"github.com/windrowml/windrow/internal/suggest"
 )
 
@@ -122,16 +122,22 @@ func addDate(s *step, t time.Time, years, months, days int64) time.Time {
 }
 
 var (
+	epochUnits     = []string{"s", "ms", "us", "ns"}
 	ticksPerSecond = map[string]int64{"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
-	errUnit        = errors.New(`the unit must be "s", "ms", "us" or "ns"`)
+	calendarUnits  = []string{"year", "quarter", "month", "week", "day", "hour", "minute", "second"}
 )
+
+// checkUnit checks the second argument, if there is one.
+func (c *compiler) checkUnit(args []*node, units []string) {
+	if len(args) > 1 {
+		if unit, _ := known[string](args[1]); !slices.Contains(units, unit) {
+			c.fail("the unit must be one of %s, in quotes%s", strings.Join(units, ", "), suggest.Hint(unit, units))
+		}
+	}
+}
 
 func fromUnix(s *step, ticks int64, unit string) time.Time {
 	perSecond := ticksPerSecond[unit]
-	if perSecond == 0 {
-		s.reason = errUnit
-		return fail[time.Time](s, unparsable)
-	}
 	return plausible(s, time.Unix(ticks/perSecond, ticks%perSecond*(1e9/perSecond)))
 }
 
@@ -151,22 +157,11 @@ func sameClockIn(t time.Time, zone *time.Location) time.Time {
 	if zone == time.UTC {
 		return t
 	}
-	offsetAt := func(seconds int64) int { _, offset := time.Unix(seconds, 0).In(zone).Zone(); return offset }
-	offset := offsetAt(t.Unix() - secondsPerDay)
-	if after := offsetAt(t.Unix() - int64(offset)); offsetAt(t.Unix()-int64(after)) == after {
-		offset = after
-	}
-	return t.Add(-time.Duration(offset) * time.Second).In(zone)
+	return t.Add(-time.Duration(scalar.WallOffset(t.Unix(), zone)) * time.Second).In(zone)
 }
 
-var calendarUnits = []string{"year", "quarter", "month", "week", "day", "hour", "minute", "second"}
-
 func (c *compiler) truncate(args []*node) *node {
-	if len(args) > 1 {
-		if unit, _ := known[string](args[1]); !slices.Contains(calendarUnits, unit) {
-			c.fail("the unit must be one of %s, in quotes%s", strings.Join(calendarUnits, ", "), suggest.Hint(unit, calendarUnits))
-		}
-	}
+	c.checkUnit(args, calendarUnits)
 	inZone := try3(func(_ *step, t time.Time, unit string, zone *time.Location) time.Time {
 		return startOf(t.In(zone), unit)
 	})
