@@ -23,7 +23,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [memory] [latency] [expression] [text] [train] [acceleration]
+const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [memory] [latency] [expression] [features] [text] [train] [acceleration]
 
 Runs the named sections, or all. The exit code is 1 if a check fails or, without --quick, a target is missed.
 `
@@ -38,6 +38,7 @@ type section struct {
 
 var sections = []section{{"kernel", measureKernel}, {"cpu", measureCPU}, {"memory", measureMemory}, {"latency", measureLatency},
 	{"expression", measureExpression},
+	{"features", measureFeatures},
 	{"text", measureText},
 	{"train", measureTraining}, {"acceleration", measureAcceleration}}
 
