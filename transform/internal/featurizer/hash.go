@@ -5,7 +5,6 @@ import (
 	"strconv"
 
 	"github.com/windrowml/windrow/internal/cell"
-	"github.com/windrowml/windrow/internal/scalar"
 	"github.com/windrowml/windrow/transform/internal/step"
 	"github.com/windrowml/windrow/transform/internal/vocab"
 )
@@ -30,12 +29,9 @@ type hash struct {
 	ByValue bool `json:"by_value,omitempty"`
 }
 
-// holdsNumbers reports whether every value is a boolean, or a number that is not written as a code like 007 is.
 func holdsNumbers(in *step.Column) bool {
 	for row := range in.Rows() {
-		text := step.Bytes(in.Text(row))
-		_, isBool := scalar.ParseBoolWord(text)
-		if number, ok := scalar.ParseDecimal(text); len(text) > 0 && !isBool && (!ok || number.IsPadded() || text[0] == '+') {
+		if _, ok := plainName(in.Text(row)); !ok {
 			return false
 		}
 	}

@@ -96,6 +96,9 @@ func (c *Column) Follow(from *Column, out *Output, i int) {
 // Rows returns the size of the batch.
 func (c *Column) Rows() int { return c.rows }
 
+// Fill returns the name that an earlier step gave to missing categories, or "".
+func (c *Column) Fill() string { return c.fill }
+
 // Values returns the raw array, or the entries of its dictionary. See [Column.Index].
 func (c *Column) Values() arrow.Array { return c.values }
 
