@@ -1,6 +1,7 @@
 package boost_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -87,5 +88,18 @@ func TestDatasetCheck(t *testing.T) {
 		require.NoError(t, d.Check())
 		damage(&d)
 		require.ErrorContains(t, d.Check(), want)
+	}
+}
+
+func TestSubsetKeepsEachRowsValues(t *testing.T) {
+	for seed := range uint64(20) {
+		e := anyEnsemble(t, seed)
+		batch, _ := randmodel.SparseRows(randmodel.Source(seed), e, 4)
+		all, n := marginsOf(t, e, batch), e.NumOutputs()
+		d := boost.Dataset{Batch: batch, Labels: []float64{10, 11, 12, 13}}
+		subset := d.Subset([]int32{3, 1, 1})
+		require.Equal(t, []float64{13, 11, 11}, subset.Labels)
+		require.Nil(t, subset.Weights)
+		require.Equal(t, bitsOf(slices.Concat(all[3*n:], all[n:2*n], all[n:2*n])), bitsOf(marginsOf(t, e, subset.Batch)), "seed %d", seed)
 	}
 }

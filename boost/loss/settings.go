@@ -80,9 +80,21 @@ func (l Loss) Parameter() float64 {
 	return 0
 }
 
+// sameLoss maps LightGBM's objectives to the losses here that they equal. Its huber is another
+// function, and its models do not keep the alpha of quantile.
+var sameLoss = map[string]Kind{
+	"binary": Logistic, "multiclass": Softmax, "regression": Squared, "regression_l1": Absolute, "poisson": Poisson,
+}
+
 // Of returns the loss that a model was trained with.
 func Of(e *boost.Ensemble) (Loss, error) {
-	l, err := Parse(e.Info().Objective)
+	info := e.Info()
+	l, err := Parse(info.Objective)
+	if kind, found := sameLoss[info.Objective]; found {
+		l = Loss{Kind: kind}
+	} else if err != nil || info.Library == "lightgbm" {
+		return Loss{}, fmt.Errorf("the model was trained with the objective %.40q, which is not a loss here; set objective", info.Objective)
+	}
 	switch l.Kind {
 	case Huber:
 		l.Slope = e.Info().Parameter
@@ -91,7 +103,7 @@ func Of(e *boost.Ensemble) (Loss, error) {
 	case Softmax:
 		l.Classes = e.NumOutputs()
 	}
-	return l, cmp.Or(err, l.checkParameters())
+	return l, l.checkParameters()
 }
 
 func (l Loss) slope() float64 { return cmp.Or(l.Slope, defaultSlope) }

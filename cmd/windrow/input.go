@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"strconv"
 	"strings"
@@ -59,6 +60,18 @@ func takeInput(cmd *cobra.Command, in *oneshot.Input) {
 		}
 		return nil
 	}
+}
+
+// takeBeforeInput gives a command that has had [takeInput] another argument, which comes first.
+func takeBeforeInput(cmd *cobra.Command, what string) {
+	checkInput, noteInput := cmd.Args, cmd.PreRunE
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 || checkInput(cmd, args[1:]) != nil {
+			return fmt.Errorf("%s takes %s and an input file, but got %s", cmd.Name(), what, console.Counted(len(args), "argument"))
+		}
+		return nil
+	}
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error { return noteInput(cmd, args[1:]) }
 }
 
 // newOneshotRunner is for a job that is made from flags, and that may use kinds of its own.

@@ -20,7 +20,7 @@ import (
 )
 
 func newRecipeCommand() *cobra.Command {
-	return newGroup("recipe", "Choose and fit the featurizers for a table", newSuggestCommand(), newFitCommand())
+	return newGroup("recipe", "Choose, fit and apply the featurizers for a table", newSuggestCommand(), newFitCommand(), newApplyCommand())
 }
 
 // labelled is an input with an optional label column.
@@ -106,14 +106,7 @@ func newFitCommand() *cobra.Command {
 	cmd.Flags().StringVarP(&out, "out", "o", "", "write the fitted transform to `FILE`")
 	data.declare(cmd)
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))
-	checkInput, noteInput := cmd.Args, cmd.PreRunE
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 || checkInput(cmd, args[1:]) != nil {
-			return fmt.Errorf("fit takes a recipe and an input file, but got %s", console.Counted(len(args), "argument"))
-		}
-		return nil
-	}
-	cmd.PreRunE = func(cmd *cobra.Command, args []string) error { return noteInput(cmd, args[1:]) }
+	takeBeforeInput(cmd, "a recipe")
 	return cmd
 }
 

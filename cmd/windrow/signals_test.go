@@ -11,9 +11,12 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/windrowml/windrow/internal/testenv"
 )
 
 // process is a running windrow with a pipe on each of its streams.
@@ -116,4 +119,19 @@ func TestTheBrokerStopsCleanly(t *testing.T) {
 	require.NoError(t, p.Process.Signal(syscall.SIGTERM))
 	code, stderr = p.end(t)
 	assert.Equal(t, 0, code, stderr)
+}
+
+func TestASignalLeavesTheOldModelWhole(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	out, folds := filepath.Join(dir, "model.windrow"), filepath.Join(dir, "folds")
+	require.NoError(t, os.WriteFile(out, []byte("the old model"), 0o600))
+	p := start(t, "train", testenv.Root(t, "examples", "history.csv.gz"), "--label", "amount", "--out", out,
+		"--fold-dir", folds, "--set", "n_estimators=1000000", "--set", "learning_rate=0.0001")
+	require.Eventually(t, func() bool { _, err := os.Stat(folds); return err == nil }, time.Minute, 5*time.Millisecond)
+	require.NoError(t, p.Process.Signal(syscall.SIGINT))
+	code, stderr := p.end(t)
+	assert.Equal(t, 1, code)
+	assert.Contains(t, stderr, "interrupted; "+out+" is as it was")
+	assert.Equal(t, "the old model", readText(t, out))
 }

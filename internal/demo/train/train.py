@@ -11,6 +11,7 @@ import xgboost
 DEMO = Path(__file__).resolve().parent.parent
 EXAMPLES = DEMO.parent.parent / "examples"
 SAMPLE_ROWS = 200
+HISTORY_ROWS = 10_000
 
 
 def fit_xgboost(x: pd.DataFrame, y: pd.Series, trees: int, depth: int) -> xgboost.Booster:
@@ -64,6 +65,11 @@ def main() -> None:
     challenger = lightgbm.train(settings, lightgbm.Dataset(x, y), 20)
     challenger.save_model(EXAMPLES / "models" / "challenger.txt")
     fit_for_dlr(x, y)
+
+    history = payments[-HISTORY_ROWS:].astype({"account_days": "Int64", "fraud": "int64"})
+    history.to_csv(
+        EXAMPLES / "history.csv.gz", index=False, compression={"method": "gzip", "mtime": 0}
+    )
 
     sample = payments[:SAMPLE_ROWS].drop(columns="fraud").astype({"account_days": "Int64"})
     sample.to_json(EXAMPLES / "payments.jsonl", orient="records", lines=True)

@@ -17,7 +17,7 @@ func XGBoost(m *model.Model) (document []byte, warnings []string, err error) {
 	if t := bundle.Transform; t != nil {
 		if group, found := computedGroup(t); found {
 			warnings = append(warnings, fmt.Sprintf("XGBoost must be given the bundle's features, not raw columns: %.40q is made by %s; "+
-				"windrow transform --model, or a transform node, computes them", group.Name, group.Kind))
+				"windrow recipe apply, or a transform node, computes them", group.Name, group.Kind))
 		}
 		if bundle.Zeros != model.ZerosMissing {
 			sendMissingWithZero(&spec, t)
