@@ -140,18 +140,22 @@ func measureAcceleration(ctx context.Context, b *bench) (*table, error) {
 		if err != nil {
 			return nil, err
 		}
-		race, err := set.Race(ctx)
-		if err != nil {
+		plain, errPlain := set.Curve(ctx, train.Plain, 0.1, 500)
+		nesterov, errNesterov := set.Curve(ctx, train.Nesterov, 0.1, 500)
+		faster, errFaster := set.Curve(ctx, train.Plain, 0.3, 500)
+		if err := cmp.Or(errPlain, errNesterov, errFaster); err != nil {
 			return nil, err
 		}
+		target := plain.Target()
 		cell := func(c trainset.Curve) string {
 			trees := "never"
-			if n := c.Reaches(race.Target); n > 0 {
+			if n := c.Reaches(target); n > 0 {
 				trees = count(n)
 			}
 			return fmt.Sprintf("%s (%.4g)", trees, slices.Min(c))
 		}
-		t.add(name, fmt.Sprintf("%.4g", race.Target), cell(race.Plain), cell(race.Nesterov), cell(race.Faster), t.judge(race.Accelerated()))
+		trees := nesterov.Reaches(target)
+		t.add(name, fmt.Sprintf("%.4g", target), cell(plain), cell(nesterov), cell(faster), t.judge(trees > 0 && 3*trees <= 2*plain.Reaches(target)))
 	}
 	return t, nil
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/loss"
 	"github.com/windrowml/windrow/boost/train"
+	"github.com/windrowml/windrow/internal/testenv"
+	"github.com/windrowml/windrow/internal/trainset"
 )
 
 var (
@@ -145,4 +147,10 @@ func hashed(rows, width int) (data boost.Dataset, telling []int) {
 	}
 	data.Rows, data.Sparse = rows, []boost.Sparse{s}
 	return data, telling
+}
+
+func readPublic(t testing.TB, name string) trainset.Set {
+	set, err := trainset.Read(testenv.Shared(t, "data", name+".csv.gz"))
+	require.NoError(t, err)
+	return set
 }

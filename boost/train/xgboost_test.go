@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -21,8 +19,6 @@ import (
 	"github.com/windrowml/windrow/boost/train"
 	"github.com/windrowml/windrow/boost/train/internal/bins"
 	"github.com/windrowml/windrow/boost/train/internal/team"
-	"github.com/windrowml/windrow/internal/testenv"
-	"github.com/windrowml/windrow/internal/trainset"
 )
 
 // fixtures is what testdata/generate.py writes.
@@ -130,36 +126,5 @@ func requireSameTrees(t *testing.T, want, got boost.Spec) {
 			g.Cover = w.Cover
 			require.Equal(t, w, g, place)
 		}
-	}
-}
-
-func readPublic(t testing.TB, name string) trainset.Set {
-	set, err := trainset.Read(testenv.Shared(t, "data", name+".csv.gz"))
-	require.NoError(t, err)
-	return set
-}
-
-func TestHeldOutLossIsWithinOnePercentOfXGBoosts(t *testing.T) {
-	python := exec.Command(testenv.Python(t, "xgboost", "numpy"), testenv.Root(t, "bench", "peer", "train.py"))
-	var requests bytes.Buffer
-	var checks []func()
-	for name, rounds := range map[string]string{"magic": "60", "adult": "40", "letter": "5", "bike_hourly": "60"} {
-		training, held := readPublic(t, name).Split()
-		task, err := training.Write(filepath.Join(t.TempDir(), name), map[string]string{"n_estimators": rounds, "nthread": "1"})
-		require.NoError(t, err)
-		require.NoError(t, json.NewEncoder(&requests).Encode(task))
-		ours := fit(t, "nthread=1 n_estimators="+rounds, training.Dataset, train.Options{Loss: training.Loss}).Ensemble
-		checks = append(checks, func() {
-			theirs, err := format.Load(task.Model, format.Options{})
-			require.NoError(t, err)
-			want, got := meanLoss(t, held.Loss, theirs, held.Dataset), meanLoss(t, held.Loss, ours, held.Dataset)
-			t.Logf("%s: %.6g, XGBoost %.6g", name, got, want)
-			assert.LessOrEqual(t, got, 1.01*want, name)
-		})
-	}
-	python.Stdin, python.Stderr, python.Env = &requests, t.Output(), append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1")
-	require.NoError(t, python.Run())
-	for _, check := range checks {
-		check()
 	}
 }

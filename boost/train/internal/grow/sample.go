@@ -71,7 +71,7 @@ func (c *columns) forNode(depth int) Set {
 // draw moves a share of the features, and at least one, to the front.
 func (c *columns) draw(features []int32, share float64) []int32 {
 	// The nudge keeps 0.29 of 100 from being 28.
-	count := max(1, int(share*float64(len(features))*(1+1e-12)))
+	count := min(max(1, int(share*float64(len(features))*(1+1e-12))), len(features))
 	for i := 0; i < count && count < len(features); i++ {
 		j := i + c.random.IntN(len(features)-i)
 		features[i], features[j] = features[j], features[i]
