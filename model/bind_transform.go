@@ -19,7 +19,7 @@ func (b *Binding) bindTransform(schema *arrow.Schema, listed []string) (err erro
 	if err != nil {
 		return err
 	}
-	b.warnings = bound.Warnings()
+	b.warnings = append(bound.Warnings(), b.model.parts.Lineage.Warnings...)
 	b.newFeeder = func() feeder { return transformFeeder{bound.NewApplier()} }
 	return nil
 }

@@ -23,6 +23,8 @@ type Lineage struct {
 	Settings map[string]string `json:"settings,omitempty"`
 	// Metrics keeps only finite values.
 	Metrics map[string]float64 `json:"metrics,omitempty"`
+	// Warnings are doubts about the source of the transform, which [Binding.Warnings] repeats.
+	Warnings []string `json:"warnings,omitempty"`
 	// Notes holds anything else, as JSON values.
 	Notes map[string]json.RawMessage `json:"notes,omitempty"`
 }
@@ -40,7 +42,7 @@ type Source struct {
 func (l Lineage) clone() Lineage {
 	l.Sources, l.Settings, l.Metrics = slices.Clone(l.Sources), maps.Clone(l.Settings), maps.Clone(l.Metrics)
 	maps.DeleteFunc(l.Metrics, func(_ string, x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
-	l.Notes = maps.Clone(l.Notes)
+	l.Warnings, l.Notes = slices.Clone(l.Warnings), maps.Clone(l.Notes)
 	for key, note := range l.Notes {
 		l.Notes[key] = slices.Clone(note)
 	}

@@ -94,7 +94,7 @@ func (m *Model) Inputs() []arrow.Field {
 	fields := make([]arrow.Field, m.Ensemble().NumFeatures())
 	for i := range fields {
 		feature := m.Ensemble().Feature(i)
-		fields[i] = arrow.Field{Name: cmp.Or(feature.Name, match.StandIns(i)[0]), Type: arrow.PrimitiveTypes.Float64, Nullable: true}
+		fields[i] = arrow.Field{Name: cmp.Or(feature.Name, match.StandIn(i)), Type: arrow.PrimitiveTypes.Float64, Nullable: true}
 		if len(feature.Categories) > 0 {
 			fields[i].Type = arrow.BinaryTypes.String
 		}

@@ -23,14 +23,19 @@ func rawWants(cfg *pipeline.Config, inputs []arrow.Field) []arrow.Field {
 	return inputs
 }
 
-// renamed gives the inputs the names that the user has listed for them, if there is one for each.
+// renamed gives the inputs the names that the user has listed. A list of another length has a sparse column or is
+// wrong, so its columns are asked for with no type.
 func renamed(inputs []arrow.Field, listed []string) []arrow.Field {
-	if len(listed) == len(inputs) {
-		for i, name := range listed {
-			inputs[i].Name = name
+	if len(listed) == 0 {
+		return inputs
+	}
+	wants := make([]arrow.Field, len(listed))
+	for i, name := range listed {
+		if wants[i] = hint.Open(name); len(listed) == len(inputs) {
+			wants[i] = arrow.Field{Name: name, Type: inputs[i].Type, Nullable: true}
 		}
 	}
-	return inputs
+	return wants
 }
 
 // inputCounters holds the counters of each column that is read.

@@ -31,10 +31,11 @@ func prepareScore(ctx context.Context, cfg *pipeline.Config) (pipeline.Preparati
 
 // wants lists the model's inputs, the kept columns, and what later nodes want other than the results.
 func (p preparedScore) wants(cfg *pipeline.Config, later []arrow.Field) []arrow.Field {
-	wants := renamed(p.file.Inputs(), cfg.Strings("features"))
+	inputs := p.file.Inputs()
+	wants := renamed(inputs, cfg.Strings("features"))
 	if bundle, _ := p.file.Bundle(); bundle.Transform != nil {
 		wants = rawWants(cfg, wants)
-	} else {
+	} else if len(wants) == len(inputs) {
 		for i := range wants {
 			// Such names match by value in a column of any type, so the column need not turn 42 into "42".
 			if names := p.file.Ensemble().Feature(i).Categories; len(names) > 0 && !slices.ContainsFunc(names, isText) {

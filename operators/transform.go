@@ -66,8 +66,8 @@ func prepareTransform(_ context.Context, cfg *pipeline.Config) (pipeline.Prepara
 			return pipeline.Preparation{}, cfg.Errorf("columns", "%w", err)
 		}
 		p.listed = nil
-		logWarnings(cfg, file.DLR.Warnings())
 	}
+	logWarnings(cfg, file.Warnings)
 	if p.features, err = featureFields(p.transform); err != nil {
 		return pipeline.Preparation{}, cfg.Errorf("path", "%w", err)
 	}
@@ -86,27 +86,17 @@ func nameDLRColumns(metadata *transform.DLR, columns []string) (*transform.Trans
 
 // wants lists the inputs, and what later nodes want other than features, by whichever name a model may know those.
 func (p preparedTransform) wants(cfg *pipeline.Config, later []arrow.Field) []arrow.Field {
-	made := make(map[string]bool, len(later))
-	for _, want := range later {
-		made[want.Name] = false
-	}
-	mark := func(names ...string) {
-		for _, name := range names {
-			if _, wanted := made[name]; wanted {
-				made[name] = true
-			}
-		}
-	}
+	made := map[string]bool{}
 	for i := 0; i < p.transform.Width() && len(later) > 0; i++ {
-		name := p.transform.Feature(i).Name
-		mark(name, featurecolumn.Respell(name))
-		mark(match.StandIns(i)...)
+		made[featurecolumn.Respell(p.transform.Feature(i).Name)] = true
 	}
 	for _, field := range p.features {
-		mark(cfg.String("prefix") + field.Name)
+		made[featurecolumn.Respell(cfg.String("prefix")+field.Name)] = true
 	}
-	inputs := rawWants(cfg, renamed(p.transform.Inputs(), p.listed))
-	return slices.Concat(inputs, passedWants(cfg, later, func(name string) bool { return made[name] }))
+	return append(rawWants(cfg, renamed(p.transform.Inputs(), p.listed)), passedWants(cfg, later, func(name string) bool {
+		i := match.StandInIndex(name)
+		return i >= 0 && i < p.transform.Width() || made[featurecolumn.Respell(name)]
+	})...)
 }
 
 func planTransform(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipeline.OperatorPlan, error) {

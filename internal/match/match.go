@@ -14,13 +14,28 @@ import (
 	"github.com/windrowml/windrow/internal/suggest"
 )
 
-// StandIns returns what XGBoost and LightGBM call input i when it has no name.
-func StandIns(i int) []string { return []string{"f" + strconv.Itoa(i), "Column_" + strconv.Itoa(i)} }
+// StandIn returns the name of input i when it has none.
+func StandIn(i int) string { return "f" + strconv.Itoa(i) }
+
+// StandInIndex returns i if the name is what XGBoost or LightGBM calls an input i that has none, and otherwise -1.
+func StandInIndex(name string) int {
+	digits, ok := strings.CutPrefix(name, "f")
+	if !ok {
+		digits, ok = strings.CutPrefix(name, "Column_")
+	}
+	if !ok || digits == "" || digits[0] < '1' && digits != "0" {
+		return -1
+	}
+	if i, err := strconv.Atoi(digits); err == nil {
+		return i
+	}
+	return -1
+}
 
 // Unnamed reports whether the names are only those that a library makes up.
 func Unnamed(names []string) bool {
 	for i, name := range names {
-		if !slices.Contains(StandIns(i), name) {
+		if StandInIndex(name) != i {
 			return false
 		}
 	}

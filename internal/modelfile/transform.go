@@ -17,6 +17,8 @@ type Preprocessing struct {
 	Fitted *transform.Transform
 	DLR    *transform.DLR
 	SHA256 string
+	// Warnings are those of DLR metadata, which a bundle keeps.
+	Warnings []string
 }
 
 // LoadPreprocessing reads a fitted transform, DLR metadata or a bundle, whichever the content is. Its errors name the path.
@@ -43,12 +45,16 @@ func (p *Preprocessing) parse(data []byte) (err error) {
 			return err
 		}
 		bundle, _ := m.Bundle()
-		if p.Fitted = bundle.Transform; p.Fitted == nil {
+		if p.Fitted, p.Warnings = bundle.Transform, bundle.Lineage.Warnings; p.Fitted == nil {
 			return errors.New("the bundle has no transform")
 		}
 		return nil
 	}
-	if p.DLR, err = transform.ParseDLR(data); err == nil || bytes.Contains(data, []byte("DataTransform")) {
+	if p.DLR, err = transform.ParseDLR(data); err == nil {
+		p.Warnings = p.DLR.Warnings()
+		return nil
+	}
+	if bytes.Contains(data, []byte("DataTransform")) {
 		return err
 	}
 	if _, notRecipe := transform.ParseRecipe(data); notRecipe == nil {
@@ -61,7 +67,7 @@ func (p *Preprocessing) parse(data []byte) (err error) {
 func StandInColumns(count int) []string {
 	names := make([]string, count)
 	for i := range names {
-		names[i] = match.StandIns(i)[0]
+		names[i] = match.StandIn(i)
 	}
 	return names
 }

@@ -72,7 +72,8 @@ func (m *maker) noteSource(role, path, sha256 string) {
 
 // forgetTransform drops what a bundle said of the transform that is being replaced.
 func (m *maker) forgetTransform() {
-	m.bundle.Zeros, m.bundle.Lineage.Recipe, m.bundle.Lineage.Metrics = model.ZerosAuto, "", nil
+	lineage := &m.bundle.Lineage
+	m.bundle.Zeros, lineage.Recipe, lineage.Metrics, lineage.Warnings = model.ZerosAuto, "", nil, nil
 }
 
 func (m *maker) addTransform() error {
@@ -87,7 +88,7 @@ func (m *maker) addTransform() error {
 		return fmt.Errorf("%s is not a fitted transform; give DLR metadata as --metadata", m.Transform)
 	}
 	m.forgetTransform()
-	m.bundle.Transform = file.Fitted
+	m.bundle.Transform, m.bundle.Lineage.Warnings = file.Fitted, file.Warnings
 	m.noteSource("transform", m.Transform, file.SHA256)
 	return nil
 }

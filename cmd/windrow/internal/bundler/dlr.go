@@ -33,7 +33,7 @@ func (m *maker) addMetadata() error {
 	case metadata.Labels(0) != nil && len(m.ClassNames) > 0:
 		return fmt.Errorf("%s has labels, so --class-names cannot give others", m.Metadata)
 	}
-	for _, warning := range metadata.Warnings() {
+	for _, warning := range file.Warnings {
 		m.warnings = append(m.warnings, m.Metadata+": "+warning)
 	}
 	m.noteSource("metadata", m.Metadata, file.SHA256)
@@ -44,6 +44,7 @@ func (m *maker) addMetadata() error {
 		return nil
 	}
 	m.forgetTransform()
+	m.bundle.Lineage.Warnings = file.Warnings
 	m.bundle.Transform, err = m.nameDLRColumns(metadata)
 	m.Columns = nil // they are used up
 	return err

@@ -98,7 +98,7 @@ func describeFeatures(e *boost.Ensemble) []Feature {
 	features := make([]Feature, e.NumFeatures())
 	for i := range features {
 		f := e.Feature(i)
-		features[i] = Feature{Index: i, Name: cmp.Or(f.Name, match.StandIns(i)[0]), Takes: "number", Categories: f.Categories}
+		features[i] = Feature{Index: i, Name: cmp.Or(f.Name, match.StandIn(i)), Takes: "number", Categories: f.Categories}
 		for output := 0; e.IsLinear() && output < e.NumOutputs(); output++ {
 			features[i].Weights = append(features[i].Weights, e.Weight(i, output))
 		}
