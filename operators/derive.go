@@ -54,11 +54,11 @@ func deriveWants(cfg *pipeline.Config, wants []arrow.Field) []arrow.Field {
 	return wants
 }
 
-// derivation is one expression, with the place of its column and the schema that it leaves for the next.
+// derivation is one expression, and the place of its column.
 type derivation struct {
 	program *expression.Program
+	name    string
 	index   int
-	schema  *arrow.Schema
 }
 
 func planDerive(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipeline.OperatorPlan, error) {
@@ -81,16 +81,16 @@ func planDerive(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pip
 			failed[name] = true // its error would only repeat the other's
 			continue
 		}
-		d, err := planDerivation(name, sources[i], in, options)
+		d, schema, err := planDerivation(name, sources[i], in, options)
 		if err != nil {
 			errs, failed[name] = append(errs, cfg.ErrorfAt("columns", name, "%s: %w", name, err)), true
 			continue
 		}
 		nulls.watch(cfg, in.Schema, slices.DeleteFunc(d.program.Columns(), func(index int) bool { return derived[in.Schema.Field(index).Name] })...)
-		derivations, derived[name], in.Schema = append(derivations, d), true, d.schema
+		derivations, derived[name], in.Schema = append(derivations, d), true, schema
 	}
 	return pipeline.OperatorPlan{Schema: in.Schema, Open: processorFunc(func() pipeline.Processor {
-		p := &deriveProcessor{derivations: derivations, nulls: nulls, mem: cfg.Env().Allocator}
+		p := &deriveProcessor{schema: in.Schema, derivations: derivations, nulls: nulls, mem: cfg.Env().Allocator}
 		for _, d := range derivations {
 			p.evaluators = append(p.evaluators, d.program.NewEvaluator())
 		}
@@ -98,12 +98,13 @@ func planDerive(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pip
 	}).open}, errors.Join(errs...)
 }
 
-func planDerivation(name, source string, in pipeline.Input, options expression.Options) (derivation, error) {
+// planDerivation also returns the schema that the next expression sees.
+func planDerivation(name, source string, in pipeline.Input, options expression.Options) (derivation, *arrow.Schema, error) {
 	program, err := matchColumns(in, func(schema *arrow.Schema) (*expression.Program, error) {
 		return expression.Compile(source, schema, options)
 	})
 	if err != nil {
-		return derivation{}, err
+		return derivation{}, nil, err
 	}
 	fields, places := in.Schema.Fields(), in.Schema.FieldIndices(name)
 	switch len(places) {
@@ -111,13 +112,14 @@ func planDerivation(name, source string, in pipeline.Input, options expression.O
 		fields, places = append(fields, arrow.Field{}), []int{len(fields)}
 	case 1:
 	default:
-		return derivation{}, fmt.Errorf("%d columns have that name already", len(places))
+		return derivation{}, nil, fmt.Errorf("%d columns have that name already", len(places))
 	}
 	fields[places[0]] = program.Field(name)
-	return derivation{program: program, index: places[0], schema: arrow.NewSchema(fields, nil)}, nil
+	return derivation{program: program, name: name, index: places[0]}, arrow.NewSchema(fields, nil), nil
 }
 
 type deriveProcessor struct {
+	schema      *arrow.Schema
 	derivations []derivation
 	evaluators  []*expression.Evaluator
 	nulls       nullCounters
@@ -130,7 +132,7 @@ func (p *deriveProcessor) Process(_ context.Context, in arrow.Record) (arrow.Rec
 	for i, d := range p.derivations {
 		column, err := p.evaluators[i].Eval(columns, int(in.NumRows()), p.mem)
 		if err != nil {
-			return nil, fmt.Errorf("column %q: %w", d.schema.Field(d.index).Name, err)
+			return nil, fmt.Errorf("column %q: %w", d.name, err)
 		}
 		defer column.Release()
 		if d.index == len(columns) {
@@ -138,5 +140,5 @@ func (p *deriveProcessor) Process(_ context.Context, in arrow.Record) (arrow.Rec
 		}
 		columns[d.index] = column
 	}
-	return array.NewRecord(p.derivations[len(p.derivations)-1].schema, columns, in.NumRows()), nil
+	return array.NewRecord(p.schema, columns, in.NumRows()), nil
 }

@@ -80,6 +80,9 @@ func (c *compiler) translate(syntax ast.Node) *node {
 		return c.list(c.unify(c.compileAll(n.Nodes), "a list"))
 	case *ast.UnaryNode:
 		if n.Operator == "!" || n.Operator == "not" {
+			if operand := c.compile(n.Node); operand.kind != boolKind && operand.kind != nullKind {
+				c.fail("cannot apply %s to %s; it binds tightly, so write %[1]s (a > b)", n.Operator, operand.valueType)
+			}
 			return c.not(c.condition(n.Node))
 		}
 		return c.call("unary "+n.Operator, c.compile(n.Node))

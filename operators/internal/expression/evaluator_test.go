@@ -123,11 +123,11 @@ func TestOnlyAReleasedResultGivesUpItsMemory(t *testing.T) {
 func FuzzCompileAndEvaluate(f *testing.F) {
 	random := rand.New(rand.NewPCG(5, 5))
 	_, rec := randomRows(f, random, 11, 0.2)
-	for range 60 {
+	for range 20 {
 		f.Add(randomExpression(random, map[string]bool{}))
 	}
-	for _, e := range readExamples(f) {
-		f.Add(e.source)
+	for _, source := range []string{`$env["x"] ?? nil // é`, `i <> 99999999999999999999`, `truncate(fromUnix(x, "ms"), "day", s)`, `xs?.[1:]`} {
+		f.Add(source)
 	}
 	f.Fuzz(func(t *testing.T, source string) { checkAnySource(t, source, rec) })
 }

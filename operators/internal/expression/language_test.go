@@ -77,6 +77,7 @@ func TestLimits(t *testing.T) {
 		strings.Repeat("(", 20_000) + "x" + strings.Repeat(")", 20_000): "nesting depth",
 		"x in [" + strings.Repeat("1,", 10_000) + "]":                   "over 10,000 terms",
 		doubling(`"ab"`, 60):                                            "over 1 MiB of text",
+		"x // 2\n + 1":                                                  "would start a comment",
 		" \n":                                                           "the expression is empty",
 	} {
 		_, err := expression.Compile(source, rec.Schema(), expression.Options{})
@@ -88,7 +89,7 @@ func TestLimits(t *testing.T) {
 	nestedChains := strings.Repeat("(0 < ", 60) + "x" + strings.Repeat(" < 2 ? 1 : 0)", 60)
 	for source, want := range map[string]string{
 		nestedChains: "1", strings.Repeat("x+", 400) + "x": "401", "x in [" + strings.Repeat("7,", 9_000) + "1]": "true",
-		doubling("s", 10): "2048", "count([" + strings.Repeat("7,", 9_000) + "1], # > x)": "9000",
+		"x // the count\n + 1": "2", doubling("s", 10): "2048", "count([" + strings.Repeat("7,", 9_000) + "1], # > x)": "9000",
 	} {
 		program, err := expression.Compile(source, rec.Schema(), expression.Options{})
 		require.NoError(t, err)

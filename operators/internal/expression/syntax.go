@@ -9,6 +9,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/parser/lexer"
 )
 
 // Limits of an expression. The parser has one more, of 10,000 terms.
@@ -57,7 +58,29 @@ func parse(source string) (ast.Node, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return tree.Node, nil
+	return tree.Node, checkComments(source)
+}
+
+var commentedNumber = regexp.MustCompile(`^ *// *[\d(]`)
+
+// checkComments refuses a // b, which in Python is a division and here would quietly be a.
+func checkComments(source string) error {
+	tokens, err := lexer.Lex(file.NewSource(source))
+	characters, oneLine := []rune(source), !strings.Contains(strings.TrimSpace(source), "\n")
+	for i, token := range tokens {
+		if token.Kind == lexer.EOF {
+			break
+		}
+		end := len(characters)
+		if tokens[i+1].Kind != lexer.EOF {
+			end = tokens[i+1].From
+		}
+		gap := string(characters[min(token.To, end):end])
+		if at := strings.Index(gap, "//"); at >= 0 && (oneLine || commentedNumber.MatchString(gap)) {
+			return &placedError{source, token.To + len([]rune(gap[:at])), "// would start a comment; to divide and round down, write floor(a / b)"}
+		}
+	}
+	return err
 }
 
 var unexpectedToken = regexp.MustCompile(`^unexpected token \w+\("(.*)"\)$`)
@@ -81,6 +104,8 @@ func explain(source string, failure *file.Error) error {
 			message += "; if it goes on with #, put it in quotes, or YAML takes the rest for a comment"
 		}
 		return &placedError{source, len([]rune(strings.TrimRight(source, " \n"))), message}
+	case failure.From > 0 && strings.HasPrefix(string([]rune(source)[failure.From-1:]), "<>"):
+		return &placedError{source, failure.From - 1, "write != for <>"}
 	case token != nil:
 		message = `unexpected "` + token[1] + `"`
 		if hint, ok := habits[strings.ToLower(token[1])]; ok {
