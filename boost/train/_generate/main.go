@@ -13,7 +13,7 @@ import (
 // These repeat sizes of package hist, which this module does not import.
 const (
 	passFeatures = 8
-	lookAhead    = 16
+	lookAhead    = 24
 	sumBytes     = 16
 	entryBytes   = 24
 )
@@ -30,19 +30,22 @@ func main() {
 }
 
 // addPass has a loop for each number of features, which keeps each feature's slots in a register.
-// That leaves none for the end, the stride and the codes, which are read from the frame. A row's
+// That leaves none for the other arguments, which are read from the frame. A row's
 // codes are loaded a turn early, so that the address of every store is known well in time.
 func addPass(codeBytes int) {
 	TEXT(fmt.Sprint("addPass", 8*codeBytes), NOSPLIT,
-		fmt.Sprintf("func(dst []byte, starts []int, codes []uint%d, stride int, entries []byte)", 8*codeBytes))
-	end, stride, codes := AllocLocal(8), AllocLocal(8), AllocLocal(8)
+		fmt.Sprintf("func(dst []byte, starts []int, codes []uint%d, stride, reach int, entries []byte)", 8*codeBytes))
+	end, stride, reach, codes := AllocLocal(8), AllocLocal(8), AllocLocal(8), AllocLocal(8)
 	entry, count := Load(Param("entries").Base(), GP64()), Load(Param("entries").Len(), GP64())
 	IMUL3Q(U32(entryBytes), count, count)
 	ADDQ(entry, count)
 	MOVQ(count, end)
-	Load(Param("stride"), count)
-	IMUL3Q(U32(codeBytes), count, count)
-	MOVQ(count, stride)
+	inBytes := func(parameter string, dst Mem) {
+		IMUL3Q(U32(codeBytes), Load(Param(parameter), count), count)
+		MOVQ(count, dst)
+	}
+	inBytes("stride", stride)
+	inBytes("reach", reach)
 	MOVQ(Load(Param("codes").Base(), count), codes)
 
 	rowOf := func(ahead int) reg.Register {
@@ -77,7 +80,10 @@ func addPass(codeBytes int) {
 		}
 		loadCodes(0)
 		Label(loop)
-		PREFETCHT0(Mem{Base: rowOf(lookAhead), Disp: 8*len(words) - 1})
+		coming := rowOf(lookAhead)
+		PREFETCHT0(Mem{Base: coming})
+		ADDQ(reach, coming)
+		PREFETCHT0(Mem{Base: coming})
 		for i := range words {
 			MOVQ(next[i], words[i])
 		}

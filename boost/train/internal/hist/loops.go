@@ -12,7 +12,7 @@ const (
 	passFeatures = 8
 	// lookAhead is how many entries ahead a row is prefetched. That many must follow a block in
 	// memory, and name rows that exist.
-	lookAhead = 16
+	lookAhead = 24
 )
 
 // entry is a row to be added up.
@@ -27,7 +27,7 @@ func addRows[C bins.Code](dst histogram, starts []int, codes []C, entries []entr
 	passes := (len(starts) + passFeatures - 1) / passFeatures
 	for pass := 0; pass < passes && len(entries) > 0; pass++ {
 		from, to := len(starts)*pass/passes, len(starts)*(pass+1)/passes
-		addPass(dst, starts[from:to], codes[from:], len(starts), entries)
+		addPass(dst, starts[from:to], codes[from:], len(starts), len(starts)-1-from, entries)
 	}
 }
 

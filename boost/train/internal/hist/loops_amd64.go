@@ -14,16 +14,17 @@ import (
 // vectors says that the CPU can run the assembly.
 var vectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
-func addPass[C bins.Code](dst histogram, starts []int, codes []C, stride int, entries []entry) {
+// addPass is told how many more codes a row has, so that it can fetch a cache line of them for later passes.
+func addPass[C bins.Code](dst histogram, starts []int, codes []C, stride, reach int, entries []entry) {
 	if !vectors {
 		addPassGo(dst, starts, codes, stride, entries)
 		return
 	}
 	switch codes := any(codes).(type) {
 	case []uint8:
-		addPass8(dst, starts, codes, stride, entries)
+		addPass8(dst, starts, codes, stride, min(reach, 63), entries)
 	case []uint16:
-		addPass16(dst, starts, codes, stride, entries)
+		addPass16(dst, starts, codes, stride, min(reach, 31), entries)
 	}
 }
 
@@ -77,13 +78,14 @@ func (s *sieve) skip(sums []grow.Sum, i, step int, side *grow.Sum) int {
 
 // The assembly checks no bounds.
 
-// addPass8 and addPass16 need 1 to passFeatures starts, and at least one entry.
+// addPass8 and addPass16 need 1 to passFeatures starts, and at least one entry. They prefetch
+// the codes of a row at 0 and at reach.
 
 //go:noescape
-func addPass8(dst histogram, starts []int, codes []uint8, stride int, entries []entry)
+func addPass8(dst histogram, starts []int, codes []uint8, stride, reach int, entries []entry)
 
 //go:noescape
-func addPass16(dst histogram, starts []int, codes []uint16, stride int, entries []entry)
+func addPass16(dst histogram, starts []int, codes []uint16, stride, reach int, entries []entry)
 
 // subtractPairs needs an even number of slots, and not none.
 //

@@ -4,19 +4,22 @@
 
 #include "textflag.h"
 
-// func addPass8(dst []byte, starts []int, codes []uint8, stride int, entries []byte)
+// func addPass8(dst []byte, starts []int, codes []uint8, stride int, reach int, entries []byte)
 // Requires: AVX, BMI2, MMX+
-TEXT ·addPass8(SB), NOSPLIT, $24-104
-	MOVQ   entries_base+80(FP), AX
-	MOVQ   entries_len+88(FP), CX
+TEXT ·addPass8(SB), NOSPLIT, $32-112
+	MOVQ   entries_base+88(FP), AX
+	MOVQ   entries_len+96(FP), CX
 	IMUL3Q $0x00000018, CX, CX
 	ADDQ   AX, CX
 	MOVQ   CX, (SP)
 	MOVQ   stride+72(FP), CX
 	IMUL3Q $0x00000001, CX, CX
 	MOVQ   CX, 8(SP)
-	MOVQ   codes_base+48(FP), CX
+	MOVQ   reach+80(FP), CX
+	IMUL3Q $0x00000001, CX, CX
 	MOVQ   CX, 16(SP)
+	MOVQ   codes_base+48(FP), CX
+	MOVQ   CX, 24(SP)
 	MOVQ   starts_base+24(FP), CX
 	MOVQ   (CX), CX
 	SHLQ   $0x04, CX
@@ -27,18 +30,20 @@ TEXT ·addPass8(SB), NOSPLIT, $24-104
 	JNE    over1
 	MOVQ   16(AX), DX
 	IMULQ  8(SP), DX
-	ADDQ   16(SP), DX
+	ADDQ   24(SP), DX
 	MOVQ   (DX), DX
 
 loop1:
-	MOVQ       400(AX), BX
+	MOVQ       592(AX), BX
 	IMULQ      8(SP), BX
+	ADDQ       24(SP), BX
+	PREFETCHT0 (BX)
 	ADDQ       16(SP), BX
-	PREFETCHT0 7(BX)
+	PREFETCHT0 (BX)
 	MOVQ       DX, BX
 	MOVQ       40(AX), DX
 	IMULQ      8(SP), DX
-	ADDQ       16(SP), DX
+	ADDQ       24(SP), DX
 	MOVQ       (DX), DX
 	VMOVDQU    (AX), X0
 	RORXQ      $0x3f, BX, BX
@@ -61,18 +66,20 @@ over1:
 	JNE   over2
 	MOVQ  16(AX), BX
 	IMULQ 8(SP), BX
-	ADDQ  16(SP), BX
+	ADDQ  24(SP), BX
 	MOVQ  (BX), BX
 
 loop2:
-	MOVQ       400(AX), SI
+	MOVQ       592(AX), SI
 	IMULQ      8(SP), SI
+	ADDQ       24(SP), SI
+	PREFETCHT0 (SI)
 	ADDQ       16(SP), SI
-	PREFETCHT0 7(SI)
+	PREFETCHT0 (SI)
 	MOVQ       BX, SI
 	MOVQ       40(AX), BX
 	IMULQ      8(SP), BX
-	ADDQ       16(SP), BX
+	ADDQ       24(SP), BX
 	MOVQ       (BX), BX
 	VMOVDQU    (AX), X0
 	RORXQ      $0x3f, SI, DI
@@ -99,18 +106,20 @@ over2:
 	JNE   over3
 	MOVQ  16(AX), SI
 	IMULQ 8(SP), SI
-	ADDQ  16(SP), SI
+	ADDQ  24(SP), SI
 	MOVQ  (SI), SI
 
 loop3:
-	MOVQ       400(AX), DI
+	MOVQ       592(AX), DI
 	IMULQ      8(SP), DI
+	ADDQ       24(SP), DI
+	PREFETCHT0 (DI)
 	ADDQ       16(SP), DI
-	PREFETCHT0 7(DI)
+	PREFETCHT0 (DI)
 	MOVQ       SI, DI
 	MOVQ       40(AX), SI
 	IMULQ      8(SP), SI
-	ADDQ       16(SP), SI
+	ADDQ       24(SP), SI
 	MOVQ       (SI), SI
 	VMOVDQU    (AX), X0
 	RORXQ      $0x3f, DI, R8
@@ -141,18 +150,20 @@ over3:
 	JNE   over4
 	MOVQ  16(AX), DI
 	IMULQ 8(SP), DI
-	ADDQ  16(SP), DI
+	ADDQ  24(SP), DI
 	MOVQ  (DI), DI
 
 loop4:
-	MOVQ       400(AX), R8
+	MOVQ       592(AX), R8
 	IMULQ      8(SP), R8
+	ADDQ       24(SP), R8
+	PREFETCHT0 (R8)
 	ADDQ       16(SP), R8
-	PREFETCHT0 7(R8)
+	PREFETCHT0 (R8)
 	MOVQ       DI, R8
 	MOVQ       40(AX), DI
 	IMULQ      8(SP), DI
-	ADDQ       16(SP), DI
+	ADDQ       24(SP), DI
 	MOVQ       (DI), DI
 	VMOVDQU    (AX), X0
 	RORXQ      $0x3f, R8, R9
@@ -187,18 +198,20 @@ over4:
 	JNE   over5
 	MOVQ  16(AX), R8
 	IMULQ 8(SP), R8
-	ADDQ  16(SP), R8
+	ADDQ  24(SP), R8
 	MOVQ  (R8), R8
 
 loop5:
-	MOVQ       400(AX), R9
+	MOVQ       592(AX), R9
 	IMULQ      8(SP), R9
+	ADDQ       24(SP), R9
+	PREFETCHT0 (R9)
 	ADDQ       16(SP), R9
-	PREFETCHT0 7(R9)
+	PREFETCHT0 (R9)
 	MOVQ       R8, R9
 	MOVQ       40(AX), R8
 	IMULQ      8(SP), R8
-	ADDQ       16(SP), R8
+	ADDQ       24(SP), R8
 	MOVQ       (R8), R8
 	VMOVDQU    (AX), X0
 	RORXQ      $0x3f, R9, R10
@@ -237,18 +250,20 @@ over5:
 	JNE   over6
 	MOVQ  16(AX), R9
 	IMULQ 8(SP), R9
-	ADDQ  16(SP), R9
+	ADDQ  24(SP), R9
 	MOVQ  (R9), R9
 
 loop6:
-	MOVQ       400(AX), R10
+	MOVQ       592(AX), R10
 	IMULQ      8(SP), R10
+	ADDQ       24(SP), R10
+	PREFETCHT0 (R10)
 	ADDQ       16(SP), R10
-	PREFETCHT0 7(R10)
+	PREFETCHT0 (R10)
 	MOVQ       R9, R10
 	MOVQ       40(AX), R9
 	IMULQ      8(SP), R9
-	ADDQ       16(SP), R9
+	ADDQ       24(SP), R9
 	MOVQ       (R9), R9
 	VMOVDQU    (AX), X0
 	RORXQ      $0x3f, R10, R11
@@ -291,18 +306,20 @@ over6:
 	JNE   over7
 	MOVQ  16(AX), R10
 	IMULQ 8(SP), R10
-	ADDQ  16(SP), R10
+	ADDQ  24(SP), R10
 	MOVQ  (R10), R10
 
 loop7:
-	MOVQ       400(AX), R11
+	MOVQ       592(AX), R11
 	IMULQ      8(SP), R11
+	ADDQ       24(SP), R11
+	PREFETCHT0 (R11)
 	ADDQ       16(SP), R11
-	PREFETCHT0 7(R11)
+	PREFETCHT0 (R11)
 	MOVQ       R10, R11
 	MOVQ       40(AX), R10
 	IMULQ      8(SP), R10
-	ADDQ       16(SP), R10
+	ADDQ       24(SP), R10
 	MOVQ       (R10), R10
 	VMOVDQU    (AX), X0
 	RORXQ      $0x3f, R11, R12
@@ -346,18 +363,20 @@ over7:
 	ADDQ  R11, R10
 	MOVQ  16(AX), R11
 	IMULQ 8(SP), R11
-	ADDQ  16(SP), R11
+	ADDQ  24(SP), R11
 	MOVQ  (R11), R11
 
 loop8:
-	MOVQ       400(AX), R12
+	MOVQ       592(AX), R12
 	IMULQ      8(SP), R12
+	ADDQ       24(SP), R12
+	PREFETCHT0 (R12)
 	ADDQ       16(SP), R12
-	PREFETCHT0 7(R12)
+	PREFETCHT0 (R12)
 	MOVQ       R11, R12
 	MOVQ       40(AX), R11
 	IMULQ      8(SP), R11
-	ADDQ       16(SP), R11
+	ADDQ       24(SP), R11
 	MOVQ       (R11), R11
 	VMOVDQU    (AX), X0
 	RORXQ      $0x3f, R12, R13
@@ -397,19 +416,22 @@ loop8:
 	JB         loop8
 	RET
 
-// func addPass16(dst []byte, starts []int, codes []uint16, stride int, entries []byte)
+// func addPass16(dst []byte, starts []int, codes []uint16, stride int, reach int, entries []byte)
 // Requires: AVX, BMI2, MMX+
-TEXT ·addPass16(SB), NOSPLIT, $24-104
-	MOVQ   entries_base+80(FP), AX
-	MOVQ   entries_len+88(FP), CX
+TEXT ·addPass16(SB), NOSPLIT, $32-112
+	MOVQ   entries_base+88(FP), AX
+	MOVQ   entries_len+96(FP), CX
 	IMUL3Q $0x00000018, CX, CX
 	ADDQ   AX, CX
 	MOVQ   CX, (SP)
 	MOVQ   stride+72(FP), CX
 	IMUL3Q $0x00000002, CX, CX
 	MOVQ   CX, 8(SP)
-	MOVQ   codes_base+48(FP), CX
+	MOVQ   reach+80(FP), CX
+	IMUL3Q $0x00000002, CX, CX
 	MOVQ   CX, 16(SP)
+	MOVQ   codes_base+48(FP), CX
+	MOVQ   CX, 24(SP)
 	MOVQ   starts_base+24(FP), CX
 	MOVQ   (CX), CX
 	SHLQ   $0x04, CX
@@ -420,18 +442,20 @@ TEXT ·addPass16(SB), NOSPLIT, $24-104
 	JNE    over1
 	MOVQ   16(AX), DX
 	IMULQ  8(SP), DX
-	ADDQ   16(SP), DX
+	ADDQ   24(SP), DX
 	MOVQ   (DX), DX
 
 loop1:
-	MOVQ       400(AX), BX
+	MOVQ       592(AX), BX
 	IMULQ      8(SP), BX
+	ADDQ       24(SP), BX
+	PREFETCHT0 (BX)
 	ADDQ       16(SP), BX
-	PREFETCHT0 7(BX)
+	PREFETCHT0 (BX)
 	MOVQ       DX, BX
 	MOVQ       40(AX), DX
 	IMULQ      8(SP), DX
-	ADDQ       16(SP), DX
+	ADDQ       24(SP), DX
 	MOVQ       (DX), DX
 	VMOVDQU    (AX), X0
 	RORXQ      $0x3f, BX, BX
@@ -454,18 +478,20 @@ over1:
 	JNE   over2
 	MOVQ  16(AX), BX
 	IMULQ 8(SP), BX
-	ADDQ  16(SP), BX
+	ADDQ  24(SP), BX
 	MOVQ  (BX), BX
 
 loop2:
-	MOVQ       400(AX), SI
+	MOVQ       592(AX), SI
 	IMULQ      8(SP), SI
+	ADDQ       24(SP), SI
+	PREFETCHT0 (SI)
 	ADDQ       16(SP), SI
-	PREFETCHT0 7(SI)
+	PREFETCHT0 (SI)
 	MOVQ       BX, SI
 	MOVQ       40(AX), BX
 	IMULQ      8(SP), BX
-	ADDQ       16(SP), BX
+	ADDQ       24(SP), BX
 	MOVQ       (BX), BX
 	VMOVDQU    (AX), X0
 	RORXQ      $0x3f, SI, DI
@@ -492,18 +518,20 @@ over2:
 	JNE   over3
 	MOVQ  16(AX), SI
 	IMULQ 8(SP), SI
-	ADDQ  16(SP), SI
+	ADDQ  24(SP), SI
 	MOVQ  (SI), SI
 
 loop3:
-	MOVQ       400(AX), DI
+	MOVQ       592(AX), DI
 	IMULQ      8(SP), DI
+	ADDQ       24(SP), DI
+	PREFETCHT0 (DI)
 	ADDQ       16(SP), DI
-	PREFETCHT0 7(DI)
+	PREFETCHT0 (DI)
 	MOVQ       SI, DI
 	MOVQ       40(AX), SI
 	IMULQ      8(SP), SI
-	ADDQ       16(SP), SI
+	ADDQ       24(SP), SI
 	MOVQ       (SI), SI
 	VMOVDQU    (AX), X0
 	RORXQ      $0x3f, DI, R8
@@ -534,18 +562,20 @@ over3:
 	JNE   over4
 	MOVQ  16(AX), DI
 	IMULQ 8(SP), DI
-	ADDQ  16(SP), DI
+	ADDQ  24(SP), DI
 	MOVQ  (DI), DI
 
 loop4:
-	MOVQ       400(AX), R8
+	MOVQ       592(AX), R8
 	IMULQ      8(SP), R8
+	ADDQ       24(SP), R8
+	PREFETCHT0 (R8)
 	ADDQ       16(SP), R8
-	PREFETCHT0 7(R8)
+	PREFETCHT0 (R8)
 	MOVQ       DI, R8
 	MOVQ       40(AX), DI
 	IMULQ      8(SP), DI
-	ADDQ       16(SP), DI
+	ADDQ       24(SP), DI
 	MOVQ       (DI), DI
 	VMOVDQU    (AX), X0
 	RORXQ      $0x3f, R8, R9
@@ -580,20 +610,22 @@ over4:
 	JNE   over5
 	MOVQ  16(AX), R9
 	IMULQ 8(SP), R9
-	ADDQ  16(SP), R9
+	ADDQ  24(SP), R9
 	MOVQ  (R9), R8
 	MOVQ  8(R9), R10
 
 loop5:
-	MOVQ       400(AX), R9
+	MOVQ       592(AX), R9
 	IMULQ      8(SP), R9
+	ADDQ       24(SP), R9
+	PREFETCHT0 (R9)
 	ADDQ       16(SP), R9
-	PREFETCHT0 15(R9)
+	PREFETCHT0 (R9)
 	MOVQ       R8, R9
 	MOVQ       R10, R11
 	MOVQ       40(AX), R10
 	IMULQ      8(SP), R10
-	ADDQ       16(SP), R10
+	ADDQ       24(SP), R10
 	MOVQ       (R10), R8
 	MOVQ       8(R10), R10
 	VMOVDQU    (AX), X0
@@ -633,20 +665,22 @@ over5:
 	JNE   over6
 	MOVQ  16(AX), R10
 	IMULQ 8(SP), R10
-	ADDQ  16(SP), R10
+	ADDQ  24(SP), R10
 	MOVQ  (R10), R9
 	MOVQ  8(R10), R11
 
 loop6:
-	MOVQ       400(AX), R10
+	MOVQ       592(AX), R10
 	IMULQ      8(SP), R10
+	ADDQ       24(SP), R10
+	PREFETCHT0 (R10)
 	ADDQ       16(SP), R10
-	PREFETCHT0 15(R10)
+	PREFETCHT0 (R10)
 	MOVQ       R9, R10
 	MOVQ       R11, R12
 	MOVQ       40(AX), R11
 	IMULQ      8(SP), R11
-	ADDQ       16(SP), R11
+	ADDQ       24(SP), R11
 	MOVQ       (R11), R9
 	MOVQ       8(R11), R11
 	VMOVDQU    (AX), X0
@@ -690,20 +724,22 @@ over6:
 	JNE   over7
 	MOVQ  16(AX), R11
 	IMULQ 8(SP), R11
-	ADDQ  16(SP), R11
+	ADDQ  24(SP), R11
 	MOVQ  (R11), R10
 	MOVQ  8(R11), R12
 
 loop7:
-	MOVQ       400(AX), R11
+	MOVQ       592(AX), R11
 	IMULQ      8(SP), R11
+	ADDQ       24(SP), R11
+	PREFETCHT0 (R11)
 	ADDQ       16(SP), R11
-	PREFETCHT0 15(R11)
+	PREFETCHT0 (R11)
 	MOVQ       R10, R11
 	MOVQ       R12, R13
 	MOVQ       40(AX), R12
 	IMULQ      8(SP), R12
-	ADDQ       16(SP), R12
+	ADDQ       24(SP), R12
 	MOVQ       (R12), R10
 	MOVQ       8(R12), R12
 	VMOVDQU    (AX), X0
@@ -748,20 +784,22 @@ over7:
 	ADDQ  R11, R10
 	MOVQ  16(AX), R12
 	IMULQ 8(SP), R12
-	ADDQ  16(SP), R12
+	ADDQ  24(SP), R12
 	MOVQ  (R12), R11
 	MOVQ  8(R12), R13
 
 loop8:
-	MOVQ       400(AX), R12
+	MOVQ       592(AX), R12
 	IMULQ      8(SP), R12
+	ADDQ       24(SP), R12
+	PREFETCHT0 (R12)
 	ADDQ       16(SP), R12
-	PREFETCHT0 15(R12)
+	PREFETCHT0 (R12)
 	MOVQ       R11, R12
 	MOVQ       R13, R14
 	MOVQ       40(AX), R13
 	IMULQ      8(SP), R13
-	ADDQ       16(SP), R13
+	ADDQ       24(SP), R13
 	MOVQ       (R13), R11
 	MOVQ       8(R13), R13
 	VMOVDQU    (AX), X0

@@ -7,7 +7,7 @@ import (
 	"github.com/windrowml/windrow/boost/train/internal/grow"
 )
 
-func addPass[C bins.Code](dst histogram, starts []int, codes []C, stride int, entries []entry) {
+func addPass[C bins.Code](dst histogram, starts []int, codes []C, stride, _ int, entries []entry) {
 	addPassGo(dst, starts, codes, stride, entries)
 }
 
