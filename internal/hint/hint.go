@@ -1,4 +1,4 @@
-// Package hint holds the two wants, beside plain types, that a node can have of a source that infers its columns.
+// Package hint holds the wants, beside plain types, that a node can have of a source that infers its columns.
 package hint
 
 import "github.com/apache/arrow/go/v15/arrow"
