@@ -55,6 +55,9 @@ func (c *Config) String(name string) string {
 	return resolvePath(c.scope.dir, text)
 }
 
+// Path resolves a path against the job's directory. It is for a [TypeString] that is not always a path.
+func (c *Config) Path(path string) string { return resolvePath(c.scope.dir, path) }
+
 // Bool reads a [TypeBool].
 func (c *Config) Bool(name string) bool { return setting[bool](c, name, TypeBool) }
 
