@@ -72,6 +72,8 @@ func definiteness(want arrow.Field) int {
 		return 0
 	case hint.IsOpen(want):
 		return 1
+	case hint.IsAnyNumber(want):
+		return 2
 	}
-	return 2
+	return 3
 }

@@ -68,7 +68,7 @@ func (t *Table) Fields(types, hints []arrow.Field, keeps func(string) bool) (fie
 			continue
 		case hasHint && e.yieldsTo(want.Type, field.Type):
 			field = want
-		case hasHint && arrow.IsFloating(want.Type.ID()) && e.values() == e.numbers && e.largest < minLongID:
+		case hasHint && arrow.IsFloating(want.Type.ID()) && !hint.IsAnyNumber(want) && e.values() == e.numbers && e.largest < minLongID:
 			field = arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Float64, Nullable: true} // a quantity, not an id
 		case hint.IsUnparsed(want) && e.lists+e.objects == 0 && (e.times == 0 || t.Dates == column.Dates{}):
 			field.Type, field.Metadata = arrow.BinaryTypes.String, arrow.NewMetadata([]string{column.NumberTextKey}, []string{"true"})
@@ -117,7 +117,7 @@ func guarded(field arrow.Field) arrow.Field {
 	for values.ID() == arrow.LIST {
 		values = values.(*arrow.ListType).Elem()
 	}
-	if values.ID() == arrow.FLOAT64 && field.Metadata.Len() == 0 {
+	if values.ID() == arrow.FLOAT64 && (field.Metadata.Len() == 0 || hint.IsAnyNumber(field)) {
 		field.Metadata = arrow.NewMetadata([]string{column.InferredKey}, []string{"true"})
 	}
 	return field

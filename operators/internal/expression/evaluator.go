@@ -1,6 +1,8 @@
 package expression
 
 import (
+	"slices"
+
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/memory"
@@ -92,7 +94,7 @@ func (e *Evaluator) Select(dst []int32, record arrow.Record, among []int32) []in
 		}
 		e.runSteps()
 		kept := len(dst)
-		dst = append(dst, make([]int32, e.result.length)...)
+		dst = slices.Grow(dst, e.result.length)[:kept+e.result.length]
 		for i, flag := range bytesOf(e.chosen()) {
 			dst[kept] = int32(e.block.from + i)
 			kept += int(flag)

@@ -179,4 +179,4 @@ func TestAnyMixOfTypesIsRefusedOrRuns(t *testing.T) {
 	assert.Greater(t, compiled, *mixes/20)
 }
 
-var mixes = flag.Int("mixes", 8000, "the number of ill-typed expressions to try")
+var mixes = flag.Int("mixes", 8000/raceDivisor, "the number of ill-typed expressions to try")

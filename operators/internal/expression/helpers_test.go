@@ -3,6 +3,7 @@ package expression_test
 import (
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -76,3 +77,11 @@ func evaluate(t require.TestingT, program *expression.Program, rec arrow.Record,
 	require.Zero(t, mem.CurrentAlloc())
 	return values
 }
+
+// raceDivisor shrinks the random tests under the race detector, which slows them and has no goroutines to watch here.
+var raceDivisor = func() int {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return 4
+	}
+	return 1
+}()

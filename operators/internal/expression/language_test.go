@@ -100,8 +100,8 @@ func TestLimits(t *testing.T) {
 
 func TestWants(t *testing.T) {
 	for source, want := range map[string]string{
-		`amount * 2 > limit && id % 10 == 3`:                     "amount:float64 limit:null id:null",
-		`zip startsWith "0" || code in ["7", "A1"] || n == 7`:    "zip:utf8 code:utf8 n:null",
+		`amount * 2 > limit && id % 10 == 3`:                     "amount:float64 limit:null id:float64",
+		`zip startsWith "0" || code in ["7", "A1"] || n == 7`:    "zip:utf8 code:utf8 n:float64",
 		`at > "2024-01-31" && at - seen < "1h" && year == "1"`:   "at:null seen:null year:utf8",
 		`let x = user.age; x + log($env["a b"]) + len(lower(s))`: "user.age:null a b:float64 s:utf8",
 		`any(tags, # == kind) ? at.Hour() : p[i]`:                "tags:null kind:null at:null p:null i:null",

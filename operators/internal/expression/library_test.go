@@ -167,7 +167,8 @@ func valueAt(a arrow.Array, i int) any {
 var mayBeLenient = regexp.MustCompile(` / |\*\*| \^ |log2`)
 
 func TestAgreesWithTheLibrary(t *testing.T) {
-	const expressions, rowsEach = 3000, 12
+	const expressions = 3000
+	rowsEach := 12 / raceDivisor
 	random := rand.New(rand.NewPCG(1, 1))
 	rows, rec := randomRows(t, random, 20*rowsEach, 0)
 	proven, same, failedInBoth, failedHere := map[string]bool{}, 0, 0, 0
@@ -218,7 +219,7 @@ func TestBatchSizeDoesNotMatter(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	_, few := randomRows(t, random, 40, 0.15)
 	_, many := randomRows(t, random, 2100, 0.002) // over two blocks
-	for n := range 600 {
+	for n := range 600 / raceDivisor {
 		rec, sizes := few, []int{1, 9}
 		if n%15 == 0 {
 			rec, sizes = many, []int{1025, 37}

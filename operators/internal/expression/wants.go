@@ -5,6 +5,8 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/expr-lang/expr/ast"
+
+	"github.com/windrowml/windrow/internal/hint"
 )
 
 // Wants lists the columns that an expression names, for a source that infers its types. Each has the type that its use
@@ -60,11 +62,15 @@ func (w *wanting) visit(n ast.Node, wanted arrow.DataType) {
 }
 
 func (w *wanting) add(name string, wanted arrow.DataType) {
+	want := arrow.Field{Name: name, Type: wanted, Nullable: true}
+	if wanted.ID() == arrow.FLOAT64 {
+		want = hint.AnyNumber(name)
+	}
 	switch at, listed := w.places[name]; {
 	case !listed:
-		w.places[name], w.fields = len(w.fields), append(w.fields, arrow.Field{Name: name, Type: wanted, Nullable: true})
+		w.places[name], w.fields = len(w.fields), append(w.fields, want)
 	case w.fields[at].Type.ID() == arrow.NULL:
-		w.fields[at].Type = wanted
+		w.fields[at] = want
 	}
 }
 
@@ -73,13 +79,9 @@ func operandType(n ast.Node, i int) arrow.DataType {
 	overloads := functions[functionName(n)]
 	if binary, ok := n.(*ast.BinaryNode); ok {
 		switch other := children(n)[1-i]; binary.Operator {
-		case "==", "!=", "in":
-			if t := literalType(other); t.ID() == arrow.STRING { // but not a float, which an id must not become
-				return t
-			}
-		case "<", "<=", ">", ">=", "+", "-", "??":
+		case "==", "!=", "in", "<", "<=", ">", ">=", "+", "-", "??":
 			return literalType(other)
-		case "*", "/":
+		case "*", "/", "%":
 			return arrow.PrimitiveTypes.Float64
 		case "matches":
 			return arrow.BinaryTypes.String
