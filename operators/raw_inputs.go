@@ -39,7 +39,9 @@ func renamed(inputs []arrow.Field, listed []string) []arrow.Field {
 }
 
 // inputCounters holds the counters of each column that is read.
-type inputCounters []struct{ null, unseen, unparsable, empty *pipeline.Counter }
+type inputCounters []struct{ null, unseen, unparsable, empty, needsOrder *pipeline.Counter }
+
+const causeNeedsOrder pipeline.Cause = "needs_date_order"
 
 func newInputCounters(cfg *pipeline.Config, schema *arrow.Schema, columns []int) inputCounters {
 	counters := make(inputCounters, len(columns))
@@ -51,6 +53,7 @@ func newInputCounters(cfg *pipeline.Config, schema *arrow.Schema, columns []int)
 		c, name := &counters[i], schema.Field(index).Name
 		c.null, c.unseen = cfg.Counter(name, pipeline.CauseNull), cfg.Counter(name, pipeline.CauseUnseen)
 		c.unparsable, c.empty = cfg.Counter(name, pipeline.CauseUnparsable), cfg.Counter(name, pipeline.CauseEmpty)
+		c.needsOrder = cfg.Counter(name, causeNeedsOrder)
 		seen[index] = true
 	}
 	return counters
@@ -61,7 +64,8 @@ func (counters inputCounters) add(counts []transform.Counts) {
 		if c := &counters[i]; c.null != nil {
 			c.null.Add(n.Null)
 			c.unseen.Add(n.Unseen)
-			c.unparsable.Add(n.Unparsable)
+			c.unparsable.Add(n.Unparsable - n.NeedsOrder)
+			c.needsOrder.Add(n.NeedsOrder)
 			c.empty.Add(n.Empty)
 		}
 	}

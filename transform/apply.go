@@ -19,6 +19,8 @@ type Counts struct {
 	Unparsable int
 	// Empty counts empty text.
 	Empty int
+	// NeedsOrder counts those among Unparsable that are dates like 03/04/2020, with no date_order or against it.
+	NeedsOrder int
 }
 
 // Applier computes features for one worker, and reuses its buffers. It is not safe for concurrent use.
@@ -77,7 +79,7 @@ func (a *Applier) Apply(record arrow.Record) (*Matrix, error) {
 		}
 	}
 	for i, c := range a.columns {
-		a.counts[i] = Counts{c.Count(step.Null), c.Count(step.Unseen), c.Count(step.Unparsable), c.Count(step.Empty)}
+		a.counts[i] = Counts{c.Count(step.Null), c.Count(step.Unseen), c.Count(step.Unparsable), c.Count(step.Empty), c.Count(step.NeedsOrder)}
 	}
 	return &a.filler.matrix, nil
 }

@@ -47,6 +47,7 @@ func TestEachFeaturizersResult(t *testing.T) {
 		{"ordinal", `"NA", "007", "7"`, `"NA", "007", "7", "07"`, "2 | 0 | 1 | -", "x", Counts{Unseen: 1}},
 		{"one_hot", `"2.0", "NA", " 1"`, `"1", "2", null`, "1 0 0 | 0 1 0 | 0 0 1", "x=1 x=2 x=(missing)", Counts{Null: 1}},
 		{"ordinal", `"1.1", "1.10"`, `"1.10", "1.100"`, "1 | -", "x", Counts{Unseen: 1}},
+		{"ordinal", `"caf\u00e9", "ze\u0301ro"`, `"cafe\u0301", "z\u00e9ro", "cafe", "th\u00e9"`, "0 | 1 | - | -", "x", Counts{Unseen: 2}},
 		{"{ordinal: {min_count: 3}}", someColours, `"red", "blue", "teal", "pink"`, "0 | 1 | 1 | -", "x", Counts{Unseen: 1}},
 		{"one_hot", someColours, `"red", ` + badColours, "0 1 0 | 0 0 0 | 0 0 0 | 0 0 0 | 0 0 0", "x=blue x=red x=teal", unseen},
 		{"one_hot", `"a", null`, `"", "b"`, "0 1 | 0 0", "x=a x=(missing)", Counts{Empty: 1, Unseen: 1}},
@@ -85,8 +86,8 @@ func TestDates(t *testing.T) {
 		{"parts: [days, time_of_day]", stringType, `"1969-12-31T18:00"`, "-0.25 18", Counts{}},
 		{"cyclic: [hour, day]", stringType, `"2024-02-01T03:00"`, "0.7071 0.7071 0.215 0.9766", Counts{}},
 		{"parts: [year]", stringType, `null, "", "N/A", "soon", "2021-02-30", "03/04/2020", "1700000000"`, "- | - | - | - | - | - | -",
-			Counts{Null: 2, Empty: 1, Unparsable: 4}},
-		{"parts: [month], date_order: dmy", stringType, `"03/04/2020", "04/13/2020", "2020-03-04"`, "4 | - | 3", Counts{Unparsable: 1}},
+			Counts{Null: 2, Empty: 1, Unparsable: 4, NeedsOrder: 1}},
+		{"parts: [month], date_order: dmy", stringType, `"03/04/2020", "04/13/2020", "2020-03-04"`, "4 | - | 3", Counts{Unparsable: 1, NeedsOrder: 1}},
 		{"parts: [month], date_order: mdy", stringType, `"03/04/2020"`, "3", Counts{}},
 
 		// Clocks went forward at 07:00 UTC. What has no zone is a time on the wall, even one that was skipped.

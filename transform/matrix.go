@@ -98,11 +98,19 @@ func (f *filler) run(shape step.Shape, apply step.Apply, in *step.Column, depth,
 		}
 		block := f.nextBlock(1)
 		block.Dense = cell.Resize(block.Dense, rows)
-		for row, dst := 0, block.Dense[:len(values)]; row < len(dst); row++ {
-			dst[row] = float32(values[row])
-		}
+		narrow(block.Dense, values)
 	}
 	return nil
+}
+
+// narrow is unrolled, as every dense feature passes through it.
+func narrow(dst []float32, src []float64) {
+	for ; len(dst) >= 4 && len(src) >= 4; dst, src = dst[4:], src[4:] {
+		dst[0], dst[1], dst[2], dst[3] = float32(src[0]), float32(src[1]), float32(src[2]), float32(src[3])
+	}
+	for i, x := range src {
+		dst[i] = float32(x)
+	}
 }
 
 func (f *filler) runSparse(width int, apply step.Apply, in *step.Column, out *step.Output) error {

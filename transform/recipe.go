@@ -3,7 +3,10 @@ package transform
 import (
 	"slices"
 
+	"github.com/apache/arrow/go/v15/arrow"
+
 	"github.com/windrowml/windrow/transform/internal/recipe"
+	"github.com/windrowml/windrow/transform/internal/step"
 )
 
 // Recipe says which featurizers each column goes through. It is immutable. docs/features.md describes its YAML form.
@@ -39,6 +42,21 @@ func (r *Recipe) Columns() (names []string) {
 		}
 	}
 	return names
+}
+
+// Inputs returns [Recipe.Columns], each with the type to ask a reader for. That is string for dates, so that the recipe's
+// own order and zone apply to them, and otherwise the null type, as any will do.
+func (r *Recipe) Inputs() (inputs []arrow.Field) {
+	for _, column := range r.parsed.Columns {
+		input := arrow.Field{Name: column.Name, Type: arrow.Null, Nullable: true}
+		if slices.ContainsFunc(column.Chains, func(c recipe.Chain) bool { return c.Reads() == step.Times }) {
+			input.Type = arrow.BinaryTypes.String
+		}
+		if len(column.Chains) > 0 {
+			inputs = append(inputs, input)
+		}
+	}
+	return inputs
 }
 
 // NeedsLabels reports whether [Fit] needs [FitOptions.Labels].

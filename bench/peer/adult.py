@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+import warnings
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,7 @@ def measure(data: str, case: str, passes: int, out: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "Bins whose width")
     sklearn.set_config(assume_finite=True, skip_parameter_validation=True)
     match sys.argv[1:]:
         case [data, case, passes, out]:

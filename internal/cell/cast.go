@@ -55,14 +55,30 @@ func cast[T float, S number](dst []T, src []S) {
 
 // BlankNulls writes NaN where values is null.
 func BlankNulls[T float](dst []T, values arrow.Array) {
+	eachNull(values, func(row int) { dst[row] = T(math.NaN()) })
+}
+
+// AppendNulls appends the rows at which values is null.
+func AppendNulls(dst []int32, values arrow.Array) []int32 {
+	eachNull(values, func(row int) { dst = append(dst, int32(row)) })
+	return dst
+}
+
+func eachNull(values arrow.Array, visit func(row int)) {
+	first, rows, valid := values.Data().Offset(), values.Len(), values.NullBitmapBytes()
+	if values.DataType().ID() == arrow.NULL {
+		for row := range rows {
+			visit(row)
+		}
+		return
+	}
 	if values.NullN() == 0 {
 		return
 	}
-	first, valid := values.Data().Offset(), values.NullBitmapBytes()
-	for at := first / 8; at*8 < first+len(dst); at++ {
+	for at := first / 8; at*8 < first+rows; at++ {
 		for nulls := ^valid[at]; nulls != 0; nulls &= nulls - 1 {
-			if row := at*8 + bits.TrailingZeros8(nulls) - first; row >= 0 && row < len(dst) {
-				dst[row] = T(math.NaN())
+			if row := at*8 + bits.TrailingZeros8(nulls) - first; row >= 0 && row < rows {
+				visit(row)
 			}
 		}
 	}

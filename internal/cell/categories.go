@@ -21,8 +21,9 @@ const (
 type Categories struct {
 	byName, byValue map[string]int32
 	// small holds the codes of the integers from 0, which then need no spelling.
-	small []int32
-	first string
+	small     []int32
+	shortcuts shortcuts
+	first     string
 	// allPlain is true if every name is a number or boolean in its plain spelling. Only then is
 	// other text, such as "60.0", looked up by its value.
 	allPlain bool
@@ -50,6 +51,7 @@ func NewCategories(names []string) *Categories {
 		}
 		c.byValue[value] = int32(code)
 	}
+	c.shortcuts = newShortcuts(names)
 	c.small = make([]int32, min(2*len(c.byValue), 1024))
 	for n := range c.small {
 		c.small[n] = c.ofValue(s.OfInt(int64(n)))
@@ -80,6 +82,23 @@ func (c *Categories) OfName(name string) int32 {
 	}
 	var s Spelling
 	return c.ofValue(s.OfText(name))
+}
+
+// OfNames is [Categories.OfName] for each element of an array, null or not.
+func (c *Categories) OfNames(dst []int32, names *array.String) {
+	if len(dst) == 0 {
+		return
+	}
+	var data []byte
+	if buffer := names.Data().Buffers()[2]; buffer != nil && len(c.shortcuts.slots) > 0 {
+		data = buffer.Bytes()
+	}
+	offsets := names.ValueOffsets()
+	for i := 0; i < len(dst); i++ {
+		if i += c.shortcuts.find(dst[i:], offsets[i:], data); i < len(dst) {
+			dst[i] = c.OfName(names.Value(i))
+		}
+	}
 }
 
 func (c *Categories) ofInt(n int64) int32 {

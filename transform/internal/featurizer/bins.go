@@ -48,23 +48,26 @@ func (b *bins) Prepare() (step.Shape, error) {
 }
 
 func (b *bins) NewApply() step.Apply {
-	return inPlace(func(values []float64) {
-		for i, x := range values {
-			if !math.IsNaN(x) {
-				values[i] = float64(countUpTo(b.Edges, x))
-			}
+	return inPlace(b.assign)
+}
+
+func (b *bins) assign(values []float64) {
+	edges := b.Edges
+	for i, x := range values {
+		if !math.IsNaN(x) {
+			values[i] = float64(countUpTo(edges, x))
 		}
-	})
+	}
 }
 
 // countUpTo counts the edges that are at most x. Unlike slices.BinarySearch, it has no branch to mispredict.
 func countUpTo(edges []float64, x float64) (count int) {
-	for left := len(edges); left > 0; left /= 2 {
+	for left := len(edges); left > 0; left >>= 1 {
 		var reached int
-		if edges[count+left/2] <= x {
+		if edges[count+left>>1] <= x {
 			reached = 1
 		}
-		count += reached * (left - left/2)
+		count += -reached & (left - left>>1)
 	}
 	return count
 }

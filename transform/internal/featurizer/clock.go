@@ -22,6 +22,11 @@ var ErrNoValue = errors.New("no value")
 
 var errImplausible = errors.New("an implausible date")
 
+// LacksOrder reports whether an error is about the order of a date's day and month.
+func LacksOrder(err error) bool {
+	return errors.Is(err, scalar.ErrNeedsOrder) || errors.Is(err, scalar.ErrOtherOrder)
+}
+
 // Clock reads cells as what the clocks of one zone showed.
 type Clock struct {
 	Order scalar.Order

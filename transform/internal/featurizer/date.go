@@ -55,7 +55,7 @@ func fitDate(in *step.Column, s step.Settings, _ *step.Training) (step.Step, err
 		return nil, err
 	}
 	for row := range in.Rows() {
-		if _, err := d.clock.Read(in, row); errors.Is(err, scalar.ErrNeedsOrder) || errors.Is(err, scalar.ErrOtherOrder) {
+		if _, err := d.clock.Read(in, row); LacksOrder(err) {
 			return nil, fmt.Errorf("row %d: %w", row+1, err)
 		}
 	}
@@ -103,6 +103,9 @@ func (d *date) NewApply() step.Apply {
 			if err != nil {
 				if !errors.Is(err, ErrNoValue) {
 					in.Mark(row, step.Unparsable)
+				}
+				if LacksOrder(err) {
+					in.Mark(row, step.NeedsOrder)
 				}
 				for _, values := range out.Dense {
 					values[row] = math.NaN()

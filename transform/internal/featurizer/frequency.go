@@ -54,10 +54,14 @@ func (e *encoder) NewApply() step.Apply {
 	return func(in *step.Column, out *step.Output) {
 		codes := coder.Codes(in)
 		for i, values := range e.Encodings {
-			dst := out.Dense[i]
-			for row, code := range codes {
-				dst[row] = values[slot(code)]
-			}
+			values.encode(out.Dense[i], codes)
 		}
+	}
+}
+
+func (e encoding) encode(dst []float64, codes []int32) {
+	dst = dst[:len(codes)]
+	for row, code := range codes {
+		dst[row] = e[slot(code)]
 	}
 }

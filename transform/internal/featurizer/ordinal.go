@@ -11,16 +11,23 @@ var ordinalKind = &step.Kind{
 	Reads: step.Names, Settings: raritySettings,
 	Fit: func(in *step.Column, s step.Settings, _ *step.Training) (step.Step, error) {
 		c := takeCensus(in)
-		return &ordinal{newVocabulary(c.names, findRare(c.counts, s))}, nil
+		return &ordinal{vocabulary: newVocabulary(c.names, findRare(c.counts, s))}, nil
 	},
 	New: func() step.Step { return &ordinal{} },
 }
 
-type ordinal struct{ vocabulary }
+type ordinal struct {
+	vocabulary
+	values encoding
+}
 
 func (o *ordinal) Prepare() (step.Shape, error) {
 	if err := o.prepare(); err != nil {
 		return step.Shape{}, err
+	}
+	o.values = encoding{math.NaN(), math.NaN()}
+	for code := range len(o.Names) + len(o.Rare) {
+		o.values = append(o.values, float64(min(code, len(o.Names))))
 	}
 	names := append([]string{}, o.Names...)
 	if len(o.Rare) > 0 {
@@ -30,13 +37,6 @@ func (o *ordinal) Prepare() (step.Shape, error) {
 }
 
 func (o *ordinal) NewApply() step.Apply {
-	coder, rare := step.Coder{Categories: o.categories}, int32(len(o.Names))
-	return func(in *step.Column, out *step.Output) {
-		dst := out.Dense[0]
-		for row, code := range coder.Codes(in) {
-			if dst[row] = float64(min(code, rare)); code < 0 {
-				dst[row] = math.NaN()
-			}
-		}
-	}
+	coder := step.Coder{Categories: o.categories}
+	return func(in *step.Column, out *step.Output) { o.values.encode(out.Dense[0], coder.Codes(in)) }
 }

@@ -18,6 +18,7 @@ const (
 	Unseen
 	Unparsable
 	Empty
+	NeedsOrder
 	causes
 )
 
@@ -29,6 +30,8 @@ type Column struct {
 	numbers []float64
 	// indexes holds each row's place in values, or -1 for null. It is empty if there is no null and no dictionary.
 	indexes []int32
+	// nulls lists the rows that the raw array says are null.
+	nulls   []int32
 	encoded bool
 	// fill is the name that stands for a missing category.
 	fill  string
@@ -51,32 +54,41 @@ func NewColumn(t arrow.DataType) *Column {
 
 // Reset moves on to the next batch, and marks its nulls.
 func (c *Column) Reset(values arrow.Array) error {
-	c.rows, c.values, c.indexes = values.Len(), values, c.indexes[:0]
+	c.rows, c.values, c.indexes, c.nulls = values.Len(), values, c.indexes[:0], cell.AppendNulls(c.nulls[:0], values)
 	*c.marks = marks{rows: c.marks.rows[:0]}
 	dictionary, encoded := values.(*array.Dictionary)
-	if c.encoded = encoded; encoded {
-		c.values = dictionary.Dictionary()
-	}
-	allNull := c.values.DataType().ID() == arrow.NULL
-	if !encoded && !allNull && values.NullN() == 0 {
+	if c.encoded = encoded; !encoded && len(c.nulls) == 0 {
 		return nil
 	}
 	c.indexes = cell.Resize(c.indexes, c.rows)
-	entries, nullEntries := c.values.Len(), encoded && c.values.NullN() > 0
 	for row := range c.indexes {
-		at := row
-		if allNull || values.IsNull(row) {
-			at = -1
-		} else if encoded {
-			if at = dictionary.GetValueIndex(row); at < 0 || at >= entries {
-				return fmt.Errorf("an index outside its dictionary of %d entries", entries)
-			}
-			if nullEntries && c.values.IsNull(at) {
-				at = -1
-			}
+		c.indexes[row] = int32(row)
+	}
+	for _, row := range c.nulls {
+		c.indexes[row] = -1
+		c.Mark(int(row), Null)
+	}
+	if encoded {
+		return c.decode(dictionary)
+	}
+	return nil
+}
+
+func (c *Column) decode(dictionary *array.Dictionary) error {
+	c.values = dictionary.Dictionary()
+	entries, nullEntries, allNull := c.values.Len(), c.values.NullN() > 0, c.valueType.ID() == arrow.NULL
+	for row, at := range c.indexes {
+		if at < 0 {
+			continue
 		}
-		if c.indexes[row] = int32(at); at < 0 {
+		switch at := dictionary.GetValueIndex(row); {
+		case at < 0 || at >= entries:
+			return fmt.Errorf("an index outside its dictionary of %d entries", entries)
+		case allNull || nullEntries && c.values.IsNull(at):
+			c.indexes[row] = -1
 			c.Mark(row, Null)
+		default:
+			c.indexes[row] = int32(at)
 		}
 	}
 	return nil

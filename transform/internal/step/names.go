@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/windrowml/windrow/internal/cell"
 	"github.com/windrowml/windrow/internal/scalar"
@@ -99,12 +100,22 @@ func CheckCategories(categories *cell.Categories, t arrow.DataType) error {
 func (k *Coder) Codes(c *Column) []int32 {
 	k.codes = cell.Resize(k.codes, c.rows)
 	k.lookUp(c)
-	for row, code := range k.codes {
-		if code < 0 {
-			k.codes[row] = k.reconsider(c, row, code)
-		}
+	codes := k.codes
+	for row := firstNegative(codes); row < len(codes); row += 1 + firstNegative(codes[row+1:]) {
+		codes[row] = k.reconsider(c, row, codes[row])
 	}
-	return k.codes
+	return codes
+}
+
+// firstNegative returns the number of codes if none is.
+func firstNegative(codes []int32) (i int) {
+	for rest := codes; len(rest) >= 4 && rest[0]|rest[1]|rest[2]|rest[3] >= 0; rest = rest[4:] {
+		i += 4
+	}
+	for i < len(codes) && codes[i] >= 0 {
+		i++
+	}
+	return i
 }
 
 func (k *Coder) reconsider(c *Column, row int, code int32) int32 {
@@ -113,11 +124,26 @@ func (k *Coder) reconsider(c *Column, row int, code int32) int32 {
 		code = k.Categories.OfName(c.Text(row)) // marks the row, and finds the fill
 	case c.text != nil && k.Categories.AllPlain():
 		code = k.Categories.OfName(c.Numeral(row))
+	case c.text != nil:
+		code = k.ofOtherForm(c.Text(row))
 	}
 	if code == cell.Unseen {
 		c.Mark(row, Unseen)
 	}
 	return code
+}
+
+// ofOtherForm finds a name whose accents training saw composed, or decomposed as macOS saves them.
+func (k *Coder) ofOtherForm(name string) int32 {
+	for _, form := range [...]norm.Form{norm.NFC, norm.NFD} {
+		if form.QuickSpanString(name) == len(name) {
+			continue
+		}
+		if code := k.Categories.OfName(form.String(name)); code >= 0 {
+			return code
+		}
+	}
+	return cell.Unseen
 }
 
 func (k *Coder) lookUp(c *Column) {
@@ -130,7 +156,12 @@ func (k *Coder) lookUp(c *Column) {
 	if k.read == nil && c.time == nil {
 		k.read, _ = k.Categories.Reader(c.valueType)
 	}
-	switch {
+	switch names, plain := c.values.(*array.String); {
+	case plain && !c.encoded:
+		k.Categories.OfNames(k.codes, names)
+		for _, row := range c.nulls {
+			k.codes[row] = cell.Missing
+		}
 	case k.read == nil:
 		for row := range k.codes {
 			k.codes[row] = k.Categories.OfName(c.Text(row))

@@ -59,9 +59,8 @@ func (c *Column) Numbers(dst []float64) {
 	if c.integer != nil {
 		return
 	}
-	for row, x := range dst {
-		switch {
-		case math.Abs(x) <= math.MaxFloat32:
+	for row := firstUnfit(dst); row < len(dst); row += 1 + firstUnfit(dst[row+1:]) {
+		switch x := dst[row]; {
 		case !math.IsNaN(x):
 			dst[row] = math.NaN()
 			c.Mark(row, Unparsable)
@@ -69,6 +68,16 @@ func (c *Column) Numbers(dst []float64) {
 			c.Mark(row, Null)
 		}
 	}
+}
+
+// firstUnfit returns the place of the first value that is no finite float32, or else their number.
+func firstUnfit(values []float64) int {
+	for i, x := range values {
+		if math.Float64bits(x)<<1 > math.Float64bits(math.MaxFloat32)<<1 {
+			return i
+		}
+	}
+	return len(values)
 }
 
 func (c *Column) numberAt(row int) float64 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/scalar"
+	"github.com/windrowml/windrow/transform/internal/featurizer"
 	"github.com/windrowml/windrow/transform/internal/step"
 )
 
@@ -47,7 +48,7 @@ func (l *looks) add(text string, rows int, dressed *scalar.Dressed) {
 		if d, _ := scalar.ParseDecimal(trimmed); d.IsDigits() && (d.IsPadded() || trimmed[0] == '+' && x > 1e7) {
 			l.codes += rows // 007, or a phone number
 		}
-	} else if _, err := scalar.ParseTime(trimmed, scalar.Unstated, nil); err == nil || lacksOrder(err) {
+	} else if _, err := scalar.ParseTime(trimmed, scalar.Unstated, nil); err == nil || featurizer.LacksOrder(err) {
 		l.dates += rows
 	} else if dressed.ParseEither(trimmed) {
 		l.dressed += rows

@@ -1,7 +1,6 @@
 package survey
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -24,7 +23,7 @@ func examineTimes(in *step.Column, order scalar.Order, unit int) (finding, error
 	for row := range in.Rows() {
 		t, err := clock.Read(in, row)
 		switch {
-		case lacksOrder(err):
+		case featurizer.LacksOrder(err):
 			return f, fmt.Errorf("row %d: %w%s", row+1, err, provenOrder(in))
 		case err != nil:
 			f.missing++
@@ -50,10 +49,6 @@ func examineTimes(in *step.Column, order scalar.Order, unit int) (finding, error
 	return f, nil
 }
 
-func lacksOrder(err error) bool {
-	return errors.Is(err, scalar.ErrNeedsOrder) || errors.Is(err, scalar.ErrOtherOrder)
-}
-
 // provenOrder helps a person to state the order. It is not taken for stated, since tomorrow's file may have the other.
 func provenOrder(in *step.Column) string {
 	var fitting []scalar.Order
@@ -61,7 +56,7 @@ func provenOrder(in *step.Column) string {
 		clock, fits := featurizer.Clock{Order: order, Zone: time.UTC, Unit: -1}, true
 		for row := 0; fits && row < in.Rows(); row++ {
 			_, err := clock.Read(in, row)
-			fits = !lacksOrder(err)
+			fits = !featurizer.LacksOrder(err)
 		}
 		if fits {
 			fitting = append(fitting, order)
