@@ -166,7 +166,7 @@ func fitRecipe(cmd *cobra.Command, path string, data *labelled, out string) erro
 	if err != nil {
 		return err
 	}
-	rows, label, err := data.read(r, table.Request{Needed: recipe.Columns(), Only: true, Output: out})
+	rows, label, err := data.read(r, table.Request{Needed: recipe.Columns(), Wanted: recipe.Inputs(), Only: true, Output: out})
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -191,8 +192,7 @@ func (l *Label) readNames(c *cells) {
 	l.Classes, l.Values = classify(names)
 	spellings := map[string]string{}
 	for _, name := range l.Classes {
-		quoted, _ := json.Marshal(name)
-		l.JSON = append(l.JSON, quoted)
+		l.JSON = append(l.JSON, quote(name))
 		if other, ok := spellings[strings.ToLower(name)]; ok && len(name) > 1 {
 			l.Warning = fmt.Sprintf("the labels %.40q and %.40q differ only in letter case, and are taken for two classes", other, name)
 		}
@@ -218,7 +218,7 @@ func (l *Label) readNumbers(c *cells) {
 		}
 		l.Classes[class] = string(arrowio.AppendText(nil, c.values, row))
 		if l.JSON[class] = json.RawMessage(l.Classes[class]); cell.Text(c.values.DataType()) != nil {
-			l.JSON[class], _ = json.Marshal(l.Classes[class])
+			l.JSON[class] = quote(l.Classes[class])
 		} else if c.values.DataType().ID() != arrow.BOOL && classes[class] == math.Trunc(classes[class]) && math.Abs(classes[class]) < 1<<53 {
 			l.Classes[class] = strconv.FormatInt(int64(classes[class]), 10)
 			l.JSON[class] = json.RawMessage(l.Classes[class])
@@ -227,6 +227,15 @@ func (l *Label) readNumbers(c *cells) {
 	if l.Task == "" && len(classes) > 2 {
 		l.Warning = fmt.Sprintf("the label's %d whole numbers are taken for classes; if they are amounts, give --task regression", len(classes))
 	}
+}
+
+// quote leaves a name like <=50K readable, as json.Marshal does not.
+func quote(name string) json.RawMessage {
+	var quoted bytes.Buffer
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(name) // a string always encodes
+	return bytes.TrimSpace(quoted.Bytes())
 }
 
 func looksLikeClasses(numbers []float64) bool {

@@ -4,6 +4,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,7 +44,7 @@ type Collector struct {
 	finished bool
 }
 
-// Job returns the job, which needs [Collector.Kind] in the registry. Types are inferred from every row.
+// Job returns the job, which needs [Collector.Kind] in the registry. By default, types are inferred from every row.
 func (c *Collector) Job(in oneshot.Input) *pipeline.Job {
 	var columns []string
 	if c.Only {
@@ -53,9 +54,8 @@ func (c *Collector) Job(in oneshot.Input) *pipeline.Job {
 	if c.Output != "" {
 		sink.Settings["output"] = c.Output
 	}
-	job := in.Job("read", columns, sink)
-	job.Nodes[0].Settings["infer_from"] = "all"
-	return job
+	in.InferFrom = cmp.Or(in.InferFrom, "all")
+	return in.Job("read", columns, sink)
 }
 
 // Kind declares the sink.
