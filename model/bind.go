@@ -27,8 +27,10 @@ type Binding struct {
 	outputs []Output
 	fields  []arrow.Field
 	// columns and bound are the places and the fields of the columns that are read.
-	columns   []int
-	bound     []arrow.Field
+	columns []int
+	bound   []arrow.Field
+	// firsts has each column's first feature, for a model with no transform.
+	firsts    []int
 	zeros     Zeros
 	warnings  []string
 	newFeeder func() feeder

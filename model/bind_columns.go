@@ -32,6 +32,7 @@ func (b *Binding) bindColumns(schema *arrow.Schema, listed []string) error {
 	if err != nil {
 		return err
 	}
+	b.firsts = l.firsts
 	var sparse []boost.Sparse
 	sources := make([]source, len(l.firsts))
 	inputs := match.Inputs{Names: l.names, Listed: l.listed, Reader: "model", Noun: "feature", Setting: "features"}

@@ -12,6 +12,7 @@ import (
 	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/featurecolumn"
 	"github.com/windrowml/windrow/internal/match"
+	"github.com/windrowml/windrow/model/drift"
 	"github.com/windrowml/windrow/transform"
 )
 
@@ -23,6 +24,8 @@ type Bundle struct {
 	Zeros     Zeros
 	Labels    Labels
 	Lineage   Lineage
+	// Profile sums up the training rows, for finding drift. It has no effect on scores. See [Model.WithProfile].
+	Profile *drift.Profile
 }
 
 // NewBundle checks that the parts fit each other. The model keeps its own copy of labels and lineage.

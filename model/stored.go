@@ -12,6 +12,7 @@ import (
 	"github.com/windrowml/windrow/internal/cell"
 	"github.com/windrowml/windrow/internal/modelbytes"
 	"github.com/windrowml/windrow/internal/safefile"
+	"github.com/windrowml/windrow/model/drift"
 	"github.com/windrowml/windrow/model/internal/container"
 	"github.com/windrowml/windrow/transform"
 )
@@ -26,6 +27,7 @@ const (
 	predictorSection = "predictor" // the ensemble's own stored form
 	labelsSection    = "labels"    // Labels as JSON, if there are any
 	lineageSection   = "lineage"   // Lineage as JSON
+	profileSection   = "profile"   // the profile's own stored form, if there is one
 )
 
 // storedInput lists the raw columns, so that other programs can learn them without reading a transform or an ensemble.
@@ -57,7 +59,8 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 		if err != nil {
 			failures = append(failures, fmt.Errorf("section %q: %w", name, err))
 		}
-		sections = append(sections, container.Section{Name: name, Optional: name == lineageSection, Content: content})
+		isOptional := name == lineageSection || name == profileSection
+		sections = append(sections, container.Section{Name: name, Optional: isOptional, Content: content})
 	}
 	input := storedInput{Zeros: cmp.Or(m.parts.Zeros, ZerosValue)}
 	for _, field := range m.Inputs() {
@@ -72,10 +75,15 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 		add(labelsSection, asJSON(m.parts.Labels))
 	}
 	add(lineageSection, asJSON(m.parts.Lineage))
+	foreign := m.foreign
+	if p := m.parts.Profile; p != nil {
+		add(profileSection, p.MarshalBinary)
+		foreign = slices.DeleteFunc(slices.Clone(foreign), func(s container.Section) bool { return s.Name == profileSection })
+	}
 	if len(failures) > 0 {
 		return nil, errors.Join(failures...)
 	}
-	data, err := container.Encode(append(sections, m.foreign...))
+	data, err := container.Encode(append(sections, foreign...))
 	if len(data) >= modelbytes.Limit {
 		return nil, modelbytes.ErrTooLarge
 	}
@@ -117,6 +125,12 @@ func unmarshal(data []byte) (*Model, error) {
 			err = decodeStrictly(s.Content, &b.Labels)
 		case lineageSection:
 			err = json.Unmarshal(s.Content, &b.Lineage)
+		case profileSection:
+			if b.Profile, err = drift.UnmarshalProfile(s.Content); !errors.Is(err, drift.ErrNewer) {
+				break
+			}
+			err = nil // the model scores as well without it
+			fallthrough
 		default:
 			if !s.Optional {
 				return nil, fmt.Errorf("the bundle has a section %q, which %w", s.Name, container.ErrNewer)

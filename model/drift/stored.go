@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // Both stored forms are JSON objects with a key "format".
@@ -65,4 +66,51 @@ func (a *ADWIN) UnmarshalBinary(data []byte) error {
 	all := merged(s.Buckets)
 	*a = ADWIN{Delta: a.Delta, buckets: s.Buckets, low: all.Low, high: all.High, unchecked: max(s.Unchecked, 0) % checkEvery}
 	return nil
+}
+
+type storedProfile struct {
+	Format  int            `json:"format"`
+	Rows    float64        `json:"rows"`
+	Columns []storedColumn `json:"columns"`
+}
+
+// MarshalBinary returns the stored form, which [UnmarshalProfile] reads.
+func (p *Profile) MarshalBinary() ([]byte, error) {
+	s := storedProfile{Format: profileFormat, Rows: p.rows}
+	for _, c := range p.columns {
+		s.Columns = append(s.Columns, c.stored)
+	}
+	return json.Marshal(s)
+}
+
+// UnmarshalProfile reads what [Profile.MarshalBinary] wrote, in this release or an earlier one.
+func UnmarshalProfile(data []byte) (*Profile, error) {
+	var s storedProfile
+	if err := decode(data, "profile", profileFormat, &s); err != nil {
+		return nil, err
+	}
+	if s.Rows < 1 {
+		return nil, errors.New("the profile is malformed: it has no rows")
+	}
+	p := &Profile{rows: s.Rows}
+	for _, stored := range s.Columns {
+		c := newColumn(stored, s.Rows)
+		if !c.isSound() {
+			return nil, fmt.Errorf("the profile is malformed at column %.40q", c.Name())
+		}
+		p.columns = append(p.columns, c)
+	}
+	return p, nil
+}
+
+func (c *Column) isSound() bool {
+	const mostBins = 1000
+	total := 0.0
+	for _, share := range c.stored.Shares {
+		if total += float64(share); share < 0 {
+			return false
+		}
+	}
+	return c.Kind().isKnown() && len(c.stored.Shares) == c.Bins() && c.Bins() <= mostBins && math.Abs(total-1) < 1e-3 &&
+		slices.IsSorted(c.stored.Edges)
 }

@@ -117,8 +117,19 @@ func (l *Learner) Check(t crossval.Table) error {
 	return fmt.Errorf("the label is %v in every training row, so there is nothing to learn", t.Labels[0])
 }
 
-// Fit trains on a whole table.
+// Fit trains on a whole table. The bundle carries the table's profile.
 func (l *Learner) Fit(ctx context.Context, t crossval.Table) (*Fitted, error) {
+	fitted, err := l.fitTable(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	if fitted.Model, err = fitted.Model.WithProfile(t.Record, t.Weights); err != nil {
+		return nil, err
+	}
+	return fitted, nil
+}
+
+func (l *Learner) fitTable(ctx context.Context, t crossval.Table) (*Fitted, error) {
 	if err := l.Check(t); err != nil {
 		return nil, err
 	}
@@ -136,7 +147,7 @@ func (l *Learner) Fit(ctx context.Context, t crossval.Table) (*Fitted, error) {
 func (l *Learner) Candidate(name string) crossval.Candidate {
 	fit := func(ctx context.Context, parts crossval.Parts) (*Fitted, error) {
 		if l.From != nil {
-			return l.Fit(ctx, parts.Train.Table)
+			return l.fitTable(ctx, parts.Train.Table)
 		}
 		if err := l.Check(parts.Train.Table); err != nil {
 			return nil, err
