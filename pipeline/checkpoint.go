@@ -25,6 +25,9 @@ func (r *Run) checkpointUntil(allRead <-chan struct{}) error {
 		case <-r.ctx.Done():
 			return context.Cause(r.ctx)
 		case <-allRead:
+			if err := r.emitLast(); err != nil {
+				return err
+			}
 			return r.checkpoint(true)
 		case <-timer.C:
 		case requester = <-r.requests:
@@ -53,10 +56,13 @@ func (r *Run) checkpoint(last bool) error {
 		}
 		return err
 	})
-	if err != nil || len(c.positions) == 0 {
+	if err != nil || len(c.positions)+len(c.states) == 0 {
 		return err
 	}
 	if r.state != nil {
+		if err := r.onDisk(c, DiskState.SyncState); err != nil {
+			return err
+		}
 		if err := r.state.save(c); err != nil {
 			return err
 		}
@@ -69,6 +75,18 @@ func (r *Run) checkpoint(last bool) error {
 		}
 	}
 	r.checkpoints.Add(1)
+	return r.onDisk(c, DiskState.DropOldState)
+}
+
+// onDisk takes one step with each node that has state on disk in the cut.
+func (r *Run) onDisk(c cut, step func(DiskState, context.Context) error) error {
+	for n := range c.states {
+		if state, ok := n.stateful.(DiskState); ok {
+			if err := step(state, r.ctx); err != nil {
+				return n.wrap(fmt.Errorf("saving state: %w", err))
+			}
+		}
+	}
 	return nil
 }
 
@@ -124,11 +142,11 @@ func (r *Run) takeCut() (cut, error) {
 		}
 		c.positions[key.source][key.partition], l.moved = l.next, false
 	}
-	if r.state == nil || len(c.positions) == 0 {
+	if emitted := r.emitted.Swap(false); len(c.positions) == 0 && !emitted {
 		return c, nil
 	}
 	for _, n := range r.nodes {
-		if n.stateful == nil || !n.flow.Resumes {
+		if n.stateful == nil || !n.cfg.KeepsState() {
 			continue
 		}
 		state, err := n.stateful.SaveState(r.ctx)
@@ -136,6 +154,9 @@ func (r *Run) takeCut() (cut, error) {
 			return cut{}, n.wrap(fmt.Errorf("saving state: %w", err))
 		}
 		c.states[n] = state
+	}
+	if len(c.positions) == 0 && !r.state.differs(c.states) {
+		clear(c.states)
 	}
 	return c, nil
 }

@@ -32,6 +32,12 @@ type scope struct {
 	wanted    []arrow.Field
 	unread    []string
 	badValues badValues
+
+	inputs     map[string]Input       // by setting
+	sources    map[string][]*planNode // upstream, by setting; from has no name
+	stateDir   string                 // of the job, if it has one
+	directory  directory
+	keepsState bool
 }
 
 // Env returns the job's environment with every field set. Its logger names the node.

@@ -9,7 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
+
+	"github.com/windrowml/windrow/internal/span"
 )
 
 // Every scalar setting is converted from its text, so a job means the same in Go as in YAML.
@@ -27,7 +28,7 @@ var scalarTypes = map[Type]struct {
 	TypeBool:       {parseBool, "true or false"},
 	TypeInt:        {parseInt, "a whole number"},
 	TypeFloat:      {parseFloat, "a number"},
-	TypeDuration:   {parseDuration, "a duration with its unit, such as 250ms, 30s or 1h"},
+	TypeDuration:   {parseDuration, "a duration with its unit, such as 250ms, 30s, 1h or 7d"},
 	TypeSize:       {parseSize, "a size, such as 4096, 64KiB or 1MB"},
 }
 
@@ -56,11 +57,7 @@ func parseFloat(s string) (any, error) {
 }
 
 func parseDuration(s string) (any, error) {
-	d, err := time.ParseDuration(strings.ReplaceAll(s, " ", ""))
-	if d < 0 {
-		return nil, strconv.ErrRange
-	}
-	return d, err
+	return span.Parse(s)
 }
 
 var sizeUnits = map[string]float64{

@@ -21,7 +21,8 @@
 //	sink      [SinkPlan]       [Sink]       [Writer]
 //
 // A worker's value that implements [io.Closer] is closed before the shared one. Further abilities are optional
-// interfaces: [Committer], [Finisher] and [Stateful] on the shared value, [Tracer] and [Splitter] on a processor.
+// interfaces: [Committer], [Finisher], [Stateful] and [DiskState] on the shared value; [Dater] on a decoder; [Tracer],
+// [Splitter], [Joiner] and [Emitter] on a processor.
 // Plans and other structs will gain fields, so name the fields in their literals.
 //
 // Records passed as arguments are borrowed: keeping one means Retain. Records returned belong to the caller.
@@ -34,7 +35,9 @@
 // worker and still comes out in order. Chunks leave the queue in order, so the oldest never waits for another.
 //
 // The worker visits each node once for a chunk, after its inputs. Every row carries its place in the chunk, so branches
-// that merge again do so in the source's order, wherever the batches were cut.
+// that merge again do so in the source's order, wherever the batches were cut. Nodes with state come last, after
+// the other branches have been written. A call of an [Emitter] goes through the same queue as a chunk does, so its rows
+// are wholly before or wholly after any checkpoint.
 //
 // # Checkpoints
 //

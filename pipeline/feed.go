@@ -17,6 +17,7 @@ type Feed struct {
 // other. On an error the chunk is dropped and released, and no later one of its partition may be sent before it.
 // A source that cannot read a chunk twice passes [context.WithoutCancel], so that a drain does not drop it.
 func (f *Feed) Send(ctx context.Context, chunk Chunk) error {
+	f.node.reached.underWay.Add(1)
 	if f.stopped(ctx) == nil {
 		select {
 		case f.run.queue.items <- item{source: f.node, chunk: chunk}:
@@ -25,6 +26,7 @@ func (f *Feed) Send(ctx context.Context, chunk Chunk) error {
 		case <-f.run.ctx.Done():
 		}
 	}
+	f.node.reached.underWay.Add(-1)
 	chunk.release()
 	return f.stopped(ctx)
 }

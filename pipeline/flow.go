@@ -12,22 +12,21 @@ import (
 
 // visit gives a node all that it gets of the current chunk, as one batch. Its inputs have been visited.
 func (w *worker) visit(t *task, n *runNode) error {
+	if len(n.settings) > 1 {
+		return w.join(t, n)
+	}
 	s := &w.stages[n.index]
 	in, err := w.order.merge(w.run.plan.env.Allocator, s.inbox)
 	if s.clearInbox(); in.rec == nil {
 		return n.wrap(t.locate(err))
 	}
 	defer in.rec.Release()
-	s.in += in.rec.NumRows()
-	n.cfg.scope.badValues.rows.Add(in.rec.NumRows())
+	if err := w.admit(t, n, in.rec.NumRows()); err != nil {
+		return err
+	}
 	if s.writer != nil {
 		s.out += in.rec.NumRows()
 		return n.wrap(t.locate(s.writer.Encode(in.rec)))
-	}
-	if n.stateful != nil {
-		if err := w.awaitTurn(t); err != nil {
-			return err
-		}
 	}
 	out, err := s.processor.Process(w.run.ctx, in.rec)
 	if err != nil {
@@ -37,6 +36,26 @@ func (w *worker) visit(t *task, n *runNode) error {
 	if tracer, ok := s.processor.(Tracer); ok && out != nil {
 		main.Origins = tracer.Origins()
 	}
+	return w.emitAll(n, in, main)
+}
+
+// admit counts the rows that a node is about to get. Before a node with state, it waits for the chunk's turn and writes
+// what is ready, so that other branches are not kept waiting.
+func (w *worker) admit(t *task, n *runNode, count int64) error {
+	if n.stateful != nil {
+		if err := w.awaitTurn(t); err != nil {
+			return err
+		}
+		if err := w.write(); err != nil {
+			return err
+		}
+	}
+	w.stages[n.index].in += count
+	n.cfg.scope.badValues.rows.Add(count)
+	return nil
+}
+
+func (w *worker) emitAll(n *runNode, in batch, main Part) error {
 	return n.wrap(errors.Join(w.emit(n.planNode, Output{Schema: n.flow.Schema}, in, main), w.emitNamed(n.planNode, in)))
 }
 
@@ -74,7 +93,9 @@ func (w *worker) emit(n *planNode, to Output, in batch, part Part) error {
 		return errors.New("it returned rows, but has no main output")
 	}
 	if len(n.readers[to.Name]) == 0 {
-		w.stages[n.index].discarded += count
+		if to.Name != "" {
+			w.stages[n.index].discarded += count
+		}
 		return nil
 	}
 	places, err := w.order.trace(in.places, part.Origins, count)
@@ -104,11 +125,11 @@ func (w *worker) send(from *planNode, output string, planned *arrow.Schema, b ba
 }
 
 func (w *worker) post(e *edge, b batch) {
-	if b.rec.Schema() == e.to.inputSchema {
+	if b.rec.Schema() == e.schema {
 		b.rec.Retain()
 	} else {
 		// Merged inputs may differ in nullability and metadata, which Arrow's writers hold against a record.
-		b.rec = array.NewRecord(e.to.inputSchema, b.rec.Columns(), b.rec.NumRows())
+		b.rec = array.NewRecord(e.schema, b.rec.Columns(), b.rec.NumRows())
 	}
 	w.stages[e.to.index].inbox[e.slot] = b
 }

@@ -1,9 +1,12 @@
 package pipeline
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/apache/arrow/go/v15/arrow"
 )
 
 // maxRoutes bounds how many copies of one batch a node may get: each split that merges again doubles them.
@@ -17,7 +20,10 @@ type edge struct {
 	// output is the name of one of from's outputs, or empty for its main one.
 	output      string
 	deadLetters bool
-	slot        int // in to.inputs
+	// setting is the [TypeInput] that names the edge, or empty for the main input.
+	setting string
+	schema  *arrow.Schema // of the input that it is part of
+	slot    int           // in to.inputs
 }
 
 func (e *edge) link() {
@@ -63,7 +69,7 @@ func connect(nodes []*planNode, found *problems) {
 		return // a misspelt name or setting leaves nodes unconnected, which is no further fault
 	}
 	for _, n := range nodes {
-		if !n.isSource() && len(n.inputs) == 0 {
+		if !n.isSource() && !slices.ContainsFunc(n.inputs, func(e *edge) bool { return e.setting == "" }) {
 			g.fault(n, n.place(), `has no input; add "from: NODE"`)
 		}
 	}
@@ -88,26 +94,34 @@ func (g graph) connectInputs(n *planNode) {
 		g.fault(n, n.place().in(keyFrom), "from: a %s is a source and takes no input", n.Kind)
 		return
 	}
-	for _, name := range n.From {
+	g.connectNames(n, "", n.From)
+	for _, name := range n.inputSettings() {
+		g.connectNames(n, name, setting[[]string](n.cfg, name, TypeInput))
+	}
+}
+
+func (g graph) connectNames(n *planNode, setting string, names []string) {
+	key := cmp.Or(setting, keyFrom)
+	for _, name := range names {
 		if g.found.full() {
 			n.broken = true
 			return
 		}
-		at := n.place().in(keyFrom, name)
+		at := n.inputPlace(setting).in(name)
 		node, output := name, ""
 		if before, after, _ := strings.Cut(name, outputSeparator); g.byName[name] == nil && after != "" {
 			node, output = before, after
 		}
-		switch input := g.find(n, at, keyFrom, node); {
+		switch input := g.find(n, at, key, node); {
 		case input == nil:
 		case input.isSink():
-			g.fault(n, at, "from: %q is a sink and has no output", node)
+			g.fault(n, at, "%s: %q is a sink and has no output", key, node)
 		case slices.ContainsFunc(input.readers[output], func(e *edge) bool { return e.to == n }):
-			g.fault(n, at, "from: %q is named twice", name)
+			g.fault(n, at, "%s: %q is named twice", key, name)
 		default:
-			e := &edge{from: input, to: n, output: output}
+			e := &edge{from: input, to: n, output: output, setting: setting}
 			e.link()
-			input.readers[output], input.outputs = append(input.readers[output], e), append(input.outputs, n)
+			input.readers[output], input.outputs = append(input.readers[output], e), append(input.outputs, e)
 		}
 	}
 }

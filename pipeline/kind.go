@@ -23,6 +23,8 @@ type Kind struct {
 	// Examples are YAML for the reference page, each one node's body such as "file_sink: {path: out.csv}".
 	// [Registry.Add] checks them against Fields.
 	Examples []string
+	// Terminal lets a branch end at an operator whose work is its effect. Its main output need not be read, or exist.
+	Terminal bool
 
 	// Prepare, which is optional, runs before any node is planned. It is for work that needs no schema and that tells
 	// which columns the node wants, such as loading a model. Like a plan function, it dials and creates nothing.
@@ -58,6 +60,8 @@ type Input struct {
 	Schema *arrow.Schema
 	// Unbounded and Resumes are true if they are for any source upstream; see [SourcePlan].
 	Unbounded, Resumes bool
+	// Timed says that every row can be traced to a message with a time; see [Batch.Times].
+	Timed bool
 	// Unread is [SourcePlan.Unread] of the sources upstream. [Config.Column] takes it into account.
 	Unread []string
 	// Prepared is the node's own [Preparation.Value].
@@ -91,7 +95,7 @@ const (
 	TypeBool      Type = "boolean"         // Bool
 	TypeInt       Type = "integer"         // Int
 	TypeFloat     Type = "number"          // Float
-	TypeDuration  Type = "duration"        // Duration; "250ms", "1h30m"
+	TypeDuration  Type = "duration"        // Duration; "250ms", "1h30m", "30d"
 	TypeSize      Type = "size"            // Int, in bytes; "4096", "64KiB", "1MB"
 	TypeStrings   Type = "list of strings" // Strings; one string is a list of one
 	TypeStringMap Type = "map of strings"  // StringMap
@@ -102,6 +106,10 @@ const (
 	// leaves "-", a standard stream, as it is. Planning refuses to write a file that the job also reads or writes.
 	TypeInputFile  Type = "input file"
 	TypeOutputFile Type = "output file"
+
+	// TypeInput names a further input of an operator, as from does, with a schema of its own. It is read with
+	// [Config.Input], cannot be inside an object, and makes the operator's processors [Joiner]s.
+	TypeInput Type = "node"
 )
 
 // Env is what a job gets from the process around it. The zero value stands for the process's own.

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
 )
@@ -19,6 +20,8 @@ type SourcePlan struct {
 	// Resumes says that the next run goes on from the last checkpoint, as a consumer group does, instead of reading
 	// everything again. Sinks behind such a source must keep what earlier runs wrote.
 	Resumes bool
+	// Timed says that messages have a time of their own, and so that the source's decoders are [Dater]s.
+	Timed bool
 	// Open starts the node's I/O. Its context lasts only for the call.
 	Open func(ctx context.Context) (Source, error)
 }
@@ -68,6 +71,13 @@ type Decoder interface {
 	Decode(data any) (arrow.Record, []Rejected, error)
 }
 
+// Dater is the [Decoder] of a source that is [SourcePlan.Timed].
+type Dater interface {
+	// Times appends the time of the message of each row that the last Decode returned, in microseconds since 1970,
+	// or [NoTime].
+	Times(to []int64) []int64
+}
+
 // Rejected is a record that could not be decoded.
 type Rejected struct {
 	// Row is the number of good rows that precede it in its chunk.
@@ -88,6 +98,8 @@ type OperatorPlan struct {
 	Schema *arrow.Schema
 	// Outputs are read as "NODE.NAME". If there are any, the operator's processors are [Splitter]s.
 	Outputs []Output
+	// EmitEvery, if set, is the time between calls of [Emitter.Emit] while the job runs.
+	EmitEvery time.Duration
 	// Detail is one line for the printed plan, such as the kernel chosen. It must hold no secret.
 	Detail string
 	// Open acquires what the workers share, such as a device. Its context lasts only for the call.
@@ -147,10 +159,24 @@ type Part struct {
 // Stateful is an [Operator] whose state is part of every checkpoint, in a job with a state directory. It gets the
 // batches of each partition in order and one at a time; those of different partitions may overlap.
 type Stateful interface {
-	// SaveState is called while no batch is under way. The result must not change afterwards.
+	// SaveState is called while no batch is under way, so it should be quick. The result must not change afterwards.
 	SaveState(ctx context.Context) ([]byte, error)
 	// RestoreState is called before NewProcessor, if a checkpoint holds state for this node.
 	RestoreState(ctx context.Context, state []byte) error
+}
+
+// DiskState is a [Stateful] operator that keeps the bulk of its state in [Config.Directory]. SaveState returns a small
+// head, which names the files that make up the state. After a crash the directory may hold more than the restored head
+// names, and the node must ignore the rest.
+//
+// Both methods run while batches are processed, and never overlap SaveState or each other. They are left out when
+// nothing has changed. An error fails the job.
+type DiskState interface {
+	Stateful
+	// SyncState follows SaveState. It returns once all that the head names is on disk.
+	SyncState(ctx context.Context) error
+	// DropOldState follows once the checkpoint has been stored. What only earlier heads need may now be deleted.
+	DropOldState(ctx context.Context) error
 }
 
 // SinkPlan is what planning knows of a sink.

@@ -16,6 +16,9 @@ type runNode struct {
 	transformer Operator
 	writer      Sink
 	stateful    Stateful
+	emits       bool
+	// settings name the inputs: the main one, which has no name, and then those of [TypeInput].
+	settings []string
 
 	restored map[Partition]int64
 	// partial says that a drain left some of the node's input unread for good.
@@ -25,7 +28,7 @@ type runNode struct {
 }
 
 func newRunNode(n *planNode) *runNode {
-	node := &runNode{planNode: n}
+	node := &runNode{planNode: n, settings: append([]string{""}, n.inputSettings()...)}
 	node.setProgress(-1)
 	return node
 }
@@ -51,6 +54,7 @@ func (r *Run) open() (workers []*worker, err error) {
 			}
 		}
 	}
+	r.visits = visitingOrder(r.nodes)
 	for range r.plan.workers {
 		w, err := newWorker(r)
 		if workers = append(workers, w); err != nil {
@@ -60,7 +64,23 @@ func (r *Run) open() (workers []*worker, err error) {
 	return workers, nil
 }
 
+// visitingOrder leaves out the sources, and puts last the nodes that keep state and those behind them.
+func visitingOrder(nodes []*runNode) []*runNode {
+	var first, last []*runNode
+	late := make([]bool, len(nodes))
+	for i, n := range nodes {
+		late[i] = n.stateful != nil || slices.ContainsFunc(n.inputs, func(e *edge) bool { return late[e.from.index] })
+		if late[i] {
+			last = append(last, n)
+		} else if !n.isSource() {
+			first = append(first, n)
+		}
+	}
+	return append(first, last...)
+}
+
 func (r *Run) openNode(n *runNode) (err error) {
+	n.cfg.scope.directory.restored = r.state != nil && n.flow.Resumes && r.state.holds(n)
 	var shared io.Closer
 	switch {
 	case n.isSource():
@@ -106,6 +126,9 @@ func (r *Run) close(workers []*worker) {
 			closeNode(n, w.stages[n.index].part())
 		}
 		closeNode(n, n.shared)
+		if err := n.cfg.scope.removeScratch(); err != nil {
+			r.fail(n.wrap(err))
+		}
 		n.logRejectTotal()
 		n.logBadValues(true)
 	}

@@ -47,6 +47,8 @@ func (n *planNode) outputNames() []string {
 func (n *planNode) noSuchOutput(output string) error {
 	names := n.outputNames()
 	switch {
+	case len(names) == 0 && output == "":
+		return fmt.Errorf("node %q has no output", n.Name)
 	case len(names) == 0:
 		return fmt.Errorf("node %q has no named outputs", n.Name)
 	case output == "":
@@ -68,7 +70,8 @@ func (n *planNode) checkUse(whole bool, found *problems) {
 	if !whole || found.count > before || n.isSink() {
 		return
 	}
-	if n.planned && n.flow.Schema != nil && len(n.readers[""]) == 0 || !n.planned && len(n.readers)+len(n.Discard) == 0 {
+	unread := n.planned && n.flow.Schema != nil && len(n.readers[""]) == 0 || !n.planned && len(n.readers)+len(n.Discard) == 0
+	if unread && !n.kind.Terminal {
 		found.addf(n.place(), "its rows go nowhere; add a sink with \"from: %s\"", n.Name)
 	}
 	for _, o := range n.operator.Outputs {

@@ -43,21 +43,22 @@ type planNode struct {
 	cfg   *Config
 	index int // in Plan.nodes
 
-	inputs       []*edge            // those of from, and then dead letters
+	inputs       []*edge            // those of from, those of settings, and then dead letters
 	readers      map[string][]*edge // by output
-	outputs      []*planNode        // the nodes that read any of them
+	outputs      []*edge            // all of those
 	onError      errorPolicy
 	deadLetter   *edge
 	writesStdout bool
 
 	// flow is what leaves the node's main output, or enters a sink.
-	flow        Input
-	planned     bool
-	inputSchema *arrow.Schema
-	broken      bool // a problem has been reported, and more would only follow from it
+	flow    Input
+	planned bool
+	broken  bool // a problem has been reported, and more would only follow from it
 
 	prepared any
-	wants    []arrow.Field // of its input
+	wants    map[string][]arrow.Field // of each input, by setting
+
+	reached sourceProgress
 
 	source   SourcePlan
 	operator OperatorPlan
@@ -156,7 +157,7 @@ func (j *Job) declareNodes(registry *Registry, env Env, found *problems) []*plan
 			}
 			continue
 		}
-		s := &scope{node: node.Name, dir: j.Dir, env: env}
+		s := &scope{node: node.Name, dir: j.Dir, env: env, stateDir: resolvePath(j.Dir, j.StateDir)}
 		s.env.Logger = env.Logger.With("node", node.Name)
 		before := found.count
 		n.cfg = checkSettings(n.kind.Fields, node.Settings, s, n.place().in(node.Kind), found)
@@ -170,27 +171,27 @@ func (j *Job) declareNodes(registry *Registry, env Env, found *problems) []*plan
 
 // plan calls the kind's plan function, if the node's settings and inputs are sound.
 func (n *planNode) plan(ctx context.Context, found *problems) {
-	in, ok := n.input(found)
+	in, ok := n.planInputs(found)
 	if n.broken || !ok {
 		return
 	}
-	n.inputSchema, in.Prepared, n.cfg.scope.unread = in.Schema, n.prepared, in.Unread
+	in.Prepared, n.cfg.scope.unread = n.prepared, in.Unread
 	var err error
 	var opens bool
 	switch {
 	case n.isSource():
 		n.source, err = n.kind.PlanSource(ctx, n.cfg)
-		in = Input{Schema: n.source.Schema, Unbounded: n.source.Unbounded, Resumes: n.source.Resumes, Unread: n.source.Unread}
+		in = Input{Schema: n.source.Schema, Unbounded: n.source.Unbounded, Resumes: n.source.Resumes, Timed: n.source.Timed, Unread: n.source.Unread}
 		opens = n.source.Open != nil
 	case n.isSink():
 		n.sink, err = n.kind.PlanSink(ctx, n.cfg, in)
 		opens = n.sink.Open != nil
 	default:
 		n.operator, err = n.kind.PlanOperator(ctx, n.cfg, in)
-		in.Schema, opens = n.operator.Schema, n.operator.Open != nil
+		in, opens = n.outflow(in), n.operator.Open != nil
 		err = cmp.Or(err, n.operator.checkOutputs())
 	}
-	if err == nil && (in.Schema == nil && len(n.operator.Outputs) == 0 || !opens) {
+	if err == nil && (in.Schema == nil && len(n.operator.Outputs) == 0 && !n.kind.Terminal || !opens) {
 		err = errors.New("the kind's plan lacks a Schema or an Open function")
 	}
 	if err != nil {
@@ -198,37 +199,6 @@ func (n *planNode) plan(ctx context.Context, found *problems) {
 		return
 	}
 	n.flow, n.planned = in, true
-}
-
-// input merges what the node's inputs give it. It is false if one of them could not be planned, or they disagree.
-func (n *planNode) input(found *problems) (Input, bool) {
-	var in Input
-	var first string
-	for _, e := range n.inputs {
-		up := e.from
-		schema, name := up.schemaOf(e.output), "node "+quote(e.name())
-		switch {
-		case e.deadLetters:
-			schema, name = deadLetterSchema, "the dead letters of "+quote(up.Name)
-		case !up.planned:
-			return in, false
-		case schema == nil:
-			found.addf(n.place().in(keyFrom, e.name()), "from: %w", up.noSuchOutput(e.output))
-			return in, false
-		case in.Unread == nil:
-			in.Unread = up.flow.Unread
-		}
-		if in.Schema == nil {
-			in.Schema, first = schema, name
-		} else if difference := schemaDifference(in.Schema, schema); difference != "" {
-			found.addf(n.place().in(keyFrom), "%s and %s must have the same columns to be merged: %s", first, name, difference)
-			return in, false
-		}
-		in.Schema = nullableInEither(in.Schema, schema)
-		in.Unbounded = in.Unbounded || up.flow.Unbounded
-		in.Resumes = in.Resumes || up.flow.Resumes
-	}
-	return in, in.Schema != nil || n.isSource()
 }
 
 // checkDurability refuses a job that could never commit.

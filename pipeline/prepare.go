@@ -17,6 +17,8 @@ type Preparation struct {
 	// that suits best, or with the null type if any will do. It is given what those later nodes want of any of its outputs.
 	// Sources that infer their columns go by this; see [Config.Wanted].
 	Wants func(later []arrow.Field) []arrow.Field
+	// WantsOf is Wants for further inputs, by the name of their [TypeInput] setting.
+	WantsOf map[string]func(later []arrow.Field) []arrow.Field
 }
 
 // Wanted returns the columns that the nodes after this one will read, as far as they have said; see
@@ -39,18 +41,22 @@ func (n *planNode) prepare(ctx context.Context, found *problems) {
 		return
 	}
 	n.prepared = prepared.Value
+	n.wants = map[string][]arrow.Field{}
 	if prepared.Wants != nil {
-		n.wants = prepared.Wants(n.cfg.Wanted())
+		n.wants[""] = prepared.Wants(n.cfg.Wanted())
+	}
+	for setting, wants := range prepared.WantsOf {
+		n.wants[setting] = wants(n.cfg.Wanted())
 	}
 }
 
 // mergeWants lists each column once, with the first of the most definite wants. A column stays unparsed only for a
 // reader that has it to itself.
-func mergeWants(readers []*planNode) []arrow.Field {
+func mergeWants(readers []*edge) []arrow.Field {
 	var merged []arrow.Field
 	places := map[string]int{}
-	for _, n := range readers {
-		for _, want := range n.wants {
+	for _, e := range readers {
+		for _, want := range e.to.wants[e.setting] {
 			i, listed := places[want.Name]
 			if !listed {
 				i = len(merged)

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/internal/column"
+	"github.com/windrowml/windrow/internal/span"
 )
 
 // NodeInfo describes one node of a plan.
@@ -55,6 +57,9 @@ func (n *planNode) print(b *strings.Builder) {
 	fmt.Fprintf(b, "\n%s: %s", n.Name, n.Kind)
 	separator := " <- "
 	for _, e := range n.inputs {
+		if e.setting != "" {
+			continue // it is among the settings
+		}
 		if b.WriteString(separator); e.deadLetters {
 			b.WriteString("dead letters of ")
 		}
@@ -121,6 +126,8 @@ func describeValue(value any) string {
 		for i, key := range v.keys {
 			items = append(items, describeValue(key)+": "+describeValue(v.values[i]))
 		}
+	case time.Duration:
+		return span.Format(v)
 	case *Config:
 		items = v.describe()
 	default:

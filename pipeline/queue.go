@@ -16,11 +16,12 @@ type queue struct {
 	active sync.WaitGroup // tasks taken and not yet done
 }
 
-// item is a chunk of a source, or a pause.
+// item is a chunk of a source, a call of an emitter, or a pause.
 type item struct {
-	source *runNode
-	chunk  Chunk
-	pause  *pause
+	source   *runNode
+	chunk    Chunk
+	emission *emission
+	pause    *pause
 }
 
 type pause struct {

@@ -48,6 +48,9 @@ func (k *Kind) check() error {
 	if err := checkFields(k.Fields); err != nil {
 		return err
 	}
+	if k.PlanOperator == nil && slices.ContainsFunc(k.Fields, Field.isInput) {
+		return errors.New("only an operator has further inputs")
+	}
 	for i, example := range k.Examples {
 		if err := k.checkExample(example); err != nil {
 			return fmt.Errorf("example %d: %w", i+1, err)
@@ -72,11 +75,14 @@ func checkFields(fields []Field) error {
 
 func (f Field) check() error {
 	_, scalar := scalarTypes[f.Type]
-	if !scalar && !slices.Contains([]Type{TypeStrings, TypeStringMap, TypeSchema, TypeObject, typeErrorPolicy}, f.Type) {
+	if !scalar && !slices.Contains([]Type{TypeStrings, TypeStringMap, TypeSchema, TypeObject, TypeInput, typeErrorPolicy}, f.Type) {
 		return fmt.Errorf("unknown type %q", f.Type)
 	}
 	if len(f.Choices) > 0 && f.Type != TypeString && f.Type != TypeStrings {
 		return errors.New("only strings have choices")
+	}
+	if slices.ContainsFunc(f.Fields, Field.isInput) {
+		return errors.New("an input cannot be inside an object")
 	}
 	for _, bound := range []any{f.Min, f.Max} {
 		if bound == nil {

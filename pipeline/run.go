@@ -15,10 +15,11 @@ var errEnded = errors.New("the job has ended")
 // One goroutine owns the rest: it opens the nodes, starts a reader for each source and the workers, takes the
 // checkpoints, and waits for them all before it closes the nodes.
 type Run struct {
-	plan  *Plan
-	nodes []*runNode // parallel to plan.nodes
-	queue *queue
-	state *stateDir // nil if the job has none
+	plan   *Plan
+	nodes  []*runNode // parallel to plan.nodes
+	visits []*runNode // in the order in which a worker visits them
+	queue  *queue
+	state  *stateDir // nil if the job has none
 
 	ctx      context.Context // ends on abort, and after the last checkpoint
 	cancel   context.CancelCauseFunc
@@ -28,6 +29,7 @@ type Run struct {
 
 	// halted is set by a bad record under on_error: fail. No chunk that gets its turn after that is written.
 	halted      atomic.Bool
+	emitted     atomic.Bool // an emitter has been called since the last cut
 	checkpoints atomic.Int64
 	began       time.Time
 	done        chan struct{}
@@ -128,7 +130,7 @@ func (r *Run) run() {
 	}
 	allRead := make(chan struct{})
 	others.Go(func() {
-		readers.Wait()
+		r.tickWhile(readers.Wait)
 		close(allRead)
 	})
 
@@ -160,6 +162,7 @@ func (r *Run) read(n *runNode) {
 	err := n.reader.Read(r.reading, &Feed{run: r, node: n})
 	switch {
 	case err == nil:
+		n.reached.ended.Store(r.reading.Err() == nil)
 	case r.reading.Err() != nil && errors.Is(err, context.Canceled):
 		n.partial = n.mustBeReadWhole()
 	default:

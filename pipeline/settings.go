@@ -71,7 +71,7 @@ func isBlank(f Field, value any) bool {
 
 func (c *Config) convert(f Field, value any, found *problems) (any, error) {
 	switch f.Type {
-	case TypeStrings:
+	case TypeStrings, TypeInput:
 		return convertStrings(f, value)
 	case TypeStringMap:
 		return convertStringMap(value)

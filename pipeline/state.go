@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -50,6 +51,20 @@ func (s *stateDir) open(p *Plan) (err error) {
 		return gone
 	})
 	return nil
+}
+
+func (s *stateDir) holds(n *runNode) bool {
+	_, ok := s.last.Nodes[n.Name]
+	return ok
+}
+
+func (s *stateDir) differs(states map[*runNode][]byte) bool {
+	for n, state := range states {
+		if !bytes.Equal(state, s.last.Nodes[n.Name].State) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *stateDir) restore(ctx context.Context, n *runNode) error {

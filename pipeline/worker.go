@@ -16,6 +16,7 @@ type worker struct {
 	run    *Run
 	stages []stage // parallel to Run.nodes
 	order  rowOrder
+	times  []int64
 }
 
 // stage is one worker's part of a node.
@@ -26,6 +27,7 @@ type stage struct {
 
 	// The rest is about the current chunk. Its rows are counted once it is written.
 	inbox              []batch // parallel to the node's inputs
+	joined             []Batch // parallel to the node's settings
 	in, out, discarded int64
 }
 
@@ -43,7 +45,7 @@ func (s *stage) part() any {
 func newWorker(r *Run) (*worker, error) {
 	w := &worker{run: r, stages: make([]stage, len(r.nodes))}
 	for i, n := range r.nodes {
-		s := stage{inbox: make([]batch, len(n.inputs))}
+		s := stage{inbox: make([]batch, len(n.inputs)), joined: make([]Batch, len(n.settings))}
 		var err error
 		switch {
 		case n.isSource():
@@ -59,6 +61,12 @@ func newWorker(r *Run) (*worker, error) {
 		w.stages[i] = s
 		if _, splits := s.processor.(Splitter); !splits && len(n.operator.Outputs) > 0 {
 			return w, n.wrap(errors.New("it has named outputs, but its processor is no Splitter"))
+		}
+		if _, joins := s.processor.(Joiner); !joins && len(n.settings) > 1 {
+			return w, n.wrap(errors.New("it has several inputs, but its processor is no Joiner"))
+		}
+		if _, n.emits = s.processor.(Emitter); !n.emits && n.operator.EmitEvery > 0 {
+			return w, n.wrap(errors.New("it has EmitEvery, but its processor is no Emitter"))
 		}
 	}
 	return w, nil
@@ -78,6 +86,9 @@ func (w *worker) carry(t *task) error {
 	if w.run.halted.Load() {
 		return w.awaitTurn(t)
 	}
+	if t.emission != nil {
+		return w.carryEmission(t)
+	}
 	if err := w.decodeAndSend(t); err != nil {
 		return err
 	}
@@ -95,6 +106,8 @@ func (w *worker) carry(t *task) error {
 		w.run.fail(t.source.wrap(badRecordError(t.chunk.Partition, rejected[0])))
 		w.run.halted.Store(true)
 	}
+	t.source.reached.advance(t.chunk.Partition, t.lane.next)
+	t.source.reached.underWay.Add(-1)
 	t.source.countRejects(t.chunk.Partition, rejected)
 	return nil
 }
@@ -133,7 +146,12 @@ func (w *worker) decodeAndSend(t *task) error {
 		w.post(source.deadLetter, batch{letters, w.order.next(letters.NumRows())})
 		letters.Release()
 	}
-	for _, n := range w.run.nodes[source.index+1:] {
+	return w.visitAll(t)
+}
+
+// visitAll takes what the task's source has sent through the rest of the graph.
+func (w *worker) visitAll(t *task) error {
+	for _, n := range w.run.visits {
 		if err := w.visit(t, n); err != nil {
 			return err
 		}
@@ -143,7 +161,7 @@ func (w *worker) decodeAndSend(t *task) error {
 
 // locate adds the batch's place to an error about its rows, if a restart would meet those rows again.
 func (t *task) locate(err error) error {
-	if err == nil || !t.source.flow.Resumes {
+	if err == nil || !t.source.source.Resumes {
 		return err
 	}
 	p := t.chunk.Partition
@@ -154,7 +172,7 @@ func (t *task) locate(err error) error {
 // for the earlier chunks, which gives their count and lets the first such record be the one reported.
 func (w *worker) locateRow(t *task, in batch, err error) error {
 	bad, ok := errors.AsType[*RowError](err)
-	if !ok || t.source.flow.Resumes || bad.Row < 0 || bad.Row >= len(in.places) || int64(in.places[bad.Row]) >= t.goodRows {
+	if !ok || t.source.source.Resumes || bad.Row < 0 || bad.Row >= len(in.places) || int64(in.places[bad.Row]) >= t.goodRows {
 		return t.locate(err)
 	}
 	if err := w.awaitTurn(t); err != nil {
@@ -196,7 +214,7 @@ func (w *worker) write() error {
 		}
 	}
 	for i, n := range w.run.nodes {
-		if s := &w.stages[i]; s.in > 0 {
+		if s := &w.stages[i]; s.in+s.out+s.discarded > 0 {
 			n.rowsIn.Add(s.in)
 			n.rowsOut.Add(s.out)
 			n.discarded.Add(s.discarded)
