@@ -20,6 +20,11 @@ const (
 
 var errNoTopic = errors.New("it does not exist")
 
+// isolation says whether the end of a log includes open transactions.
+type isolation int8
+
+const readUncommitted, readCommitted isolation = 0, 1
+
 type offsets = map[pipeline.Partition]int64
 
 // admin asks the cluster single questions. It does not retry, so that its callers see why a try failed.
@@ -71,12 +76,16 @@ func (a admin) partitions(ctx context.Context, topics []string, create bool) (fo
 
 // listOffsets returns the logStart or logEnd of each partition. The end stops short of open transactions.
 func (a admin) listOffsets(ctx context.Context, partitions []pipeline.Partition, which int64) (offsets, error) {
+	return a.listOffsetsAs(ctx, readCommitted, partitions, which)
+}
+
+func (a admin) listOffsetsAs(ctx context.Context, level isolation, partitions []pipeline.Partition, which int64) (offsets, error) {
 	listed := offsets{}
 	if len(partitions) == 0 {
 		return listed, nil
 	}
 	req := kmsg.NewPtrListOffsetsRequest()
-	req.IsolationLevel = 1 // read_committed
+	req.IsolationLevel = int8(level)
 	for topic, indexes := range byTopic(partitions) {
 		t := kmsg.ListOffsetsRequestTopic{Topic: topic}
 		for _, index := range indexes {

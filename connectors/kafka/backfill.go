@@ -23,8 +23,9 @@ const backfillCheckInterval = 100 * time.Millisecond
 // the first list, and itself reads to the second. Whoever had its first list soonest then waits for nothing that the
 // others will not read.
 type backfill struct {
-	awaited offsets
-	limits  offsets // a partition added since has the limit 0
+	awaited  offsets
+	limits   offsets // a partition added since has the limit 0
+	listedAt time.Time
 
 	left    int64     // offsets that this member has yet to read
 	movedAt time.Time // when that last changed
@@ -35,7 +36,7 @@ type backfill struct {
 }
 
 func (a admin) planBackfill(ctx context.Context, partitions []pipeline.Partition) (b *backfill, err error) {
-	b = new(backfill)
+	b = &backfill{listedAt: time.Now()}
 	if b.awaited, err = a.listOffsets(ctx, partitions, logEnd); err != nil {
 		return nil, err
 	}

@@ -49,18 +49,25 @@ func retryTimeoutField() pipeline.Field {
 
 func planConnection(cfg *pipeline.Config) (connection, error) {
 	conn := connection{retryTimeout: cfg.Duration("retry_timeout"), log: cfg.Env().Logger}
-	for _, entry := range splitList(cfg.Strings("brokers")) {
+	if err := conn.setBrokers(cfg.Strings("brokers")); err != nil {
+		return conn, cfg.Errorf("brokers", "%v", err)
+	}
+	return conn, nil
+}
+
+func (c *connection) setBrokers(entries []string) error {
+	for _, entry := range splitList(entries) {
 		address, err := parseBroker(entry)
 		if err != nil {
 			// The entry is not quoted, as a URL may hold a password.
-			return conn, cfg.Errorf("brokers", "broker %d: %v", len(conn.brokers)+1, err)
+			return fmt.Errorf("broker %d: %w", len(c.brokers)+1, err)
 		}
-		conn.brokers = append(conn.brokers, address)
+		c.brokers = append(c.brokers, address)
 	}
-	if len(conn.brokers) == 0 {
-		return conn, cfg.Errorf("brokers", "no broker is given")
+	if len(c.brokers) == 0 {
+		return errors.New("no broker is given")
 	}
-	return conn, nil
+	return nil
 }
 
 // splitList lets one environment variable hold a whole list.
@@ -89,8 +96,15 @@ func parseBroker(entry string) (string, error) {
 }
 
 func checkTopic(cfg *pipeline.Config, setting, topic string) error {
+	if err := checkTopicName(topic); err != nil {
+		return cfg.Errorf(setting, "%v", err)
+	}
+	return nil
+}
+
+func checkTopicName(topic string) error {
 	if !topicName.MatchString(topic) || topic == "." || topic == ".." {
-		return cfg.Errorf(setting, "%q is not a topic name: use 1 to 249 letters, digits, dots, underscores and hyphens", topic)
+		return fmt.Errorf("%q is not a topic name: use 1 to 249 letters, digits, dots, underscores and hyphens", topic)
 	}
 	return nil
 }

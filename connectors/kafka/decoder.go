@@ -40,7 +40,7 @@ type Decoder struct {
 	parts     []part
 	allocator memory.Allocator
 
-	rows     []*kgo.Record // the message of each row, kept only for parts
+	rows     []*kgo.Record // the message of each row of the last batch
 	rejected []Rejected
 }
 
@@ -102,7 +102,7 @@ func (d *Decoder) Decode(messages []kafkago.Message) (arrow.Record, []Rejected) 
 
 // decode reuses the list that it returns.
 func (d *Decoder) decode(messages []*kgo.Record) (arrow.Record, []Rejected) {
-	d.rejected = d.rejected[:0]
+	d.rejected, d.rows = d.rejected[:0], d.rows[:0]
 	for i, m := range messages {
 		if err := d.append(m); err != nil {
 			d.rejected = append(d.rejected, Rejected{Index: i, Row: d.values.Len(), Err: err})
@@ -119,17 +119,12 @@ func (d *Decoder) decode(messages []*kgo.Record) (arrow.Record, []Rejected) {
 		defer column.Release()
 		columns = append(columns, column)
 	}
-	d.rows = d.rows[:0]
 	return array.NewRecord(d.schema, columns, values.NumRows()), d.rejected
 }
 
 func (d *Decoder) append(m *kgo.Record) error {
 	if m.Value == nil {
 		return ErrTombstone
-	}
-	if len(d.parts) == 0 {
-		_, err := d.values.Append(m.Value)
-		return err
 	}
 	for i := range d.parts {
 		if err := d.parts[i].check(m); err != nil {
@@ -159,4 +154,17 @@ func (d *chunkDecoder) Decode(data any) (arrow.Record, []pipeline.Rejected, erro
 		d.rejected = append(d.rejected, pipeline.Rejected{Row: r.Row, Offset: m.Offset, Key: m.Key, Value: m.Value, Cause: r.Err})
 	}
 	return rec, d.rejected, nil
+}
+
+// Times implements [pipeline.Dater].
+func (d *chunkDecoder) Times(to []int64) []int64 {
+	for _, m := range d.messages.rows {
+		// Kafka writes -1 for no time.
+		if micros := m.Timestamp.UnixMicro(); micros >= 0 {
+			to = append(to, micros)
+		} else {
+			to = append(to, pipeline.NoTime)
+		}
+	}
+	return to
 }

@@ -1,5 +1,5 @@
-// Package kafka connects jobs to Kafka: [SourceKind] reads topics as a consumer group, [SinkKind] writes one, and
-// [Decoder] serves programs that fetch with kafka-go themselves.
+// Package kafka connects jobs to Kafka: [SourceKind] reads topics as a consumer group, [SinkKind] writes one,
+// [Decoder] serves programs that fetch with kafka-go themselves, and [Store] keeps a model store in a topic.
 //
 // Delivery is at least once. The client is franz-go, which filters aborted transactions and retries a produce without
 // duplicating it; internal/comparison holds the evidence against kafka-go on both.
@@ -19,4 +19,9 @@
 //
 // Each worker encodes rows into a slab, which the client holds until its last message is acknowledged. The bytes of
 // all slabs under way are capped, which is the back-pressure. The first failure is final: no Flush succeeds after it.
+//
+// # Store
+//
+// A store reads partition 0 to its end before every step, and remembers where each piece is, not its bytes. It needs
+// no group and no transactions. internal/pieces gives the format, and says how writers agree.
 package kafka

@@ -94,6 +94,7 @@ func (s *source) NewDecoder() (pipeline.Decoder, error) {
 func (s *source) Read(ctx context.Context, feed *pipeline.Feed) error {
 	s.feed, s.restored = feed, feed.Restored()
 	s.batcher = batcher{limits: s.batch, send: feed.Send, open: map[pipeline.Partition]*chunk{}}
+	s.watcher.reportBacklog(nil, time.Time{})
 	if err := s.checkRestored(ctx); err != nil {
 		return err
 	}

@@ -141,6 +141,7 @@ func planSource(_ context.Context, cfg *pipeline.Config) (pipeline.SourcePlan, e
 		Detail:    fmt.Sprintf("%s at %s, as group %s", strings.Join(s.topics, ", "), conn, s.group),
 		Unbounded: !s.stopAtEnd,
 		Resumes:   true,
+		Timed:     true,
 		Open:      func(ctx context.Context) (pipeline.Source, error) { return openSource(ctx, s) },
 	}, nil
 }

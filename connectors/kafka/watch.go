@@ -22,6 +22,8 @@ type watcher struct {
 	missingTopics, noPartitions reminder
 	partitionCount              int
 	lastOwned                   time.Time
+	// awaited are the partitions that exist, and the first of each topic that does not.
+	awaited []pipeline.Partition
 }
 
 // discover lists the partitions of the source's topics, and says which topics are awaited.
@@ -34,7 +36,10 @@ func (w *watcher) discover(ctx context.Context) ([]pipeline.Partition, error) {
 	if w.partitionCount > 0 && len(partitions) > w.partitionCount {
 		w.log.Info("found new partitions", "topics", w.topics, "count", len(partitions)-w.partitionCount)
 	}
-	w.partitionCount = len(partitions)
+	w.partitionCount, w.awaited = len(partitions), slices.Clone(partitions)
+	for _, topic := range missing {
+		w.awaited = append(w.awaited, pipeline.Partition{Stream: topic})
+	}
 	if len(missing) == 0 {
 		w.missingTopics = reminder{}
 		return partitions, nil
@@ -96,6 +101,32 @@ func (w *watcher) probeLeaders(ctx context.Context) error {
 	} else if time.Since(w.lastOwned) > idleAfter && w.noPartitions.due() {
 		w.log.Info("waiting for partitions: other members hold them all, or the session of a dead one has yet to run out", "group", w.group)
 	}
-	_, err := w.admin.listOffsets(ctx, owned, logEnd)
+	asked := time.Now()
+	ends, err := w.admin.listOffsetsAs(ctx, readUncommitted, owned, logEnd)
+	if err == nil {
+		w.reportBacklog(ends, asked)
+	}
 	return err
+}
+
+// reportBacklog tells the job where the partitions ended at some moment. The ends include open transactions, since a
+// partition that waits for one is not quiet.
+func (w *watcher) reportBacklog(ends offsets, at time.Time) {
+	if w.backfill != nil {
+		ends, at = w.backfill.limits, w.backfill.listedAt
+	}
+	backlogs := map[pipeline.Partition]pipeline.Backlog{}
+	for _, p := range w.awaited {
+		backlogs[p] = pipeline.Backlog{}
+	}
+	w.ledger.each(func(p pipeline.Partition, progress progress) {
+		end, listed := ends[p]
+		if end <= progress.first {
+			end = noOffset
+		}
+		if listed || w.backfill != nil {
+			backlogs[p] = pipeline.Backlog{End: end, At: at, Last: w.backfill != nil}
+		}
+	})
+	w.feed.SetBacklog(backlogs)
 }
