@@ -102,13 +102,13 @@ func (s *step) failAt(row int, why cause) {
 }
 
 // fail is what a function of single values returns for a bad one.
-func fail[T any](s *step, why cause) (zero T) {
+func fail[T any](s *step, why cause) (zero T) { //nolint:unparam // it takes the zero of any type for nil
 	s.failAt(s.row, why)
 	return zero
 }
 
 // null is what a function of single values returns when there is no result, and nothing is wrong.
-func null[T any](s *step) (zero T) {
+func null[T any](s *step) (zero T) { //nolint:unparam // as for fail
 	s.out.writeNulls()[s.row] = true
 	return zero
 }

@@ -42,7 +42,7 @@ func (e *placedError) Error() string {
 	case len(excerpt) > 0:
 		place += " (`" + string(excerpt) + "`)"
 	}
-	return "at " + place + ": " + e.message
+	return "at " + place + ": " + strings.ReplaceAll(e.message, "\n", `\n`)
 }
 
 func parse(source string) (ast.Node, error) {
