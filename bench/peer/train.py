@@ -11,7 +11,7 @@ import numpy as np
 # XGBoost imports these if they are installed, and their memory would count as its own.
 sys.modules.update(dict.fromkeys(["sklearn", "pandas"]))  # type: ignore[arg-type]
 
-import xgboost as xgb  # noqa: E402
+import xgboost as xgb
 
 
 def status() -> str:

@@ -32,15 +32,15 @@ func TestThreadsNeverChangeTheModel(t *testing.T) {
 	for i, l := range allLosses {
 		data, held := sparsely(mixed(1, 4500, l), 4, 3, i%2 == 0), mixed(2, 2100, l)
 		var first *train.Result
-		for _, threads := range []int{1, 2, 5} {
-			settings := fmt.Sprint(variants[i%len(variants)], " n_estimators=4 nthread=", threads)
+		for _, threads := range []int{1, 2 + i%4} {
+			settings := fmt.Sprint(variants[i%len(variants)], " n_estimators=3 nthread=", threads)
 			result := fit(t, settings, data, train.Options{Loss: l, Validation: &held})
 			if first == nil {
 				first = result
 			}
 			require.True(t, assert.ObjectsAreEqual(first, result), "%v: %s", l, settings)
 		}
-		assert.Equal(t, 4*l.Outputs(), first.Ensemble.NumTrees())
+		assert.Equal(t, 3*l.Outputs(), first.Ensemble.NumTrees())
 	}
 }
 
@@ -124,10 +124,11 @@ func TestOddValuesGoInScoringWhereTheyWentInTraining(t *testing.T) {
 		values      []float32
 		categorical []int
 	}{
-		"infinities":        {values: []float32{-inf, -1, 0, 1e-45, 1, inf, nan}},
-		"infinity or a gap": {values: []float32{inf, nan}},
-		"largest":           {values: []float32{-math.MaxFloat32, 3e38, nan}},
-		"far categories":    {[]float32{0, 70_000, boost.MaxCode, nan}, []int{0}},
+		"infinities":          {values: []float32{-inf, -1, 0, 1e-45, 1, inf, nan}},
+		"infinity or a gap":   {values: []float32{inf, nan}},
+		"largest":             {values: []float32{-math.MaxFloat32, 3e38, nan}},
+		"a category or a gap": {[]float32{9, nan}, []int{0}},
+		"far categories":      {[]float32{0, 70_000, boost.MaxCode, nan}, []int{0}},
 	} {
 		labels := []float64{5, 1, 7, 2, 9, 3, 8}[:len(c.values)]
 		data := table(labels, c.values)

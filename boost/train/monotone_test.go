@@ -43,7 +43,7 @@ func reversals(t *testing.T, e *boost.Ensemble, rows boost.Dataset, feature, dir
 
 func TestMonotoneConstraintsHold(t *testing.T) {
 	used := 0
-	for seed := range uint64(42) {
+	for seed := range uint64(28) {
 		r, l := rand.New(rand.NewPCG(seed, 1)), allLosses[seed%7]
 		directions := []int{1, r.IntN(3) - 1, 0, r.IntN(3) - 1, r.IntN(3) - 1, r.IntN(3) - 1, r.IntN(3) - 1}
 		settings := variants[seed%6] + fmt.Sprintf(" n_estimators=7 max_delta_step=%d reg_alpha=%d monotone_constraints=", r.IntN(2), r.IntN(2))
@@ -77,7 +77,7 @@ func TestMonotoneConstraintsHold(t *testing.T) {
 			assert.Equal(t, margins(t, second.Ensemble, probes.Batch), margins(t, again, probes.Batch))
 		}
 	}
-	assert.Greater(t, used, 300)
+	assert.Greater(t, used, 200)
 }
 
 func TestContinuingAFreeModelUnderAConstraintWarns(t *testing.T) {

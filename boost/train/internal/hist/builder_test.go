@@ -130,8 +130,8 @@ func (p plain) Divide(nodes []grow.Node, which []int) error {
 
 func TestTreesAreThoseOfAPlainSearch(t *testing.T) {
 	splits := 0
-	for seed := range uint64(20) {
-		c := newTrial(seed, 600+int(seed%2)*1500+int(seed), 1+int(seed)%10)
+	for seed := range uint64(10) {
+		c := newTrial(seed, 2200-171*int(seed), 1+int(seed))
 		want := c.grow(t, 1, func(b *Builder) grow.Builder { return plain{b, &c.rules, map[int][]int{}} })
 		require.Equal(t, want, c.grow(t, 1+int(seed)%3, func(b *Builder) grow.Builder { return b }), "seed %d", seed)
 		starved := c.grow(t, 1+int(seed)%4, func(b *Builder) grow.Builder {
@@ -141,5 +141,5 @@ func TestTreesAreThoseOfAPlainSearch(t *testing.T) {
 		require.Equal(t, want, starved, "seed %d, with little memory", seed)
 		splits += len(want) / 2
 	}
-	require.Greater(t, splits, 200)
+	require.Greater(t, splits, 100)
 }

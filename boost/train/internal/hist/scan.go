@@ -100,10 +100,10 @@ type rankedBin struct {
 // categories tries the splits of a categorical feature.
 func (s *scanner) categories(feature int, sums []grow.Sum, categories []int32) {
 	// XGBoost counts the codes up to the largest, whether they occur or not.
-	if int(categories[len(categories)-1])+1 < s.rules.OneHotBelow {
+	if codes := int(categories[len(categories)-1]) + 1; codes < s.rules.OneHotBelow {
 		s.oneAgainstRest(feature, sums)
 	} else {
-		s.twoSets(feature, sums)
+		s.twoSets(feature, sums, min(s.rules.MaxCategories-1, codes-1, len(sums)))
 	}
 }
 
@@ -128,20 +128,20 @@ func (s *scanner) oneAgainstRest(feature int, sums []grow.Sum) {
 
 // twoSets ranks the categories by the weight that each would have as a leaf, and sends the lowest
 // right: a few of them, with missing values to the left, or all but a few, with those to the right.
-func (s *scanner) twoSets(feature int, sums []grow.Sum) {
+func (s *scanner) twoSets(feature int, sums []grow.Sum, few int) {
 	s.ranked = s.ranked[:0]
 	for bin, sum := range sums {
 		s.ranked = append(s.ranked, rankedBin{s.rules.Weight(s.float(sum), split.Unbounded()), int32(bin)})
 	}
 	slices.SortFunc(s.ranked, func(a, b rankedBin) int { return cmp.Or(cmp.Compare(a.weight, b.weight), int(a.bin-b.bin)) })
 	var left, right grow.Sum
-	few, chosen := min(s.rules.MaxCategories, len(sums))-1, 0
+	chosen := 0
 	for i, r := range s.ranked[:few] {
 		if right = right.Plus(sums[r.bin]); s.sieve.passes(right) && s.improves(feature, s.node.Sum.Minus(right), true) {
 			chosen = i + 1
 		}
 	}
-	for i := len(sums) - 1; i >= len(sums)-few; i-- {
+	for i := len(sums) - 1; i >= max(len(sums)-few, 1); i-- {
 		if left = left.Plus(sums[s.ranked[i].bin]); s.sieve.passes(left) && s.improves(feature, left, false) {
 			chosen = i
 		}

@@ -1,8 +1,6 @@
 package hist
 
 import (
-	"slices"
-
 	"github.com/windrowml/windrow/boost/train/internal/bins"
 	"github.com/windrowml/windrow/boost/train/internal/grow"
 	"github.com/windrowml/windrow/boost/train/internal/team"
@@ -99,8 +97,11 @@ func (b *Builder) scanSparse(w *worker, nodes []grow.Node, j *job, s *shard) (fo
 		parent = s.lists[j.parent]
 	}
 	b.addSparse(w, s, parent, j.added)
+	if cap(w.cells)-len(w.cells) < len(parent) {
+		// Earlier lists stay where they are, as other threads may be working on them.
+		w.cells = make([]cell, 0, 2*max(cap(w.cells), len(parent)))
+	}
 	start := len(w.cells)
-	w.cells = slices.Grow(w.cells, len(parent))
 	for i := range parent {
 		if c := &parent[i]; w.totals[c.slot] != (grow.Sum{}) {
 			w.cells = append(w.cells, cell{w.totals[c.slot], c.slot, c.place})
