@@ -125,7 +125,8 @@ func TestFeaturesAndCountsDoNotDependOnBatchesOrWorkers(t *testing.T) {
 			random, applier := rand.New(rand.NewPCG(seed, uint64(most))), binding.NewApplier()
 			workers.Go(func() {
 				got, total := []uint32(nil), make([]Counts, len(wantCounts))
-				for first, last := int64(0), int64(0); first < table.NumRows(); first = last {
+				for last := int64(0); last < table.NumRows(); {
+					first := last
 					last = min(first+random.Int64N(most), table.NumRows()) // some batches are empty
 					matrix, err := applier.Apply(table.NewSlice(first, last))
 					if !assert.NoError(t, err) {

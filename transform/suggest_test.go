@@ -65,6 +65,7 @@ func TestSuggestTellsColumnsApart(t *testing.T) {
 		{"tags", arrow.ListOf(intType), func(int) any { return "[1]" }, "drop", "no featurizer reads its type, list"},
 
 		{"colour", stringType, func(i int) any { return []string{"dark sea green", "red", "NA"}[i%3] }, "ordinal", "3 categories"},
+		{"typos", stringType, func(i int) any { return []string{"red", "Red ", "ｒｅｄ.", "blue"}[i%4] }, "ordinal", "4 categories (only 2 if letter case"},
 		{"children", stringType, func(i int) any { return either(i%20 == 0, "3+", i%3) }, "ordinal", "4 categories"},
 		{"area", stringType, func(i int) any { return fmt.Sprintf("%05d", i%50) }, "ordinal", "50 categories"},
 		{"shop_id", intType, func(i int) any { return i % 40 }, "ordinal", "40 categories, as the name is that of a code"},
@@ -74,9 +75,11 @@ func TestSuggestTellsColumnsApart(t *testing.T) {
 		{"y", arrow.FixedWidthTypes.Timestamp_s, func(i int) any { return hourly(i).Unix() }, byHour, "times over 50 days"},
 		{"z", intType, func(i int) any { return hourly(i).UnixMilli() }, "[date: {parts: [weekday, hour, days], epoch_unit: ms}]", "epoch times"},
 		{"createdAt", stringType, func(i int) any { return hourly(i * 7 % 100).Unix() }, "[date: {parts: [hour], epoch_unit: s}]", "epoch times"},
+		{"born", stringType, func(i int) any { return hourly(i * 240).Format(time.DateOnly) }, "[date: [year, month, weekday]]", "dates over 11,991 days"},
 		{"w", intType, func(i int) any { return hourly(i).Format("20060102") }, "[date: [weekday, days]]", "dates over 50 days"},
 
-		{"note", stringType, func(i int) any { return fmt.Sprint("please refund order ", i%700) }, "[text: {min_df: 2, max_features: 20000}]", "text of about 4 words"},
+		{"note", stringType, func(i int) any { return fmt.Sprint("please refund order ", i%700) },
+			"- [text: {min_df: 2, max_features: 20000}] - [text: {weight: count, analyzer: char, lowercase: false, max_features: 200}]", "text of about 4 words"},
 		{"备注", stringType, func(i int) any { return fmt.Sprint("请尽快退还订单的款项", i) },
 			"[text: {analyzer: char_wb, ngram_range: [1, 3], min_df: 2, max_features: 20000}]", "text"},
 	}

@@ -45,14 +45,30 @@ func (o Options) choose(f finding) []recipe.Chain {
 	case f.role == moment && o.Linear:
 		return o.linearMoment(f)
 	case f.role == moment:
-		c := f.calendar
-		return []recipe.Chain{{o.date(f, "parts", when(c.days > 365, "day_of_year ")+when(c.days > 90, "day ")+when(c.days >= 7, "weekday ")+
-			when(c.hours && !c.minutes, "hour ")+when(c.minutes, "time_of_day ")+when(c.days > 28 || !c.hours && !c.minutes, "days"))}}
+		return []recipe.Chain{{o.date(f, "parts", treeParts(f.calendar))}}
 	case f.role == prose:
-		return []recipe.Chain{{o.step("text", "analyzer", when(f.unspaced, "char_wb"), "ngram_range", when(f.unspaced, "1 3"),
-			"min_df", when(f.rows >= ampleRows, "2"), "max_features", "20000")}}
+		return o.prose(f)
 	}
 	return nil
+}
+
+// treeParts counts days only where there are no years to count, since to a tree every later day is like the last one.
+func treeParts(c calendar) string {
+	yearly, clock := c.days > 365, c.hours || c.minutes
+	return when(yearly, "year month ") + when(c.days >= 7, "weekday ") + when(c.hours && !c.minutes, "hour ") +
+		when(c.minutes, "time_of_day ") + when(!yearly && (c.days > 28 || !clock), "days")
+}
+
+// prose adds single characters to words, for what words lose: digits, capitals, punctuation and length.
+func (o Options) prose(f finding) []recipe.Chain {
+	least := when(f.rows >= ampleRows, "2")
+	if f.unspaced {
+		return []recipe.Chain{{o.step("text", "analyzer", "char_wb", "ngram_range", "1 3", "min_df", least, "max_features", "20000")}}
+	}
+	return []recipe.Chain{
+		{o.step("text", "min_df", least, "max_features", "20000")},
+		{o.step("text", "weight", when(!o.Linear, "count"), "analyzer", "char", "lowercase", "false", "max_features", "200")},
+	}
 }
 
 // linearAmount adds a weight for each bin where there are rows enough, with which a linear model can follow a curve.

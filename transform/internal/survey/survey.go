@@ -105,7 +105,7 @@ func explainIfEmpty(r *recipe.Recipe) error {
 
 func examine(name string, values arrow.Array, o Options) (f finding, err error) {
 	t := cell.ValueType(values.DataType())
-	if step.Names.Accepts(t) != nil {
+	if readable := step.Names.Accepts(t) == nil; !readable {
 		return finding{reason: "no featurizer reads its type, " + t.Name()}, nil
 	}
 	in := step.NewColumn(values.DataType())

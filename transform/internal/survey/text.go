@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/scalar"
 	"github.com/windrowml/windrow/transform/internal/featurizer"
@@ -88,6 +90,9 @@ func examineText(name string, in *step.Column, order scalar.Order) (f finding, e
 	default:
 		f = l.examineNames(words(name), len(tally))
 		f.distinct, f.missing = len(tally), in.Rows()-l.all
+		if f.role == category {
+			f.reason += describeLookalikes(tally)
+		}
 		return f, nil
 	}
 	if f.reason += ", in text"; strays > 0 {
@@ -112,4 +117,16 @@ func (l *looks) examineNames(name string, distinct int) finding {
 		return finding{reason: "an id: hardly any value repeats"}
 	}
 	return finding{role: category, reason: console.Count(distinct) + " categories"}
+}
+
+// describeLookalikes points out categories that are probably one, typed in two ways.
+func describeLookalikes(tally map[string]*int) string {
+	folded := make(map[string]bool, len(tally))
+	for name := range tally {
+		folded[strings.ToLower(strings.Trim(norm.NFKC.String(name), " \t."))] = true
+	}
+	if len(folded) == len(tally) {
+		return ""
+	}
+	return fmt.Sprintf(" (only %s if letter case, spaces and the like are slips)", console.Count(len(folded)))
 }
