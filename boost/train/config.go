@@ -6,7 +6,7 @@ import (
 
 	"github.com/windrowml/windrow/boost/internal/setting"
 	"github.com/windrowml/windrow/boost/metric"
-	"github.com/windrowml/windrow/boost/train/internal/bins"
+	"github.com/windrowml/windrow/internal/trees/bins"
 )
 
 // Auto in place of MaxDeltaStep takes the loss's default.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/loss"
-	"github.com/windrowml/windrow/boost/train/internal/team"
+	"github.com/windrowml/windrow/internal/trees/team"
 )
 
 // Options are the inputs of [Fit] that are not settings.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/windrowml/windrow/boost/train/internal/team"
+	"github.com/windrowml/windrow/internal/trees/team"
 )
 
 // One row has the label 1 under squared loss, and each tree is half of what the look-ahead lacks.

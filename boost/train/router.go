@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/boost/train/internal/grow"
-	"github.com/windrowml/windrow/boost/train/internal/team"
+	"github.com/windrowml/windrow/internal/trees/grow"
+	"github.com/windrowml/windrow/internal/trees/team"
 )
 
 // router adds a new tree to the margins of rows that are not binned. It divides a block of rows at

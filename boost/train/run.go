@@ -8,11 +8,11 @@ import (
 	"math/rand/v2"
 
 	"github.com/windrowml/windrow/boost/loss"
-	"github.com/windrowml/windrow/boost/train/internal/bins"
-	"github.com/windrowml/windrow/boost/train/internal/grow"
 	"github.com/windrowml/windrow/boost/train/internal/hist"
-	"github.com/windrowml/windrow/boost/train/internal/team"
 	"github.com/windrowml/windrow/boost/train/split"
+	"github.com/windrowml/windrow/internal/trees/bins"
+	"github.com/windrowml/windrow/internal/trees/grow"
+	"github.com/windrowml/windrow/internal/trees/team"
 )
 
 // run is the state of one call of [Fit].

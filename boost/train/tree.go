@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/boost/train/internal/bins"
-	"github.com/windrowml/windrow/boost/train/internal/grow"
+	"github.com/windrowml/windrow/internal/trees/bins"
+	"github.com/windrowml/windrow/internal/trees/grow"
 )
 
 // tree is a new tree as it was fitted: to float32 values, and to margins as the loss sees them.

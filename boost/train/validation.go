@@ -6,7 +6,7 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/metric"
-	"github.com/windrowml/windrow/boost/train/internal/team"
+	"github.com/windrowml/windrow/internal/trees/team"
 )
 
 // validation scores the held-out rows, and remembers the best round.

@@ -17,8 +17,8 @@ import (
 	"github.com/windrowml/windrow/boost/format"
 	"github.com/windrowml/windrow/boost/loss"
 	"github.com/windrowml/windrow/boost/train"
-	"github.com/windrowml/windrow/boost/train/internal/bins"
-	"github.com/windrowml/windrow/boost/train/internal/team"
+	"github.com/windrowml/windrow/internal/trees/bins"
+	"github.com/windrowml/windrow/internal/trees/team"
 )
 
 // fixtures is what testdata/generate.py writes.

@@ -13,9 +13,9 @@ import (
 	"slices"
 
 	"github.com/windrowml/windrow/boost/loss"
-	"github.com/windrowml/windrow/boost/train/internal/bins"
-	"github.com/windrowml/windrow/boost/train/internal/grow"
-	"github.com/windrowml/windrow/boost/train/internal/team"
+	"github.com/windrowml/windrow/internal/trees/bins"
+	"github.com/windrowml/windrow/internal/trees/grow"
+	"github.com/windrowml/windrow/internal/trees/team"
 )
 
 // Builder never returns an error.

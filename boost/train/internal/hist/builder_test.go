@@ -10,10 +10,10 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/loss"
-	"github.com/windrowml/windrow/boost/train/internal/bins"
-	"github.com/windrowml/windrow/boost/train/internal/grow"
-	"github.com/windrowml/windrow/boost/train/internal/team"
 	"github.com/windrowml/windrow/boost/train/split"
+	"github.com/windrowml/windrow/internal/trees/bins"
+	"github.com/windrowml/windrow/internal/trees/grow"
+	"github.com/windrowml/windrow/internal/trees/team"
 )
 
 // trial is random rows, gradients and rules.

@@ -1,8 +1,8 @@
 package hist
 
 import (
-	"github.com/windrowml/windrow/boost/train/internal/bins"
-	"github.com/windrowml/windrow/boost/train/internal/grow"
+	"github.com/windrowml/windrow/internal/trees/bins"
+	"github.com/windrowml/windrow/internal/trees/grow"
 )
 
 // The loops in this file define the results of their twins in assembly.

@@ -5,8 +5,8 @@ package hist
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/windrowml/windrow/boost/train/internal/bins"
-	"github.com/windrowml/windrow/boost/train/internal/grow"
+	"github.com/windrowml/windrow/internal/trees/bins"
+	"github.com/windrowml/windrow/internal/trees/grow"
 )
 
 //go:generate go run -C ../../_generate . -out ../internal/hist/loops_amd64.s

@@ -3,8 +3,8 @@
 package hist
 
 import (
-	"github.com/windrowml/windrow/boost/train/internal/bins"
-	"github.com/windrowml/windrow/boost/train/internal/grow"
+	"github.com/windrowml/windrow/internal/trees/bins"
+	"github.com/windrowml/windrow/internal/trees/grow"
 )
 
 func addPass[C bins.Code](dst histogram, starts []int, codes []C, stride, _ int, entries []entry) {

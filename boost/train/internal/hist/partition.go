@@ -3,8 +3,8 @@ package hist
 import (
 	"slices"
 
-	"github.com/windrowml/windrow/boost/train/internal/bins"
-	"github.com/windrowml/windrow/boost/train/internal/grow"
+	"github.com/windrowml/windrow/internal/trees/bins"
+	"github.com/windrowml/windrow/internal/trees/grow"
 )
 
 // partition knows which rows are in which node. A row never leaves its lane's part of order, so a

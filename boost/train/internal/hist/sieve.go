@@ -1,6 +1,6 @@
 package hist
 
-import "github.com/windrowml/windrow/boost/train/internal/grow"
+import "github.com/windrowml/windrow/internal/trees/grow"
 
 // sieve rules out most candidates with no division. Penalties and bounds only lower a score, so a
 // split whose unbounded scores fall short of the bar cannot be the best. All is in fixed-point

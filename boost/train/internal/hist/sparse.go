@@ -1,9 +1,9 @@
 package hist
 
 import (
-	"github.com/windrowml/windrow/boost/train/internal/bins"
-	"github.com/windrowml/windrow/boost/train/internal/grow"
-	"github.com/windrowml/windrow/boost/train/internal/team"
+	"github.com/windrowml/windrow/internal/trees/bins"
+	"github.com/windrowml/windrow/internal/trees/grow"
+	"github.com/windrowml/windrow/internal/trees/team"
 )
 
 // shard is a run of sparse features, which one thread adds up and searches.

@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/boost/train/internal/team"
+	"github.com/windrowml/windrow/internal/trees/team"
 )
 
 // Matrix holds the codes of a data set. Each feature is in one of its three parts.
