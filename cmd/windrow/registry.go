@@ -14,6 +14,7 @@ func newRegistry() (*pipeline.Registry, error) {
 		file.SourceKind(), kafka.SourceKind(),
 		operators.TransformKind(), operators.ScoreKind(),
 		operators.SelectKind(), operators.DeriveKind(), operators.FilterKind(), operators.RouteKind(), operators.SampleKind(),
+		operators.MonitorKind(storeSchemes...),
 		file.SinkKind(), kafka.SinkKind(),
 	)
 }

@@ -8,10 +8,11 @@ import (
 	"slices"
 )
 
-// Both stored forms are JSON objects with a key "format".
+// The stored forms are JSON objects with a key "format".
 const (
-	adwinFormat   = 1
-	profileFormat = 1
+	adwinFormat    = 1
+	profileFormat  = 1
+	baselineFormat = 1
 )
 
 // ErrNewer is the cause when a stored form is from a later release.
