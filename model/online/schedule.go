@@ -1,0 +1,103 @@
+package online
+
+// schedule says when a checkpoint is due, and on which rows it trains. All but CheckedRows are positions.
+//
+// A model gains about as much from each doubling of its rows, so checkpoints are spaced by the age of the pattern:
+// close together at the start and after a change, and ever further apart while nothing changes.
+type schedule struct {
+	// Checked is the end of the window at the last checkpoint, and CheckedRows the labelled rows by then.
+	Checked     int64 `json:"checked"`
+	CheckedRows int64 `json:"checked_rows"`
+	// Horizon is where retraining starts, as older rows have proved to mislead. It last ran at Retrained.
+	Horizon   int64 `json:"horizon"`
+	Retrained int64 `json:"retrained"`
+	// Change, if past the horizon, is where the loss rose; it is not yet known whether the rows before it still help.
+	// Alarmed says that no checkpoint has run since that was noticed.
+	Change  int64 `json:"change"`
+	Alarmed bool  `json:"alarmed,omitempty"`
+}
+
+const (
+	leastInterval = 256
+	// The least rows to train on, and to validate on.
+	leastTraining, leastValidation = 64, 128
+	// mostCheapRows limits the rows of a cheap update or a refit.
+	mostCheapRows = 2048
+)
+
+// Trigger says why a checkpoint ran.
+type Trigger string
+
+// The triggers.
+const (
+	ByRows    Trigger = "rows"
+	ByDrift   Trigger = "drift"
+	ByRequest Trigger = "request"
+)
+
+func (p *progress) noteChange(at int64) {
+	if !p.Alarmed {
+		p.Drifts++
+	}
+	p.Change, p.Alarmed = max(at, p.Horizon+1), true
+}
+
+// retract withdraws an alarm that the first rows of a burst have raised.
+func (p *progress) retract(burst int64) {
+	if p.Alarmed && p.Change > burst-2*leastInterval {
+		p.Change, p.Alarmed, p.Drifts = 0, false, p.Drifts-1
+	}
+}
+
+func (w *Work) trusted() int64 { return w.Screen.trusted(w.Screened) }
+
+// interval is the number of rows to wait after a checkpoint at which the pattern had some age.
+func (w *Work) interval(age int64) int64 {
+	growth := min(knob("G", 0.3)+float64(age)/knob("GA", 100_000), 2)
+	return max(min(int64(growth*float64(age)), 4*w.config.Settings.windowRows), leastInterval)
+}
+
+func (w *Work) patternAge(at int64) int64 { return max(at-max(w.Horizon, w.Change), 0) }
+
+// validationRows is how many of the newest rows a checkpoint holds back. The model that it publishes has not
+// learnt from the last fold of them, so more rows give a surer verdict on a staler model.
+func (w *Work) validationRows() int64 {
+	const leastRare = 20
+	s, rows := &w.config.Settings, min(w.patternAge(w.trusted()), w.window.end-w.window.start)
+	wanted := max(int64(knob("V", 0.1)*float64(rows)), min(int64(leastRare/w.Series.rareShare()), rows/2))
+	return max(wanted, leastValidation) * s.folds / 2
+}
+
+func (w *Work) due() Trigger {
+	s, fresh := &w.config.Settings, w.window.end-w.Checked
+	switch {
+	case fresh < leastValidation:
+	case w.requested:
+		return ByRequest
+	case w.Alarmed && w.trusted()-w.Change >= leastTraining+leastValidation:
+		return ByDrift
+	case s.checkpointRows > 0 && w.rows-w.CheckedRows >= s.checkpointRows:
+		return ByRows
+	case s.checkpointRows > 0:
+	case w.serving == nil && fresh >= max(leastInterval, w.Checked/8), fresh >= w.interval(w.patternAge(w.Checked)):
+		return ByRows
+	}
+	return ""
+}
+
+// retrainIsDue reports whether a checkpoint that retrains on the rows since a change should do so on all the rows too.
+func (w *Work) retrainIsDue() bool {
+	return w.window.end-w.Retrained >= w.interval(w.Retrained-w.Horizon)
+}
+
+// updateSpan returns the rows that the challenger may learn from next. The newest are kept for validation.
+func (w *Work) updateSpan() span { return span{w.challenger.seen, w.trusted() - w.validationRows()} }
+
+// updateIsDue lets batches grow with the interval, as only a checkpoint can put what they teach to use.
+func (w *Work) updateIsDue() bool {
+	if w.challenger == nil {
+		return false
+	}
+	rows := w.updateSpan()
+	return rows.To-rows.From >= max(w.config.Settings.batchRows, leastInterval, w.interval(w.patternAge(w.Checked))/int64(knob("U", 2)))
+}

@@ -1,0 +1,126 @@
+package online
+
+import (
+	"math"
+	"slices"
+)
+
+// screen tells a burst of bad labels from drift. Drift leaves a model wrong by chance at worst; only flipped labels
+// make it wrong just where it is surest. A cumulative sum of that evidence finds both ends of such a run. Its rows
+// are set aside, unless it outlasts the limit, after which it is believed to be the new truth.
+type screen struct {
+	// Sum is the evidence, from 0 to alarm. It was last 0 before Run.From, and last at the top before Run.To.
+	Sum float64 `json:"sum"`
+	Run span    `json:"run"`
+	// Burst says that the run has raised the alarm, and Believed that it has outlasted the limit.
+	Burst    bool `json:"burst,omitempty"`
+	Believed bool `json:"believed,omitempty"`
+	// Aside lists the bursts that have ended, and SetAside counts their rows.
+	Aside    []span `json:"aside,omitempty"`
+	SetAside int64  `json:"set_aside,omitempty"`
+}
+
+// alarm takes 20 sure mistakes in a row. By chance, a model that is wrong half the time gets there once in 1e5 rows or more.
+const alarm = 4
+
+// flipEvidence is above 0 on average only where a model is wrong nearly as often as it expects to be right.
+func flipEvidence(confidence float64, wrong bool) float64 {
+	edge := max(confidence-0.5, 0)
+	expected := 0.5 + float64(0.6*edge)
+	if wrong {
+		return 2 * edge * (1 - expected)
+	}
+	return 2 * edge * -expected
+}
+
+func (s *screen) holding() bool { return s.Burst && !s.Believed }
+
+// add takes the evidence of the row at a position.
+func (s *screen) add(at int64, evidence float64, limit int64) {
+	switch s.Sum = min(max(s.Sum+evidence, 0), alarm); s.Sum {
+	case alarm:
+		s.Burst, s.Run.To = true, at+1
+		s.Believed = s.Believed || s.Run.To-s.Run.From > limit+limit/8 // the ends are only estimates
+	case 0:
+		if s.holding() {
+			s.Aside, s.SetAside = append(slices.Clip(s.Aside), s.Run), s.SetAside+s.Run.To-s.Run.From
+		}
+		s.Burst, s.Believed, s.Run = false, false, span{at + 1, at + 1}
+	}
+}
+
+// trusted returns the position up to which no run is in doubt.
+func (s *screen) trusted(screened int64) int64 {
+	if !s.Believed && (s.Burst || s.Sum > alarm/4) {
+		return s.Run.From
+	}
+	return screened
+}
+
+func (s *screen) forget(before int64) {
+	for len(s.Aside) > 0 && s.Aside[0].To <= before {
+		s.Aside = s.Aside[1:]
+	}
+}
+
+// series sums up the recent labels that were believed.
+type series struct {
+	Count float64 `json:"count"`
+	Last  float64 `json:"last"`
+	// Steps adds up the squared difference from each amount to the next, or counts the changes of class.
+	Steps float64 `json:"steps"`
+	// Mean and Squares, about the mean, are for amounts, and Classes counts each class.
+	Mean    float64   `json:"mean,omitempty"`
+	Squares float64   `json:"squares,omitempty"`
+	Classes []float64 `json:"classes,omitempty"`
+}
+
+func (s *series) add(y float64, classes int) {
+	step := y - s.Last
+	if s.Count++; classes == 0 {
+		offset := y - s.Mean
+		s.Mean += offset / s.Count
+		s.Squares += float64(offset * (y - s.Mean))
+	} else {
+		s.Classes = append(s.Classes, make([]float64, max(classes-len(s.Classes), 0))...)
+		s.Classes[int(y)]++
+		step = min(math.Abs(step), 1)
+	}
+	if s.Last = y; s.Count > 1 {
+		s.Steps += float64(step * step)
+	}
+	const most = 1 << 15
+	if s.Count >= most {
+		s.Count, s.Steps, s.Squares = s.Count/2, s.Steps/2, s.Squares/2
+		for i := range s.Classes {
+			s.Classes[i] /= 2
+		}
+	}
+}
+
+// isWild reports whether an amount is too far from the others to be one of them.
+func (s *series) isWild(y float64) bool {
+	const deviations, leastCount = 1000, 30
+	return s.Count >= leastCount && s.Squares > 0 && math.Abs(y-s.Mean) > deviations*math.Sqrt(s.Squares/s.Count)
+}
+
+// independence is what a row is worth as evidence: 1 if labels come in no order, and less the more each resembles the last.
+func (s *series) independence() float64 {
+	shuffled := 2 * s.Squares // the steps that the same labels would take in random order
+	for _, count := range s.Classes {
+		shuffled += float64(count * (1 - count/s.Count))
+	}
+	if !(s.Steps < shuffled) {
+		return 1
+	}
+	const least = 0.02
+	return max(s.Steps/(2*shuffled-s.Steps), least)
+}
+
+// rareShare is the share of the rows that are not of the commonest class, or 1 for amounts.
+func (s *series) rareShare() float64 {
+	if len(s.Classes) == 0 {
+		return 1
+	}
+	return (s.Count - slices.Max(s.Classes) + 1) / (s.Count + 1)
+}

@@ -1,0 +1,213 @@
+package online
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow/go/v15/arrow"
+
+	"github.com/windrowml/windrow/model/crossval"
+	"github.com/windrowml/windrow/model/drift"
+)
+
+// progress is the state that a [Work] changes.
+type progress struct {
+	// Looked is the end of the window at the last work, and Screened the position that the screen has reached.
+	Looked   int64  `json:"looked"`
+	Screened int64  `json:"screened"`
+	Screen   screen `json:"screen"`
+	Series   series `json:"series"`
+	schedule
+
+	Skipped     int64 `json:"skipped"`
+	Updates     int64 `json:"updates"`
+	Drifts      int64 `json:"drifts"`
+	Checkpoints int64 `json:"checkpoints"`
+
+	// losses watches the serving model's loss on each row.
+	losses drift.ADWIN
+	// challenger is the serving model after the cheap updates. Both are nil at first.
+	serving, challenger *held
+}
+
+// Work is the slow part of learning from the rows that were in the window when [Learner.Next] made it.
+type Work struct {
+	config  *Config
+	schema  *arrow.Schema
+	classes classes
+	window  window
+	rows    int64
+	progress
+
+	requested bool
+	// against was serving at the start.
+	against  *held
+	decision *Decision
+	done     bool
+}
+
+// RequestCheckpoint makes the next work run a checkpoint, if enough rows have come since the last.
+// It is for a caller's clock, or the end of its input.
+func (l *Learner) RequestCheckpoint() { l.requested = true }
+
+// Next returns the work that is due, or nil if there is none or some is under way. Each must be passed to
+// [Learner.Finish]. One work catches up with all the rows so far, however many they are.
+func (l *Learner) Next() *Work {
+	s := &l.config.Settings
+	byRows := s.checkpointRows > 0 && l.Rows-l.CheckedRows >= s.checkpointRows && l.window.end > l.Looked
+	if l.busy != nil || l.window.end-l.Looked < s.batchRows && !l.requested && !byRows {
+		return nil
+	}
+	if l.window.end >= leastInterval || l.requested || byRows {
+		l.Classes.settle()
+	}
+	w := &Work{config: &l.config, schema: l.schema, classes: l.Classes.clone(), window: l.window, rows: l.Rows, progress: l.progress, against: l.serving}
+	w.window.segments, w.Series.Classes, w.losses = slices.Clone(w.window.segments), slices.Clone(w.Series.Classes), *l.losses.Clone()
+	w.requested, l.requested, l.busy = l.requested, false, w
+	return w
+}
+
+// Run does the work. It touches nothing of the learner's, and may run on any goroutine. A candidate that cannot
+// be trained is no error, but a refusal.
+func (w *Work) Run(ctx context.Context) error {
+	w.Looked = w.window.end
+	if err := w.screenNewRows(); err != nil {
+		return err
+	}
+	var err error
+	if trigger := w.due(); trigger != "" {
+		w.decision, err = w.checkpoint(ctx, trigger)
+	} else if w.updateIsDue() {
+		err = w.updateChallenger(ctx)
+	}
+	w.done = err == nil
+	return err
+}
+
+// Finish takes in a work's results, and returns its checkpoint's decision, or nil if it had none. If the work
+// did not run to its end, or another model has begun to serve meanwhile, it is dropped and is due again.
+func (l *Learner) Finish(w *Work) *Decision {
+	if w == nil || w != l.busy {
+		return nil
+	}
+	if l.busy = nil; !w.done || w.against != l.serving {
+		l.requested = l.requested || w.requested
+		return nil
+	}
+	l.progress = w.progress
+	return w.decision
+}
+
+// Step runs the work that is due in line, and returns what [Learner.Finish] does.
+func (l *Learner) Step(ctx context.Context) (*Decision, error) {
+	w := l.Next()
+	if w == nil {
+		return nil, nil
+	}
+	err := w.Run(ctx)
+	return l.Finish(w), err
+}
+
+// labelsOf returns a segment's labels as the trainers take them.
+func (w *Work) labelsOf(s *segment) []float64 {
+	if w.classes.Task == Regression {
+		return s.numbers
+	}
+	labels := make([]float64, len(s.classes))
+	for row, id := range s.classes {
+		labels[row] = float64(w.classes.List[id].Output)
+	}
+	return labels
+}
+
+// table returns the rows of a span that are not set aside, with their positions for times. It may have none.
+func (w *Work) table(within span) (t crossval.Table, err error) {
+	pieces := w.window.pieces(within, w.Screen.Aside)
+	if len(pieces) == 0 {
+		return t, nil
+	}
+	whole, err := join(pieces)
+	if err != nil {
+		return t, err
+	}
+	t = crossval.Table{Record: whole.record, Labels: w.labelsOf(whole), Weights: whole.weights, Times: make([]float64, 0, whole.rows())}
+	for _, p := range pieces {
+		for at := p.first; at < p.end(); at++ {
+			t.Times = append(t.Times, float64(at))
+		}
+	}
+	return t, nil
+}
+
+func (w *Work) screenNewRows() error {
+	if !w.classes.Settled {
+		return nil
+	}
+	w.Skipped += max(w.window.start-w.Screened, 0)
+	w.Screen.forget(w.window.start)
+	for _, piece := range w.window.pieces(span{w.Screened, w.window.end}, nil) {
+		var predictions []float64
+		if w.serving != nil {
+			var err error
+			if predictions, err = w.serving.predict(piece.record); err != nil {
+				return err
+			}
+		}
+		width, worth := len(predictions)/len(piece.weights), w.Series.independence()
+		for row, y := range w.labelsOf(piece) {
+			// A thinned row stands for many, but is still only one observation.
+			w.screenRow(piece.first+int64(row), y, predictions[row*width:][:width], worth*min(piece.weights[row], 4))
+		}
+	}
+	w.Screened = w.window.end
+	return nil
+}
+
+// screenRow takes the serving model's prediction, which is empty if there is none.
+func (w *Work) screenRow(at int64, y float64, prediction []float64, worth float64) {
+	loss, evidence := math.NaN(), -1.0
+	if w.classes.Task != Regression && len(prediction) > 0 {
+		chance, confidence := chances(prediction, int(y))
+		const leastChance = 0.01 // or one sure mistake would hide a change
+		loss, evidence = -math.Log(max(chance, leastChance)), worth*flipEvidence(confidence, chance < confidence)
+	} else if w.classes.Task == Regression {
+		if len(prediction) > 0 {
+			loss = math.Abs(prediction[0] - y)
+		}
+		if w.Series.isWild(y) {
+			evidence = alarm
+		}
+	}
+	before := w.Screen.holding()
+	if limit := w.config.Settings.burstRows; limit > 0 && !math.IsNaN(evidence) {
+		w.Screen.add(at, evidence, limit)
+	}
+	switch {
+	case w.Screen.holding() && !before:
+		w.losses.Reset()
+		w.retract(w.Screen.Run.From)
+		return
+	case w.Screen.holding():
+		return
+	case before && w.Screen.Believed:
+		w.noteChange(w.Screen.Run.From)
+	}
+	w.Series.add(y, len(w.classes.List))
+	if change := w.losses.Add(loss); change.Direction == drift.Rose {
+		w.noteChange(at + 1 - int64(change.Since))
+	}
+}
+
+// chances returns the probability of a class, and that of the likeliest.
+func chances(prediction []float64, class int) (chance, highest float64) {
+	switch p := prediction[0]; {
+	case len(prediction) == 1 && class == 1:
+		return p, max(p, 1-p)
+	case len(prediction) == 1:
+		return 1 - p, max(p, 1-p)
+	case class >= len(prediction): // a new class is news, not a flip
+		return 0, 0
+	}
+	return prediction[class], slices.Max(prediction)
+}
