@@ -21,7 +21,7 @@ import (
 // monitoredColumns returns the names of the prediction and the version, for the live model and then for the shadow.
 func monitoredColumns(cfg *pipeline.Config) (live, shadow [2]string) {
 	for i, name := range []string{string(model.Prediction), modelVersion} {
-		live[i], shadow[i] = cfg.String("prefix")+name, cfg.String("prefix")+"shadow_"+name
+		live[i], shadow[i] = cfg.String("prefix")+name, cfg.String("prefix")+shadowPrefix+name
 	}
 	return live, shadow
 }

@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	quantiles = 10
+	quantiles     = 10
+	leastBinShare = 0.02
 	// A category has its own bin if it is among the commonest, and is neither rare nor seen only once.
 	mostNames      = 20
 	leastNameShare = 0.005
@@ -78,19 +79,27 @@ func distinct(measures []float32, weights []float64) []valueShare {
 	return values
 }
 
+// quantileEdges marks off each value that fills a decile alone. The others share deciles of their own, so that a column
+// of mostly zeros still shows a shift in the rest.
 func quantileEdges(values []valueShare) (edges []float32) {
 	const rounding = 1e-9
-	passed, below := 0, 0.0
-	for i, v := range values {
-		below += v.share
-		reached := int(below*quantiles + rounding)
-		switch {
-		case v.share*quantiles+rounding >= 1:
-			edges = append(edges, justBelow(v.value), v.value)
-		case reached > passed && i < len(values)-1:
-			edges = append(edges, v.value)
+	isAlone := func(v valueShare) bool { return v.share*quantiles+rounding >= 1 }
+	rest := 0.0
+	for _, v := range values {
+		if !isAlone(v) {
+			rest += v.share
 		}
-		passed = reached
+	}
+	bins, passed, below := min(math.Floor(rest/leastBinShare+rounding), quantiles), 0, 0.0
+	for i, v := range values {
+		if isAlone(v) {
+			edges = append(edges, justBelow(v.value), v.value)
+			continue
+		}
+		below += v.share
+		if reached := int(below/rest*bins + rounding); reached > passed && i < len(values)-1 {
+			edges, passed = append(edges, v.value), reached
+		}
 	}
 	return slices.Compact(edges)
 }

@@ -99,6 +99,10 @@ func (c *cells) measure(kind Kind, row int) float32 {
 			x = daysOfNumber(x)
 		}
 	}
+	return narrow(x)
+}
+
+func narrow(x float64) float32 {
 	if math.Abs(x) > math.MaxFloat32 {
 		return unreadable
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/windrowml/windrow/internal/cell"
 )
@@ -89,6 +90,12 @@ func (c *Column) Bins() int {
 // Count adds some rows of an array to counts, which has a place for each bin. The array need not have the type that
 // the profile was made from.
 func (c *Column) Count(counts []int64, values arrow.Array, rows []int32) {
+	if floats, ok := values.(*array.Float64); ok && c.Kind() == Numbers && values.NullN() == 0 { // the usual case
+		for _, row := range rows {
+			counts[c.binOfMeasure(narrow(floats.Value(int(row))))]++
+		}
+		return
+	}
 	in := newCells(values)
 	for _, row := range rows {
 		counts[c.bin(in, int(row))]++
