@@ -51,6 +51,9 @@ func TestSuggestTellsColumnsApart(t *testing.T) {
 		{"paid", boolType, func(i int) any { return either(i < 2, nil, i%2 == 0) }, "number", "two values; 2 missing"},
 		{"typed", stringType, func(i int) any { return either(i == 0, "oops", float64(i%77)/2) }, "number", "numbers, in text, of which 1 cannot be read"},
 		{"rare flag", intType, func(i int) any { return either(i == 1000, 1, 0) }, "number", "two values"},
+		{"week", intType, func(i int) any { return i }, "number", "whole numbers"},
+		{"rank", intType, func(i int) any { return (i*7)%suggestRows + 1 }, "number", "whole numbers"},
+		{"revenue", intType, func(i int) any { return 5e9 + scrambled(i) }, "number", "whole numbers"},
 		{"population", intType, func(i int) any { return 7e8 + scrambled(i) }, "number", "whole numbers"},
 
 		{"blank", stringType, func(i int) any { return either(i%2 == 0, nil, "") }, "drop", "empty"},
@@ -116,6 +119,13 @@ func TestSuggestTellsColumnsApart(t *testing.T) {
 	}
 }
 
+func TestALinearModelGetsALongTailedNumberBesideItsLogarithm(t *testing.T) {
+	amounts := generated(t, floatType, func(i int) any { return math.Exp(float64(i%100) / 8) })
+	r, err := Suggest(tableOf("amount", amounts).NewSlice(0, 200), SuggestOptions{Linear: true})
+	require.NoError(t, err)
+	assert.Equal(t, "amount: - [impute, scale] - [impute, log, scale]", strings.Join(strings.Fields(r.parsed.Columns[0].String()), " "))
+}
+
 func TestSuggestNeverGuessesTheOrderOfADate(t *testing.T) {
 	for dates, want := range map[string]string{
 		`"03/04/2020", "05/04/2020"`: "set date_order to dmy or mdy",
@@ -134,9 +144,9 @@ func TestSuggestNeverGuessesTheOrderOfADate(t *testing.T) {
 
 func TestSuggestWithLittleToGoOn(t *testing.T) {
 	counting, same := generated(t, intType, func(i int) any { return i }), generated(t, intType, func(int) any { return 1 })
-	r, err := Suggest(tableOf("x", counting, "y", same), SuggestOptions{})
+	r, err := Suggest(tableOf("row", counting, "y", same), SuggestOptions{})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"x"}, r.Columns())
+	assert.Equal(t, []string{"row"}, r.Columns())
 	_, err = Suggest(tableOf("id", counting, "y", same), SuggestOptions{})
 	assert.EqualError(t, err, `no column can serve as a feature; "id": an id, by its name, and hardly any value repeats; "y": constant`)
 	_, err = Suggest(tableOf("x", counting).NewSlice(0, 0), SuggestOptions{})

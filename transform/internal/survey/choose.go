@@ -71,13 +71,13 @@ func (o Options) prose(f finding) []recipe.Chain {
 	}
 }
 
-// linearAmount adds a weight for each bin where there are rows enough, with which a linear model can follow a curve.
+// linearAmount always keeps the number itself, or a straight line could not be fitted. Its logarithm, and a weight for
+// each bin where there are rows enough, let a linear model follow a curve.
 func (o Options) linearAmount(f finding) []recipe.Chain {
-	straight := recipe.Chain{o.step("impute", "indicator", when(f.missing > 0, "true"))}
+	chains := []recipe.Chain{{o.step("impute", "indicator", when(f.missing > 0, "true")), o.step("scale")}}
 	if f.skewed && f.distinct > 2 {
-		straight = append(straight, o.step("log"))
+		chains = append(chains, recipe.Chain{o.step("impute"), o.step("log"), o.step("scale")})
 	}
-	chains := []recipe.Chain{append(straight, o.step("scale"))}
 	switch {
 	case f.rows < ampleRows || f.distinct <= 2:
 		return chains

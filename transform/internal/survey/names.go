@@ -14,7 +14,7 @@ var (
 	// So does a code, though by itself a word like "key" proves less.
 	codeName = regexp.MustCompile(`(^| )(zip|zipcode|postcode|postal|code|sku|mcc)$`)
 	// These are ids only if no value repeats.
-	serialName = regexp.MustCompile(`(^| )(key|offset|no|nr|number|phone|serial)$|^(index|idx|row|unnamed \d+|index level \d+|)$`)
+	serialName = regexp.MustCompile(`(^| )(key|offset|no|nr|number|phone|serial)$|^(index|idx|row|row ?num|record|instant|seq|sequence|unnamed \d+|index level \d+|)$`)
 	timeName   = regexp.MustCompile(`time|date|stamp|epoch|(^| )(ts|dt|at|on|day|dob|when|created|updated|modified)( |$)`)
 )
 

@@ -63,13 +63,13 @@ func timeUnit(name string, values []float64, low, high float64, whole bool) (int
 	return 0, false
 }
 
-// examineIntegers tells ids and codes from amounts.
+// examineIntegers tells ids and codes from amounts. To drop a rank, a counter or a sum of money costs far more than to keep
+// an id, so values alone condemn a column only if they are too long to be amounts.
 func (f *finding) examineIntegers(name string, in *step.Column, low, high float64) {
 	count := in.Rows() - f.missing
 	isCode := idName.MatchString(name) || codeName.MatchString(name)
-	isRun := high-low+1 == float64(count) && (count >= fewRows && (low == 0 || low == 1) || count >= 10*fewRows)
-	isLong := low >= 1e9 && high < 10*low && count >= fewRows
-	if !isCode && !isRun && !isLong && !serialName.MatchString(name) {
+	isLong := low >= 1e14 && high < 10*low && count >= fewRows
+	if !isCode && !isLong && !serialName.MatchString(name) {
 		if f.skewed {
 			f.reason += " with a long tail"
 		}
@@ -82,7 +82,7 @@ func (f *finding) examineIntegers(name string, in *step.Column, low, high float6
 	case isCode:
 		f.role, f.distinct, f.reason = category, distinct, console.Count(distinct)+" categories, as the name is that of a code"
 	case distinct < count:
-	case isRun:
+	case high-low+1 == float64(count) && !isLong:
 		f.role, f.reason = rowNumber, "row numbers"
 	case isLong:
 		f.role, f.reason = useless, "an id: long whole numbers, and none repeats"
