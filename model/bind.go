@@ -51,7 +51,7 @@ func (m *Model) Bind(schema *arrow.Schema, options Options) (*Binding, error) {
 		b.outputs = []Output{Prediction}
 	}
 	var err error
-	if b.fields, err = m.outputFields(b.outputs); err != nil {
+	if b.fields, err = m.Fields(b.outputs...); err != nil {
 		return nil, err
 	}
 	if m.isBundle {

@@ -32,7 +32,8 @@ const (
 	Leaves Output = "leaves"
 )
 
-func (m *Model) outputFields(outputs []Output) ([]arrow.Field, error) {
+// Fields describes the arrays that the model gives for some outputs, whatever it is bound to.
+func (m *Model) Fields(outputs ...Output) ([]arrow.Field, error) {
 	e := m.Ensemble()
 	fields := make([]arrow.Field, len(outputs))
 	for i, output := range outputs {

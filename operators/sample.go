@@ -47,7 +47,7 @@ fraction includes every key of a smaller one. The other rows are dropped, unless
 }
 
 func planSample(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipeline.OperatorPlan, error) {
-	key, err := findColumns(cfg, "key", in.Schema, cfg.Strings("key"))
+	key, err := findKey(cfg, in.Schema)
 	if err != nil {
 		return pipeline.OperatorPlan{}, err
 	}
@@ -56,12 +56,7 @@ func planSample(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pip
 		complement: cfg.Bool("complement"), mem: cfg.Env().Allocator,
 	}
 	for _, index := range key {
-		field := in.Schema.Field(index)
-		if !keyhash.Supports(field.Type) {
-			err = errors.Join(err, cfg.Errorf("key", "key: column %q has type %s; a key is made of text, numbers, booleans, "+
-				"dates or timestamps", field.Name, column.TypeName(field)))
-		}
-		s.nulls = append(s.nulls, cfg.Counter(field.Name, pipeline.CauseNull))
+		s.nulls = append(s.nulls, cfg.Counter(in.Schema.Field(index).Name, pipeline.CauseNull))
 	}
 	return pipeline.OperatorPlan{
 		Schema:  in.Schema,
@@ -69,7 +64,22 @@ func planSample(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pip
 		Open: processorFunc(func() pipeline.Processor {
 			return &sampleProcessor{sampling: s, hasher: keyhash.New(s.salt)}
 		}).open,
-	}, err
+	}, nil
+}
+
+// findKey reads the setting key, whose columns are to be hashed.
+func findKey(cfg *pipeline.Config, schema *arrow.Schema) ([]int, error) {
+	key, err := findColumns(cfg, "key", schema, cfg.Strings("key"))
+	if err != nil {
+		return nil, err
+	}
+	for _, index := range key {
+		if field := schema.Field(index); !keyhash.Supports(field.Type) {
+			err = errors.Join(err, cfg.Errorf("key", "key: column %q has type %s; a key is made of text, numbers, booleans, "+
+				"dates or timestamps", field.Name, column.TypeName(field)))
+		}
+	}
+	return key, err
 }
 
 // sampling is what planning settled about a sample node.

@@ -2,7 +2,6 @@ package operators
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -11,18 +10,23 @@ import (
 	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/modelfile"
 	"github.com/windrowml/windrow/model"
+	"github.com/windrowml/windrow/model/store"
 	"github.com/windrowml/windrow/pipeline"
 	"github.com/windrowml/windrow/transform"
 )
 
 // ScoreKind declares the score node, which appends a model's predictions to each row.
-func ScoreKind() pipeline.Kind {
+// The schemes are the places other than a directory in which its store may be.
+func ScoreKind(schemes ...store.Scheme) pipeline.Kind {
 	return pipeline.Kind{
 		Name: "score",
 		Doc: `Appends a model's results to each row. A [bundle](bundles.md) reads the raw columns that it was made for, and a
 bare model reads its features. Both are matched to columns by name; without names they read ` + "`f0`, `f1`" + `, and so on.
 For a bare model a null, a NaN and a category that it has not seen are missing values. Such values are counted for each
 column, and the node warns of one that is null in all of the first 1,000 rows, as a misspelt key would be.
+
+The node [follows](store.md#following) a store or a file, and swaps models between batches. It refuses a new model that
+does not fit, and keeps the old. Until a store has a model, and without a fallback, every result is null.
 
 | ` + "`emit`" + ` | type | value |
 | --- | --- | --- |
@@ -32,8 +36,8 @@ column, and the node warns of one that is null in all of the first 1,000 rows, a
 | ` + "`leaves`" + ` | list of int32 | The training library's index of the leaf reached in each tree. |
 | ` + "`model_version`" + ` | string | The first 12 hexadecimal digits of the model file's SHA-256. |`,
 		Fields: slices.Concat([]pipeline.Field{
-			{Name: "model", Type: pipeline.TypeInputFile, Required: true,
-				Doc: "A bundle, an XGBoost model in JSON or UBJSON, or a LightGBM model in text."},
+			{Name: "model", Type: pipeline.TypeInputFile,
+				Doc: "A bundle, an XGBoost model in JSON or UBJSON, or a LightGBM model in text. Set this or `store`."},
 			{Name: "features", Type: pipeline.TypeStrings,
 				Doc: "The column for each feature, or for each input of a bundle, in the model's order, in place of its own names."},
 			{Name: "emit", Type: pipeline.TypeStrings, Default: []string{string(model.Prediction)},
@@ -54,13 +58,17 @@ column, and the node warns of one that is null in all of the first 1,000 rows, a
 			{Name: "zeros", Type: pipeline.TypeString, Default: auto, Choices: []string{auto, string(model.ZerosValue), string(model.ZerosMissing)},
 				Doc: "What 0 means to a bare model: `missing` if XGBoost trained it on a SciPy sparse matrix. " +
 					"See [Zeros](bundles.md#zeros) for `auto`."},
-		}, deviceFields),
+		}, storeFields(false, "Score with whichever version serves in this store."), followFields, trialFields, deviceFields),
 		Examples: []string{
 			"score: {model: models/fraud.json}",
 			"score: {model: models/income.windrow, emit: [label, prediction], keep: [id]}",
 			"score:\n  model: models/challenger.txt\n  emit: [prediction, label, model_version]\n  prefix: challenger_",
+			"score: {store: models/fraud, fallback: models/fraud.json, emit: [prediction, model_version]}",
+			"score:\n  store: kafka://localhost:9092/fraud-models\n  canary: {key: card, fraction: 0.05}",
 		},
-		Prepare:      prepareScore,
+		Prepare: func(ctx context.Context, cfg *pipeline.Config) (pipeline.Preparation, error) {
+			return prepareScore(ctx, cfg, schemes)
+		},
 		PlanOperator: planScore,
 	}
 }
@@ -70,59 +78,76 @@ const modelVersion = "model_version"
 
 var emittable = []string{string(model.Prediction), string(model.Margin), string(model.Label), string(model.Leaves), modelVersion}
 
-func planScore(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipeline.OperatorPlan, error) {
-	prepared := in.Prepared.(preparedScore)
-	emit, file := prepared.emit, prepared.file
+// scoring is what planning settled about a score node.
+type scoring struct {
+	preparedScore
+	appending
+	cfg *pipeline.Config
+	in  pipeline.Input
+	// results are the columns that every model must give, without model_version.
+	results []arrow.Field
+	// first is the model of the file or the fallback, or nil.
+	first          *boundModel
+	canary, shadow *trial
+	unscored       *pipeline.Counter
+}
+
+func planScore(ctx context.Context, cfg *pipeline.Config, in pipeline.Input) (pipeline.OperatorPlan, error) {
+	s := &scoring{preparedScore: in.Prepared.(preparedScore), cfg: cfg, in: in}
 	kept, err := readKeep(cfg, in.Schema)
 	if err != nil {
 		return pipeline.OperatorPlan{}, err
 	}
-	s := scoring{version: file.Version, versionAt: slices.Index(emit, modelVersion), mem: cfg.Env().Allocator}
-	if s.binding, err = prepared.bind(cfg, in); err != nil {
+	if err := s.planModels(ctx); err != nil {
 		return pipeline.OperatorPlan{}, err
 	}
-	added := s.binding.Fields()
-	if s.versionAt >= 0 {
-		added = slices.Insert(added, s.versionAt, arrow.Field{Name: modelVersion, Type: arrow.BinaryTypes.String})
+	added := slices.Clone(s.results)
+	if at := slices.Index(s.emit, modelVersion); at >= 0 {
+		added = slices.Insert(added, at, arrow.Field{Name: modelVersion, Type: arrow.BinaryTypes.String, Nullable: s.mayLackModel()})
+	}
+	if s.shadow != nil {
+		for _, field := range slices.Clone(added) {
+			added = append(added, arrow.Field{Name: shadowPrefix + field.Name, Type: field.Type, Nullable: true})
+		}
 	}
 	if s.appending, err = planAppending(cfg, in.Schema, kept, added); err != nil {
 		return pipeline.OperatorPlan{}, err
 	}
-	logWarnings(cfg, s.binding.Warnings())
-	s.gaps = &gapWatch{log: cfg.Env().Logger, schema: in.Schema, empty: s.binding.Columns()}
-	s.counters = newInputCounters(cfg, in.Schema, s.binding.Columns())
-	device, err := planDevice(cfg, file.Ensemble())
-	if err != nil {
-		return pipeline.OperatorPlan{}, err
+	if s.mayLackModel() {
+		s.unscored = cfg.Counter(cfg.String("prefix")+s.results[0].Name, pipeline.CauseNull)
 	}
-	return pipeline.OperatorPlan{
-		Schema: s.schema,
-		Detail: describeModel(file) + "; kernel " + device.description,
-		Open: func(context.Context) (pipeline.Operator, error) {
-			scorer, err := device.open()
-			if err != nil {
-				return nil, err
-			}
-			return &scoreOperator{scoring: s, scorer: scorer}, nil
-		},
-	}, nil
+	return pipeline.OperatorPlan{Schema: s.schema, Detail: s.describe(), Open: s.open}, nil
 }
 
-func (p preparedScore) bind(cfg *pipeline.Config, in pipeline.Input) (*model.Binding, error) {
-	options := model.Options{Features: cfg.Strings("features"), Zeros: modelfile.ParseZeros(cfg.String("zeros"))}
-	for _, name := range p.emit {
-		if name != modelVersion {
-			options.Outputs = append(options.Outputs, model.Output(name))
+func (s *scoring) mayLackModel() bool { return s.main.File == nil }
+
+func (s *scoring) planModels(ctx context.Context) (err error) {
+	if s.results, err = s.settleResults(); err != nil {
+		return err
+	}
+	if s.main.File != nil {
+		if s.first, err = s.bind(s.main.File, s.main.options); err != nil {
+			return s.main.placed(err)
 		}
+		logWarnings(s.cfg, s.first.binding.Warnings())
+	} else if err := s.checkDirectory(ctx); err != nil {
+		return s.cfg.Errorf("store", "%w", err)
 	}
-	binding, err := matchColumns(in, func(schema *arrow.Schema) (*model.Binding, error) { return p.file.Bind(schema, options) })
-	switch {
-	case err == nil:
-		return binding, nil
-	case errors.Is(err, model.ErrSettled):
-		return nil, cfg.Errorf("zeros", "%w", err)
+	if s.canary, err = s.planTrial(canarySetting); err != nil {
+		return err
 	}
-	return nil, cfg.Errorf("features", "%w", err)
+	s.shadow, err = s.planTrial(shadowSetting)
+	return err
+}
+
+func (s *scoring) describe() string {
+	if s.store.location == "" {
+		return s.first.String()
+	}
+	if s.first == nil {
+		return "store " + s.store.location + "; null results while it has no model"
+	}
+	return "store " + s.store.location + "; while it has no model, " + s.first.String()
 }
 
 func describeModel(file *modelfile.File) string {

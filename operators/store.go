@@ -27,7 +27,7 @@ type storePlan struct {
 // planStore reads the settings of [storeFields]. It dials and creates nothing.
 func planStore(cfg *pipeline.Config, schemes []store.Scheme) (storePlan, error) {
 	p := storePlan{location: cfg.String("store"), poll: cfg.Duration("poll"), schemes: schemes}
-	if !cfg.IsSet("store") {
+	if p.location == "" {
 		return p, nil
 	}
 	if store.IsDirectory(p.location) {

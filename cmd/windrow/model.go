@@ -62,7 +62,7 @@ func addLoaderFlags(flags *pflag.FlagSet, settings *modelfile.Settings) {
 
 // loadModel refuses a bad model as planning a job with it would.
 func loadModel(ctx context.Context, settings modelfile.Settings) (*modelfile.File, error) {
-	file, err := modelfile.Load(ctx, settings)
+	file, err := modelfile.Load(ctx, settings, storeSchemes...)
 	if err != nil {
 		return nil, refusal{err}
 	}

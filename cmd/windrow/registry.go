@@ -12,7 +12,7 @@ func newRegistry() (*pipeline.Registry, error) {
 	registry := pipeline.NewRegistry()
 	return registry, registry.Add(
 		file.SourceKind(), kafka.SourceKind(),
-		operators.TransformKind(), operators.ScoreKind(),
+		operators.TransformKind(), operators.ScoreKind(storeSchemes...),
 		operators.SelectKind(), operators.DeriveKind(), operators.FilterKind(), operators.RouteKind(), operators.SampleKind(),
 		operators.MonitorKind(storeSchemes...),
 		file.SinkKind(), kafka.SinkKind(),

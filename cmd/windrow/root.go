@@ -18,7 +18,9 @@ func newRootCommand() *cobra.Command {
 		newRecipeCommand(),
 		newTrainCommand(), newTransformCommand(),
 		newBrokerCommand(),
-		newGroup("model", "Look at a model file, or make another of it", newInspectCommand(), newBundleCommand(), newExportCommand()),
+		newGroup("model", "Look at a model, make another file of it, or manage a store of versions",
+			newInspectCommand(), newBundleCommand(), newExportCommand(),
+			newListCommand(), newPublishCommand(), newPromoteCommand(), newRejectCommand(), newRollbackCommand(), newReleaseCommand()),
 		newGroup("gpu", "Try a GPU out", newGPUCheckCommand()),
 		newVersionCommand())
 	root.Example = `  windrow demo

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"strconv"
 	"strings"
@@ -14,10 +15,12 @@ import (
 	"github.com/windrowml/windrow/boost/format"
 	"github.com/windrowml/windrow/internal/modelbytes"
 	"github.com/windrowml/windrow/model"
+	"github.com/windrowml/windrow/model/store"
 )
 
 // Settings are those of the score node that decide how a model is read, as the user wrote them.
 type Settings struct {
+	// Path is that of a file, or names a store's version as STORE or STORE@VERSION.
 	Path string
 	// Rounds is "best", "all" or a number. Empty means "best".
 	Rounds string
@@ -31,7 +34,9 @@ type File struct {
 	*model.Model
 	// Version is the start of SHA256, which is the file's [Digest].
 	Version, SHA256 string
-	settings        Settings
+	// Store is the location of the store that the model came from, if any.
+	Store    string
+	settings Settings
 }
 
 // Error is a failure to load, with the setting at fault.
@@ -51,12 +56,9 @@ func WithLoaded(ctx context.Context, file *File) context.Context {
 	return context.WithValue(ctx, loadedKey{}, file)
 }
 
-// Load reads a model. Its error is an [*Error].
-func Load(ctx context.Context, s Settings) (*File, error) {
-	if len(s.CategoryColumns) == 0 {
-		s.CategoryColumns = nil
-	}
-	if file, ok := ctx.Value(loadedKey{}).(*File); ok && reflect.DeepEqual(file.settings, s) {
+// Load reads a model, which may be in a store of one of the schemes. Its error is an [*Error].
+func Load(ctx context.Context, s Settings, schemes ...store.Scheme) (*File, error) {
+	if file, ok := ctx.Value(loadedKey{}).(*File); ok && reflect.DeepEqual(file.settings, s.plain()) {
 		return file, nil
 	}
 	options := format.Options{CategoryColumns: s.CategoryColumns}
@@ -69,7 +71,7 @@ func Load(ctx context.Context, s Settings) (*File, error) {
 			return nil, &Error{"categories", err}
 		}
 	}
-	data, err := readFile(s.Path)
+	data, location, err := readModel(ctx, s.Path, schemes)
 	if err != nil {
 		return nil, &Error{"model", err}
 	}
@@ -79,7 +81,15 @@ func Load(ctx context.Context, s Settings) (*File, error) {
 	}
 	const versionDigits = 12
 	digest := Digest(data)
-	return &File{Model: m, SHA256: digest, Version: digest[:versionDigits], settings: s}, nil
+	return &File{Model: m, SHA256: digest, Version: digest[:versionDigits], Store: location, settings: s.plain()}, nil
+}
+
+// plain returns the settings as they come back from a job.
+func (s Settings) plain() Settings {
+	if s.Path = filepath.Clean(s.Path); len(s.CategoryColumns) == 0 {
+		s.CategoryColumns = nil
+	}
+	return s
 }
 
 // blame returns the setting at fault for an error in parsing.

@@ -3,6 +3,7 @@ package scaffold
 
 import (
 	_ "embed"
+	"errors"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/windrowml/windrow/arrowio"
 	"github.com/windrowml/windrow/internal/modelfile"
+	"github.com/windrowml/windrow/model"
+	"github.com/windrowml/windrow/model/store"
 )
 
 // Options says what the job reads and writes.
@@ -39,6 +42,7 @@ func Job(file *modelfile.File, options Options) (string, error) {
 	data := struct {
 		Options
 		Name, Prefix  string
+		Store, Types  string
 		Schema        []column
 		Emit, Written []string
 		Unparsed      bool // the schema leaves numbers or dates to a transform
@@ -75,9 +79,30 @@ func Job(file *modelfile.File, options Options) (string, error) {
 		data.Written = append(data.Written, data.Prefix+name)
 	}
 
+	if file.Store != "" && file.Store == options.Model.Path {
+		data.Store, data.Types = data.Model.Path, resultTypes(file, data.Emit)
+	}
+	if !store.IsDirectory(options.Model.Path) {
+		if data.Store == "" {
+			return "", errors.New("a job follows a topic's serving version: leave out the @VERSION")
+		}
+		data.Store = file.Store
+	}
+
 	var b strings.Builder
 	err := jobTemplate.Execute(&b, data)
 	return b.String(), err
+}
+
+// resultTypes lets a job start whatever its store then holds.
+func resultTypes(file *modelfile.File, emit []string) string {
+	var types []string
+	for _, name := range emit {
+		if fields, err := file.Fields(model.Output(name)); err == nil {
+			types = append(types, name+": "+arrowio.TypeName(fields[0]))
+		}
+	}
+	return "{" + strings.Join(types, ", ") + "}"
 }
 
 var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
