@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -56,47 +57,108 @@ func (s Splitter) Split(t Table) ([]Fold, error) {
 		return nil, fmt.Errorf("the number of folds must be from 2 to %d, not %d", MaxFolds, s.Folds)
 	case count < s.Folds:
 		return nil, fmt.Errorf("there are fewer rows (%d) than folds (%d)", count, s.Folds)
-	case !(s.Gap >= 0) || s.Gap > 0 && s.Scheme != Forward:
-		return nil, fmt.Errorf("the gap is %v, but must be at least 0, and is only for forward folds", s.Gap)
-	case (s.Scheme == Grouped) != (len(s.Keys) > 0):
-		return nil, errors.New("grouped folds need key columns, and no others take them")
 	}
-	folds, whyNone, err := s.cut(t)
+	l, err := s.line(t)
 	if err != nil {
 		return nil, err
 	}
-	folds = slices.DeleteFunc(folds, func(f Fold) bool { return len(f.Train) == 0 || len(f.Validate) == 0 })
-	if len(folds) == 0 {
-		return nil, errors.New("no fold has rows both to train on and to validate on: " + whyNone)
-	}
-	return folds, nil
+	return l.gather(s.Folds, func(row, fold int) (train, validate bool) {
+		switch count := len(l.order); s.Scheme {
+		case Forward:
+			start, end := (fold+1)*count/(s.Folds+1), (fold+2)*count/(s.Folds+1)
+			return l.places[row]+s.Gap < l.places[l.order[start]], l.ranks[row] >= start && l.ranks[row] < end
+		case Stratified:
+			validate = l.ranks[row]%s.Folds == fold
+		default:
+			validate = int(l.places[row]*float64(s.Folds)) == fold
+		}
+		return !validate, validate
+	})
 }
 
-func (s Splitter) cut(t Table) (folds []Fold, whyNone string, err error) {
+// HoldOut returns one fold that validates on a share of the rows, or as near to it as whole groups
+// allow. Forward, they are the latest. It ignores [Splitter.Folds].
+func (s Splitter) HoldOut(t Table, share float64) (Fold, error) {
+	if err := t.Check(); err != nil {
+		return Fold{}, err
+	}
+	if !(share > 0 && share < 1) {
+		return Fold{}, fmt.Errorf("the share to hold out is %v, but must be above 0 and below 1", share)
+	}
+	l, err := s.line(t)
+	if err != nil {
+		return Fold{}, err
+	}
+	count := len(l.order)
+	held := max(1, min(int(math.Round(share*float64(count))), count-1))
+	first := l.places[l.order[count-held]]
+	folds, err := l.gather(1, func(row, _ int) (train, validate bool) {
+		switch rank := l.ranks[row]; s.Scheme {
+		case Forward:
+			return l.places[row]+s.Gap < first, rank >= count-held
+		case Stratified:
+			validate = ((rank+1)*held+count/2)/count > (rank*held+count/2)/count
+		default: // the first group is trained on, however large
+			validate = l.places[row] >= first && l.places[row] > l.places[l.order[0]]
+		}
+		return !validate, validate
+	})
+	if err != nil {
+		return Fold{}, err
+	}
+	return folds[0], nil
+}
+
+// line is a table's rows in the order of a scheme.
+type line struct {
+	// places has each row's hash, or its time.
+	places []float64
+	// order lists the rows, and ranks has each row's index there.
+	order, ranks []int
+	// whyNone explains it if no fold has rows on both sides.
+	whyNone string
+}
+
+func (s Splitter) line(t Table) (line, error) {
+	switch {
+	case !(s.Gap >= 0) || s.Gap > 0 && s.Scheme != Forward:
+		return line{}, fmt.Errorf("the gap is %v, but must be at least 0, and is only for forward folds", s.Gap)
+	case (s.Scheme == Grouped) != (len(s.Keys) > 0):
+		return line{}, errors.New("grouped folds need key columns, and no others take them")
+	}
+	l, count := line{whyNone: "there are too few rows"}, len(t.Labels)
 	hasher := keyhash.New("folds/" + strconv.FormatUint(s.Seed, 10))
 	switch s.Scheme {
-	case Shuffled:
-		return s.byHash(positionHashes(hasher, len(t.Labels))), "there are too few rows", nil
-	case Stratified:
-		return s.dealt(t.Labels, positionHashes(hasher, len(t.Labels))), "there are too few rows", nil
+	case Shuffled, Stratified:
+		l.places = byPosition(count, hasher.Row)
 	case Grouped:
 		keys, err := keyColumns(t.Record, s.Keys)
 		if err != nil {
-			return nil, "", err
+			return line{}, err
 		}
-		return s.byHash(hasher.Append(nil, keys...)), "there are too few groups", nil
+		l.places, l.whyNone = hasher.Append(nil, keys...), "there are too few groups"
 	case Forward:
-		return s.forward(t), "the rows span no more time than the gap", nil
+		if l.places, l.whyNone = t.Times, "the rows span no more time than the gap"; len(t.Times) == 0 {
+			l.places = byPosition(count, func(row int) float64 { return float64(row) })
+		}
+	default:
+		return line{}, fmt.Errorf("the scheme %q is not one of %s, %s, %s and %s", s.Scheme, Shuffled, Stratified, Grouped, Forward)
 	}
-	return nil, "", fmt.Errorf("the scheme %q is not one of %s, %s, %s and %s", s.Scheme, Shuffled, Stratified, Grouped, Forward)
+	l.order, l.ranks = rank(count, func(a, b int) int {
+		if s.Scheme == Stratified && t.Labels[a] != t.Labels[b] {
+			return cmp.Compare(t.Labels[a], t.Labels[b])
+		}
+		return cmp.Compare(l.places[a], l.places[b])
+	})
+	return l, nil
 }
 
-func positionHashes(hasher *keyhash.Hasher, count int) []float64 {
-	hashes := make([]float64, count)
-	for row := range hashes {
-		hashes[row] = hasher.Row(row)
+func byPosition(count int, place func(row int) float64) []float64 {
+	places := make([]float64, count)
+	for row := range places {
+		places[row] = place(row)
 	}
-	return hashes
+	return places
 }
 
 func keyColumns(record arrow.Record, names []string) ([]arrow.Array, error) {
@@ -115,35 +177,6 @@ func keyColumns(record arrow.Record, names []string) ([]arrow.Array, error) {
 	return keys, nil
 }
 
-func (s Splitter) byHash(hashes []float64) []Fold {
-	return s.gather(len(hashes), func(row, fold int) (train, validate bool) {
-		validate = int(hashes[row]*float64(s.Folds)) == fold
-		return !validate, validate
-	})
-}
-
-func (s Splitter) dealt(labels, hashes []float64) []Fold {
-	_, ranks := rank(len(labels), func(a, b int) int {
-		return cmp.Or(cmp.Compare(labels[a], labels[b]), cmp.Compare(hashes[a], hashes[b]))
-	})
-	return s.gather(len(labels), func(row, fold int) (train, validate bool) {
-		validate = ranks[row]%s.Folds == fold
-		return !validate, validate
-	})
-}
-
-func (s Splitter) forward(t Table) []Fold {
-	count, timeOf := len(t.Labels), func(row int) float64 { return float64(row) }
-	if len(t.Times) > 0 {
-		timeOf = func(row int) float64 { return t.Times[row] }
-	}
-	order, ranks := rank(count, func(a, b int) int { return cmp.Compare(timeOf(a), timeOf(b)) })
-	return s.gather(count, func(row, fold int) (train, validate bool) {
-		start, end := (fold+1)*count/(s.Folds+1), (fold+2)*count/(s.Folds+1)
-		return timeOf(row)+s.Gap < timeOf(order[start]), ranks[row] >= start && ranks[row] < end
-	})
-}
-
 // rank returns the rows in order, and each row's place in that order. Ties keep the table's order.
 func rank(count int, compare func(a, b int) int) (order, ranks []int) {
 	order, ranks = make([]int, count), make([]int, count)
@@ -157,10 +190,10 @@ func rank(count int, compare func(a, b int) int) (order, ranks []int) {
 	return order, ranks
 }
 
-func (s Splitter) gather(count int, side func(row, fold int) (train, validate bool)) []Fold {
-	folds := make([]Fold, s.Folds)
+func (l line) gather(count int, side func(row, fold int) (train, validate bool)) ([]Fold, error) {
+	folds := make([]Fold, count)
 	for i := range folds {
-		for row := range count {
+		for row := range l.order {
 			switch train, validate := side(row, i); {
 			case validate:
 				folds[i].Validate = append(folds[i].Validate, int32(row))
@@ -169,5 +202,9 @@ func (s Splitter) gather(count int, side func(row, fold int) (train, validate bo
 			}
 		}
 	}
-	return folds
+	folds = slices.DeleteFunc(folds, func(f Fold) bool { return len(f.Train) == 0 || len(f.Validate) == 0 })
+	if len(folds) == 0 {
+		return nil, errors.New("no fold has rows both to train on and to validate on: " + l.whyNone)
+	}
+	return folds, nil
 }

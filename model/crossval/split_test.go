@@ -105,3 +105,28 @@ func TestSplitRefuses(t *testing.T) {
 		require.ErrorContains(t, err, want)
 	}
 }
+
+func TestHoldOutTakesTheShareThatWasAskedFor(t *testing.T) {
+	table := newTable(t, 1000, true)
+	for _, scheme := range []crossval.Scheme{crossval.Shuffled, crossval.Stratified, crossval.Forward} {
+		for share, want := range map[float64]int{0.0001: 1, 0.15: 150, 0.4: 400, 0.5: 500} {
+			fold, err := crossval.Splitter{Scheme: scheme}.HoldOut(table, share)
+			require.NoError(t, err)
+			require.Len(t, fold.Validate, want, scheme)
+			require.Len(t, fold.Train, 1000-want, scheme)
+		}
+	}
+
+	fold, err := crossval.Splitter{Scheme: crossval.Forward, Gap: 10}.HoldOut(table, 0.3)
+	require.NoError(t, err)
+	require.Equal(t, []int32{689, 700}, []int32{slices.Max(fold.Train), slices.Min(fold.Validate)})
+
+	fold, err = crossval.Splitter{Scheme: crossval.Grouped, Keys: []string{"user"}}.HoldOut(table, 0.4)
+	require.NoError(t, err)
+	require.InDelta(t, 400, len(fold.Validate), 50)
+	users, held := table.Record.Column(table.Record.Schema().FieldIndices("user")[0]), map[string]bool{}
+	for _, row := range fold.Validate {
+		held[users.ValueStr(int(row))] = true
+	}
+	require.False(t, slices.ContainsFunc(fold.Train, func(row int32) bool { return held[users.ValueStr(int(row))] }))
+}
