@@ -51,6 +51,8 @@ type Config struct {
 	ColSampleByTree, ColSampleByLevel, ColSampleByNode float64
 	Seed                                               uint64
 
+	// BaseScore is a new model's prediction before its first tree. If it is nil, the labels give one.
+	BaseScore *float64
 	// ScalePosWeight multiplies the weight of rows with label 1, under the logistic loss.
 	ScalePosWeight float64
 
@@ -127,6 +129,7 @@ func (c *Config) table() setting.Table {
 		entry("colsample_bylevel", setting.Positive(&c.ColSampleByLevel, 1), "Share of its tree's features that a level sees"),
 		entry("colsample_bynode", setting.Positive(&c.ColSampleByNode, 1), "Share of its level's features that a node sees"),
 		entry("seed random_state", setting.Seed(&c.Seed), "Seed of the samples"),
+		entry("base_score", setting.Optional(&c.BaseScore, largest), "A new model's prediction before its first tree; auto estimates it from the labels"),
 		entry("scale_pos_weight", setting.Positive(&c.ScalePosWeight, largest), "Factor on the weight of class 1, for the logistic loss"),
 		entry("early_stopping_rounds", setting.Int(&c.EarlyStopping, 0, many),
 			"Stop after this many rounds with no better validation score, and keep the best; 0 for never"),

@@ -22,6 +22,7 @@ func TestABadSettingIsNamedAndChangesNothing(t *testing.T) {
 		"subsample=50":                  "at most 1",
 		"lambda=nan":                    "must be a number from 0",
 		"max_delta_step=-2":             ", or auto",
+		"base_score=inf":                "must be a number within",
 		"max_bin=1":                     "from 2 to 65534",
 		"grow_policy=wide":              "must be depthwise or lossguide",
 		"tree_method=exact":             "must be hist",
@@ -38,16 +39,26 @@ func TestABadSettingIsNamedAndChangesNothing(t *testing.T) {
 }
 
 func TestSettingsAreReadAsPeopleWriteThem(t *testing.T) {
-	assert.Equal(t, configure(t, "learning_rate=0.1 max_depth=3 grow_policy=lossguide"), configure(t, "eta=1e-1 Max-Depth=3 grow_policy=LossGuide"))
+	assert.Equal(t, configure(t, "learning_rate=0.1 max_depth=3 grow_policy=lossguide"), configure(t, "eta=1e-1 Max-Depth=3.0 grow_policy=LossGuide"))
 	inOrder := train.Monotone{InOrder: []split.Direction{1, 0, -1}}
 	byName := train.Monotone{ByName: map[string]split.Direction{"hours a week": 1, "kind=a": -1}}
 	for text, want := range map[string]train.Monotone{
 		"(1,0,-1)": inOrder, " [+1, 0, -1] ": inOrder, "1,0,-1,": inOrder, "()": {},
 		"hours a week:1, kind=a:-1": byName, `{"hours a week": 1, 'kind=a': -1}`: byName, "hours a week=+1,kind=a=-1": byName,
+		`{'size, net': 1, "b": -1}`: {ByName: map[string]split.Direction{"size, net": 1, "b": -1}},
 	} {
 		var c train.Config
 		require.NoError(t, c.Set("monotone_constraints", text))
+		require.NoError(t, c.Set("monotone_constraints", c.Monotone.String()))
 		assert.Equal(t, want, c.Monotone, text)
+	}
+}
+
+func TestBaseScoreMustBeAPredictionOfTheLoss(t *testing.T) {
+	data := table([]float64{0, 1}, []float32{0, 1})
+	for _, score := range []string{"0", "1", "-1", "2"} {
+		_, err := train.Fit(t.Context(), configure(t, "base_score="+score), data, train.Options{Loss: logistic})
+		assert.EqualError(t, err, "base_score is "+score+", but must be above 0 and below 1 for the logistic loss")
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,10 +30,17 @@ func (m Monotone) String() string {
 		parts = append(parts, fmt.Sprint(d))
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.ByName)) {
-		parts = append(parts, fmt.Sprintf("%s:%d", name, m.ByName[name]))
+		quote := ""
+		if strings.Contains(name, ",") || name != strings.TrimSpace(name) {
+			quote = `"`
+		}
+		parts = append(parts, fmt.Sprintf("%s%s%[1]s:%[3]d", quote, name, m.ByName[name]))
 	}
 	return "(" + strings.Join(parts, ",") + ")"
 }
+
+// monotonePart ends at a comma, unless that is within a quoted name.
+var monotonePart = regexp.MustCompile(`\s*("[^"]*"|'[^']*')?[^,]*`)
 
 // parseMonotone reads a list or a mapping, bare or as Python, JSON and XGBoost write them.
 func parseMonotone(text string) (m Monotone, err error) {
@@ -44,7 +52,7 @@ func parseMonotone(text string) (m Monotone, err error) {
 	if text == "" {
 		return m, nil
 	}
-	for part := range strings.SplitSeq(strings.TrimSuffix(text, ","), ",") {
+	for _, part := range monotonePart.FindAllString(strings.TrimSuffix(text, ","), -1) {
 		colon := strings.LastIndexAny(part, ":=")
 		d, err := strconv.ParseInt(strings.TrimSpace(part[colon+1:]), 10, 8)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/windrowml/windrow/boost"
@@ -13,7 +14,11 @@ import (
 // begin settles the model that trees are added to.
 func (p *problem) begin() error {
 	if p.From == nil {
-		p.start = boost.Spec{Features: p.data.Features, Base: p.baseMargins(), Link: p.Loss.Link(), Inputs: boost.Float32, Sums: boost.Float32}
+		base, err := p.firstMargins()
+		if err != nil {
+			return err
+		}
+		p.start = boost.Spec{Features: p.data.Features, Base: base, Link: p.Loss.Link(), Inputs: boost.Float32, Sums: boost.Float32}
 		if len(p.data.Features) == 0 {
 			p.start.Features = make([]boost.Feature, p.data.NumFeatures())
 		}
@@ -27,6 +32,26 @@ func (p *problem) begin() error {
 	return nil
 }
 
+// firstMargins takes BaseScore back through the link in float32, as XGBoost does.
+func (p *problem) firstMargins() ([]float64, error) {
+	if p.BaseScore == nil {
+		return p.baseMargins(), nil
+	}
+	score := float32(*p.BaseScore)
+	margin, want := float64(score), ""
+	switch p.Loss.Link().Kind {
+	case boost.Sigmoid:
+		margin, want = -math.Log(float64(float32(1/score)-1)), "above 0 and below 1"
+	case boost.Exp:
+		margin, want = math.Log(margin), "above 0"
+	}
+	if !(math.Abs(margin) <= math.MaxFloat32) {
+		return nil, fmt.Errorf("base_score is %v, but must be %s for the %v loss", *p.BaseScore, want, p.Loss)
+	}
+	return slices.Repeat([]float64{float64(float32(margin))}, p.Loss.Outputs()), nil
+}
+
+// baseMargins estimates a constant model from the labels.
 func (p *problem) baseMargins() []float64 {
 	base := p.Loss.Start(p.data.Labels, p.lossWeights)
 	if p.ScalePosWeight != 1 {

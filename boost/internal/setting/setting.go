@@ -4,6 +4,7 @@ package setting
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,7 +96,7 @@ func Parsed[T any](p *T, want string, parse func(string) (T, error), valid func(
 // Int is a whole number from low to high.
 func Int(p *int, low, high int) Value {
 	want := fmt.Sprintf("a whole number from %d to %d", low, high)
-	return Parsed(p, want, strconv.Atoi, func(n int) bool { return n >= low && n <= high })
+	return Parsed(p, want, parseInt, func(n int) bool { return n >= low && n <= high })
 }
 
 // Seed is any whole number of 64 bits that is not negative.
@@ -105,6 +106,14 @@ func Seed(p *uint64) Value {
 
 // Bool is true or false.
 func Bool(p *bool) Value { return Parsed(p, "true or false", strconv.ParseBool, nil) }
+
+// parseInt also takes 4.0 and 1e3, as tuning tools write whole numbers.
+func parseInt(text string) (int, error) {
+	if x, err := parseFloat(text); err == nil && math.Abs(x) <= math.MaxInt32 && x == math.Trunc(x) {
+		return int(x), nil
+	}
+	return strconv.Atoi(text)
+}
 
 func parseFloat(text string) (float64, error) { return strconv.ParseFloat(text, 64) }
 
@@ -154,4 +163,23 @@ func OrAuto[T int | float64](p *T, v Value) Value {
 			return v.String()
 		},
 	}
+}
+
+// Optional is a number of either sign up to a size, or nil, which is written "auto".
+func Optional(p **float64, largest float64) Value {
+	parse := func(text string) (*float64, error) {
+		if strings.EqualFold(text, "auto") {
+			return nil, nil
+		}
+		x, err := parseFloat(text)
+		return &x, err
+	}
+	v := Parsed(p, fmt.Sprintf("a number within ±%v, or auto", largest), parse, func(x *float64) bool { return x == nil || math.Abs(*x) <= largest })
+	v.String = func() string {
+		if *p == nil {
+			return "auto"
+		}
+		return fmt.Sprint(**p)
+	}
+	return v
 }
