@@ -29,6 +29,7 @@ const (
 type Counter struct {
 	column string
 	cause  Cause
+	quiet  bool
 	count  atomic.Int64
 	node   *badValues
 }
@@ -36,6 +37,13 @@ type Counter struct {
 // Counter returns the node's counter for a column and a cause, the same one on every call. The engine shows it in
 // [Stats] and logs it: at the first count, then at most once a minute, and at the end. Look counters up when planning.
 func (c *Config) Counter(column string, cause Cause) *Counter {
+	return c.counter(column, cause, cause == CauseNull)
+}
+
+// Tally is Counter for what is no fault. It is shown in [Stats], and not logged.
+func (c *Config) Tally(column string, cause Cause) *Counter { return c.counter(column, cause, true) }
+
+func (c *Config) counter(column string, cause Cause, quiet bool) *Counter {
 	b := &c.scope.badValues
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -44,7 +52,7 @@ func (c *Config) Counter(column string, cause Cause) *Counter {
 		if b.byKey == nil {
 			b.byKey = map[BadValueCount]*Counter{}
 		}
-		b.byKey[key] = &Counter{column: column, cause: cause, node: b}
+		b.byKey[key] = &Counter{column: column, cause: cause, quiet: quiet, node: b}
 		b.counters = append(b.counters, b.byKey[key])
 	}
 	return b.byKey[key]
@@ -55,7 +63,7 @@ func (c *Counter) Add(n int) {
 	if n <= 0 {
 		return
 	}
-	if c.count.Add(int64(n)); c.cause != CauseNull {
+	if c.count.Add(int64(n)); !c.quiet {
 		c.node.unlogged.Store(true)
 	}
 }
@@ -82,12 +90,12 @@ type badValues struct {
 }
 
 // counts leaves out those that are zero.
-func (b *badValues) counts() []BadValueCount {
+func (b *badValues) counts(quietToo bool) []BadValueCount {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	var counts []BadValueCount
 	for _, c := range b.counters {
-		if n := c.count.Load(); n > 0 {
+		if n := c.count.Load(); n > 0 && (quietToo || !c.quiet) {
 			counts = append(counts, BadValueCount{Column: c.column, Cause: c.cause, Count: n})
 		}
 	}
@@ -115,10 +123,8 @@ func (n *runNode) logBadValues(last bool) {
 		return
 	}
 	var shown []string
-	for _, c := range b.counts() {
-		if c.Cause != CauseNull {
-			shown = append(shown, c.String())
-		}
+	for _, c := range b.counts(false) {
+		shown = append(shown, c.String())
 	}
 	if more := len(shown) - maxCountsLogged; more > 0 {
 		shown = append(shown[:maxCountsLogged], fmt.Sprintf("and %d more", more))

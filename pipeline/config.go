@@ -35,6 +35,7 @@ type scope struct {
 
 	inputs     map[string]Input       // by setting
 	sources    map[string][]*planNode // upstream, by setting; from has no name
+	readers    map[string][]*edge     // by output
 	stateDir   string                 // of the job, if it has one
 	directory  directory
 	keepsState bool

@@ -42,9 +42,7 @@ func (s *scope) makeDirectory() (string, error) {
 	if s.stateDir == "" {
 		return os.MkdirTemp("", "windrow-")
 	}
-	// The checksum tells apart names that a file system would not.
-	name := fmt.Sprintf("%.40s-%08x", unsafeInName.ReplaceAllString(s.node, "_"), crc32.ChecksumIEEE([]byte(s.node)))
-	path := filepath.Join(s.stateDir, name)
+	path := nodeDirectory(s.stateDir, s.node)
 	if !s.directory.restored {
 		if err := os.RemoveAll(path); err != nil {
 			return "", err
@@ -54,6 +52,11 @@ func (s *scope) makeDirectory() (string, error) {
 		return "", err
 	}
 	return path, safefile.SyncDir(s.stateDir)
+}
+
+// nodeDirectory adds a checksum, which tells apart names that a file system would not.
+func nodeDirectory(stateDir, node string) string {
+	return filepath.Join(stateDir, fmt.Sprintf("%.40s-%08x", unsafeInName.ReplaceAllString(node, "_"), crc32.ChecksumIEEE([]byte(node))))
 }
 
 func (s *scope) removeScratch() error {

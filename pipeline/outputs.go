@@ -11,6 +11,9 @@ import (
 // outputSeparator stands between the names of a node and of its output.
 const outputSeparator = "."
 
+// IsRead reports whether any node reads one of this node's named outputs, so that it need not build the rest.
+func (c *Config) IsRead(output string) bool { return len(c.scope.readers[output]) > 0 }
+
 // checkOutputs holds an operator's plan to its contract.
 func (p OperatorPlan) checkOutputs() error {
 	seen := map[string]bool{}

@@ -157,7 +157,7 @@ func (j *Job) declareNodes(registry *Registry, env Env, found *problems) []*plan
 			}
 			continue
 		}
-		s := &scope{node: node.Name, dir: j.Dir, env: env, stateDir: resolvePath(j.Dir, j.StateDir)}
+		s := &scope{node: node.Name, dir: j.Dir, env: env, readers: n.readers, stateDir: resolvePath(j.Dir, j.StateDir)}
 		s.env.Logger = env.Logger.With("node", node.Name)
 		before := found.count
 		n.cfg = checkSettings(n.kind.Fields, node.Settings, s, n.place().in(node.Kind), found)

@@ -18,6 +18,8 @@ type stateDir struct {
 	path string // of the checkpoint file
 	lock *os.File
 	last statefile.Checkpoint
+	// orphans are the directories of nodes that the job no longer has. They go once a checkpoint has dropped those.
+	orphans []string
 }
 
 func openStateDir(p *Plan) (*stateDir, error) {
@@ -47,6 +49,9 @@ func (s *stateDir) open(p *Plan) (err error) {
 		gone := !slices.ContainsFunc(p.nodes, func(n *planNode) bool { return n.Name == name && n.Kind == saved.Kind })
 		if gone {
 			p.env.Logger.Warn("dropping the saved state of a node that the job no longer has", "node", name, "kind", saved.Kind)
+		}
+		if !slices.ContainsFunc(p.nodes, func(n *planNode) bool { return n.Name == name }) {
+			s.orphans = append(s.orphans, nodeDirectory(p.stateDir, name))
 		}
 		return gone
 	})
@@ -110,6 +115,10 @@ func (s *stateDir) save(c cut) error {
 	if err := statefile.Save(s.path, s.last); err != nil {
 		return fmt.Errorf("saving the checkpoint: %w", err)
 	}
+	for _, dir := range s.orphans {
+		_ = os.RemoveAll(dir) // at worst it takes up room
+	}
+	s.orphans = nil
 	return nil
 }
 

@@ -51,7 +51,7 @@ func (r *Run) Stats() Stats {
 		stats.Nodes = append(stats.Nodes, NodeStats{
 			Name: n.Name, Kind: n.Kind, Role: n.kind.role(), Discarded: n.discarded.Load(),
 			RowsOut: n.rowsOut.Load(), RowsIn: n.rowsIn.Load() + rejected, Rejected: rejected,
-			Progress: math.Float64frombits(n.progress.Load()), BadValues: n.cfg.scope.badValues.counts(),
+			Progress: math.Float64frombits(n.progress.Load()), BadValues: n.cfg.scope.badValues.counts(true),
 		})
 	}
 	return stats

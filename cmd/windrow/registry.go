@@ -4,6 +4,7 @@ import (
 	"github.com/windrowml/windrow/connectors/file"
 	"github.com/windrowml/windrow/connectors/kafka"
 	"github.com/windrowml/windrow/operators"
+	"github.com/windrowml/windrow/operators/join"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -15,6 +16,7 @@ func newRegistry() (*pipeline.Registry, error) {
 		operators.TransformKind(), operators.ScoreKind(storeSchemes...),
 		operators.SelectKind(), operators.DeriveKind(), operators.FilterKind(), operators.RouteKind(), operators.SampleKind(),
 		operators.MonitorKind(storeSchemes...),
+		join.LabelsKind(),
 		file.SinkKind(), kafka.SinkKind(),
 	)
 }

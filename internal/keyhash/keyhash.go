@@ -51,7 +51,7 @@ func (h *Hasher) Row(number int) float64 {
 func (h *Hasher) Append(dst []float64, key ...arrow.Array) []float64 {
 	texts := make([]render.Cell, len(key))
 	for i, part := range key {
-		texts[i] = canonicalText(part)
+		texts[i] = Text(part)
 	}
 	salted, message := len(h.message), h.message
 	for row := range key[0].Len() {
@@ -71,8 +71,8 @@ func (h *Hasher) Append(dst []float64, key ...arrow.Array) []float64 {
 
 func unit(message []byte) float64 { return float64(xxh3.Hash(message)>>11) / (1 << 53) }
 
-// canonicalText removes what the written text of a value keeps of its type.
-func canonicalText(a arrow.Array) render.Cell {
+// Text spells a part of a key, without what its written text keeps of its type.
+func Text(a arrow.Array) render.Cell {
 	text := render.Text(a)
 	var mend func(text []byte) []byte
 	switch id := cell.ValueType(a.DataType()).ID(); {

@@ -1,0 +1,112 @@
+package pending
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"math"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+const (
+	entryTag, indexTag = 'a', 'i'
+	eventSide          = 'e'
+	labelSide          = 'l'
+
+	placeSize = 16
+	maxIDSize = 64
+)
+
+var highKey, collectedKey = []byte{'m'}, []byte{'n'}
+
+var errDamaged = errors.New("the stored rows are damaged")
+
+// Place is where an entry stands in the order of expiry.
+type Place struct {
+	Time   int64  `json:"time"`
+	Serial uint64 `json:"serial"`
+}
+
+var beginning, end = Place{Time: math.MinInt64}, Place{Time: math.MaxInt64, Serial: math.MaxUint64}
+
+func (p Place) compare(q Place) int {
+	return cmp.Or(cmp.Compare(p.Time, q.Time), cmp.Compare(p.Serial, q.Serial))
+}
+
+func (p Place) append(to []byte) []byte {
+	return binary.BigEndian.AppendUint64(appendTime(to, p.Time), p.Serial)
+}
+
+func appendTime(to []byte, t int64) []byte { return binary.BigEndian.AppendUint64(to, uint64(t)^1<<63) }
+func readTime(from []byte) int64           { return int64(binary.BigEndian.Uint64(from) ^ 1<<63) }
+
+func readPlace(from []byte) Place {
+	return Place{Time: readTime(from), Serial: binary.BigEndian.Uint64(from[8:])}
+}
+
+func entryKey(to []byte, p Place) []byte { return p.append(append(to[:0], entryTag)) }
+
+func indexKey(to, id []byte, side byte, p Place) []byte {
+	return p.append(append(appendSized(append(to[:0], indexTag), id), side))
+}
+
+func shortID(id []byte) []byte {
+	if len(id) <= maxIDSize {
+		return id
+	}
+	sum := sha256.Sum256(id)
+	return append([]byte{0xFF}, sum[:]...)
+}
+
+func appendSized(to, value []byte) []byte {
+	return append(binary.AppendUvarint(to, uint64(len(value))), value...)
+}
+
+func cutSized(from []byte) (value, rest []byte, ok bool) {
+	size, n := binary.Uvarint(from)
+	if n <= 0 || size > uint64(len(from)-n) {
+		return nil, nil, false
+	}
+	return from[n:][:size], from[n+int(size):], true
+}
+
+// entry is a stored event or label.
+type entry struct {
+	Row
+	side byte
+	// marks counts the labels that an event has had. Label and labelTime are of the one that holds.
+	marks     int
+	labelTime int64
+}
+
+func appendEntry(to []byte, side byte, r Row) []byte {
+	return append(appendSized(appendSized(append(to[:0], side), r.ID), r.Label), r.Data...)
+}
+
+func readEntry(value []byte) (e entry, err error) {
+	if len(value) == 0 {
+		return e, errDamaged
+	}
+	var hasID, hasLabel bool
+	e.ID, e.Data, hasID = cutSized(value[1:])
+	if e.Label, e.Data, hasLabel = cutSized(e.Data); !hasID || !hasLabel {
+		return e, errDamaged
+	}
+	e.side = value[0]
+	return e, nil
+}
+
+// comparer orders keys by their bytes, and has the filters go by an entry's place or by an id.
+func comparer() *pebble.Comparer {
+	c := *pebble.DefaultComparer
+	c.Name = "windrow.pending.1"
+	c.Split = func(key []byte) int {
+		if len(key) > 1 && key[0] == indexTag {
+			return min(len(key), 2+int(key[1]))
+		}
+		return min(len(key), 1+placeSize)
+	}
+	return &c
+}
