@@ -24,6 +24,8 @@ def check_ours(folder: Path) -> None:
         assert first["l"] == [1, None] and last["l"] == [], (first, last)
         assert last["day"] == date(1960, 1, 1) and last["s"] == "", last
         assert set(nulls.values()) == {None}, nulls
+    local = parquet.read_table(folder / "local.parquet").to_pylist()
+    assert local == [{"at": datetime.fromisoformat("2024-01-31T09:30:00")}], local
 
 
 def write_theirs(folder: Path) -> None:
@@ -35,6 +37,7 @@ def write_theirs(folder: Path) -> None:
             "kind": pa.array(["a", "b", None]).dictionary_encode(),
             "price": [Decimal("12345678901234567890.12"), None, Decimal("-0.01")],
             "at": pa.array([at, None, None], pa.timestamp("ns", "Europe/Paris")),
+            "local": [at.replace(tzinfo=None), None, None],
             "u": [{"n": 1}, None, {"n": None}],
             "l": pa.array([[0.5], None, []], pa.large_list(pa.float32())),
             "ok": [True, None, False],

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow/go/v15/parquet/compress"
 	"github.com/apache/arrow/go/v15/parquet/file"
 	"github.com/apache/arrow/go/v15/parquet/pqarrow"
+	"github.com/apache/arrow/go/v15/parquet/schema"
 )
 
 const parquetFile = "Parquet file"
@@ -44,13 +45,26 @@ func OpenParquet(src *io.SectionReader, batchRows int) (r *ParquetReader, err er
 	// Without the writer's Arrow schema, columns get Parquet's plain types. This version of the library cannot
 	// restore all the others, such as dictionaries that change within a batch.
 	r.file.MetaData().FileMetaData.KeyValueMetadata = nil
-	if r.reader, err = pqarrow.NewFileReader(r.file, pqarrow.ArrowReadProperties{BatchSize: int64(batchRows)}, mem); err == nil {
-		r.schema, err = r.reader.Schema()
-	}
-	if err != nil {
+	if r.reader, err = pqarrow.NewFileReader(r.file, pqarrow.ArrowReadProperties{BatchSize: int64(batchRows)}, mem); err != nil {
 		return nil, fmt.Errorf("%s: %w", parquetFile, err)
 	}
+	r.restoreLocalTimes()
+	fields := make([]arrow.Field, len(r.reader.Manifest.Fields))
+	for i, field := range r.reader.Manifest.Fields {
+		fields[i] = *field.Field
+	}
+	r.schema = arrow.NewSchema(fields, nil)
 	return r, nil
+}
+
+// restoreLocalTimes takes the zone off timestamps that were saved without one, which the library calls UTC.
+func (r *ParquetReader) restoreLocalTimes() {
+	for leaf, field := range r.reader.Manifest.ColIndexToField {
+		stored, isTimestamp := r.file.MetaData().Schema.Column(leaf).LogicalType().(*schema.TimestampLogicalType)
+		if t, ok := field.Field.Type.(*arrow.TimestampType); ok && isTimestamp && !stored.IsAdjustedToUTC() {
+			t.TimeZone = "" // in place, as the lists and structs above it share the type
+		}
+	}
 }
 
 // Schema returns the schema of the file.

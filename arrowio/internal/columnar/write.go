@@ -65,16 +65,20 @@ func reportPanic(err *error) {
 	}
 }
 
-// plainSchema replaces dictionaries by their values. Parquet also needs inUTC, as the library would mark the instants
-// of any other zone as local times.
-func plainSchema(schema *arrow.Schema, inUTC bool) *arrow.Schema {
+// plainSchema replaces dictionaries by their values. For Parquet it also swaps zones, since the library marks a
+// timestamp as an instant if its zone is UTC or none, and as a local time if it has any other.
+func plainSchema(schema *arrow.Schema, forParquet bool) *arrow.Schema {
 	fields := schema.Fields()
 	for i, field := range fields {
 		if dictionary, ok := field.Type.(*arrow.DictionaryType); ok {
 			fields[i].Type = dictionary.ValueType
 		}
-		if t, ok := fields[i].Type.(*arrow.TimestampType); ok && inUTC {
-			fields[i].Type = &arrow.TimestampType{Unit: t.Unit, TimeZone: "UTC"}
+		if t, ok := fields[i].Type.(*arrow.TimestampType); ok && forParquet {
+			swapped := &arrow.TimestampType{Unit: t.Unit, TimeZone: "UTC"}
+			if t.TimeZone == "" {
+				swapped.TimeZone = "Etc/GMT"
+			}
+			fields[i].Type = swapped
 		}
 	}
 	return arrow.NewSchema(fields, nil)
