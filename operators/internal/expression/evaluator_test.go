@@ -2,6 +2,7 @@ package expression_test
 
 import (
 	"flag"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -180,3 +181,25 @@ func TestAnyMixOfTypesIsRefusedOrRuns(t *testing.T) {
 }
 
 var mixes = flag.Int("mixes", 8000/raceDivisor, "the number of ill-typed expressions to try")
+
+func TestPredicateWorkIsBounded(t *testing.T) {
+	row := func(n int) string {
+		return fmt.Sprintf(`{"a": [1%s], "s": "%s"}`, strings.Repeat(",1", n-1), strings.Repeat("x", n))
+	}
+	rec := decode(t, "a: list<int64>, s: string", row(3)+row(3000)+row(2))
+	for _, c := range []struct{ source, want, counts string }{
+		{`count(a, # in a)`, "3 0 2", "a: 3000 too long"},
+		{`sum(a, sum(a[:#index]))`, "3 0 1", "a: 3000 too long"},
+		{`count(a, len(s + string(#)) > 0)`, "3 0 2", "s: 3000 too long"},
+		{`count(a, # > 1 && # in a)`, "0 0 0", ""},
+		{`sum(a, # * a[#index])`, "3 3000 2", ""},
+		{`count(a, # == max(a))`, "3 3000 2", ""},
+		{`count([0` + strings.Repeat(",1", 2000) + `], s startsWith repeat("x", #))`, "2001 2001 2001", ""},
+	} {
+		counts := tally{}
+		program, err := expression.Compile(c.source, rec.Schema(), expression.Options{Counter: counts.counter})
+		require.NoError(t, err)
+		assert.Equal(t, c.want, strings.Join(evaluate(t, program, rec, 3), " "), "%.40s", c.source)
+		assert.Equal(t, c.counts, counts.String(), "%.40s", c.source)
+	}
+}

@@ -69,6 +69,9 @@ func (c *compiler) index(from, index *node, strict bool) *node {
 		return c.apply(from.valueType, characterAt(strict).kernel, from, index)
 	}
 	c.needList(from)
+	if varies(from) && varies(index) && index.scope == c.scope && from.scope != c.scope {
+		from = c.forEachItem(from, copyToItems) // picking one item is quick however long the list
+	}
 	return c.apply(*from.item, func(s *step) {
 		s.skipUnneeded()
 		s.rows = resized(s.rows, s.n)

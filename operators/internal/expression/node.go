@@ -29,6 +29,8 @@ type branch struct {
 type scope struct {
 	lists *node // its branch and scope are those outside
 	item  *node
+	// isConstant says that the list is written in the expression, so that no input can make it longer.
+	isConstant bool
 }
 
 func constantOf[T any](value T) *node {
@@ -120,11 +122,21 @@ func (c *compiler) inScope(n *node) *node {
 		return c.add(n.valueType, func(s *step) { s.out.share(s.args[0]) }, n)
 	case n.scope == c.scope:
 		return n
+	case (n.kind == listKind || n.kind == textKind) && !c.scope.isConstant:
+		return c.forEachItem(n, func(s *step) {
+			copyToItems(s)
+			limitItemWork(s)
+		})
 	}
+	return c.forEachItem(n, copyToItems)
+}
+
+// forEachItem brings a value from outside a predicate into it.
+func (c *compiler) forEachItem(n *node, spread kernel) *node {
 	leave := c.enter(c.scope.lists.scope, c.scope.lists.branch)
 	outer := c.inScope(n)
 	leave()
-	return c.add(n.valueType, func(s *step) { s.out.gather(s.args[0], s.lists.parents) }, outer)
+	return c.add(n.valueType, spread, outer)
 }
 
 // enter makes new nodes part of a scope and a branch, until leave is called.

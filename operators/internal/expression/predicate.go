@@ -47,7 +47,7 @@ func pickTrue(s *step, list span) {
 // mapItems returns the lists of what body makes of each item.
 func (c *compiler) mapItems(list *node, body func(item *node) *node) *node {
 	lists := c.add(list.valueType, layOut, c.inScope(list))
-	inside := &scope{lists: lists}
+	inside := &scope{lists: lists, isConstant: !varies(list)}
 	leave := c.enter(inside, nil)
 	inside.item = c.add(*list.item, func(s *step) { s.out.share(s.lists.items) })
 	inside.item.origin = list.origin
@@ -70,6 +70,30 @@ var layOutItems = rearranging(func(s *step, list span) {
 func layOut(s *step) {
 	s.parents = s.parents[:0]
 	layOutItems(s)
+}
+
+func copyToItems(s *step) { s.out.gather(s.args[0], s.lists.parents) }
+
+// maxItemWork bounds a list's length times that of another list, or a text, which its predicate may go through for each item.
+const maxItemWork = 1 << 22
+
+// limitItemWork fails the items of rows that are past [maxItemWork]. They are emptied too, as some steps work on nulls.
+func limitItemWork(s *step) {
+	if s.kind == textKind {
+		limitLengths(s, func(text string) int { return len(text) })
+	} else {
+		limitLengths(s, span.length)
+	}
+}
+
+func limitLengths[T any](s *step, length func(T) int) {
+	values, lists := valuesOf[T](s.out), valuesOf[span](s.lists.out)
+	for i, row := range s.lists.parents {
+		if length(values[i]) > maxItemWork/lists[row].length() {
+			s.failAt(i, tooLong)
+			clear(values[i : i+1])
+		}
+	}
 }
 
 func (c *compiler) pointer(name string) *node {
