@@ -16,7 +16,7 @@ func newRootCommand() *cobra.Command {
 	root := newGroup("windrow", "Windrow scores Kafka topics and files with XGBoost and LightGBM models.",
 		newDemoCommand(), newScoreCommand(), newInitCommand(), newLintCommand(), newPlanCommand(), newRunCommand(),
 		newRecipeCommand(),
-		newTrainCommand(), newTransformCommand(),
+		newTrainCommand(), newBacktestCommand(), newTransformCommand(),
 		newBrokerCommand(),
 		newGroup("model", "Look at a model, make another file of it, or manage a store of versions",
 			newInspectCommand(), newBundleCommand(), newExportCommand(),

@@ -2,16 +2,14 @@ package online
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
 	"github.com/apache/arrow/go/v15/arrow"
-	"github.com/apache/arrow/go/v15/arrow/array"
-	"github.com/apache/arrow/go/v15/arrow/compute"
 	"github.com/apache/arrow/go/v15/arrow/util"
 
 	"github.com/windrowml/windrow/boost/loss"
@@ -171,12 +169,9 @@ func (l *Learner) Add(record arrow.Record) (unusable []Unusable, err error) {
 	s, count := &l.config.Settings, record.NumRows()
 	rowBytes := 1 + util.TotalRecordSize(record)/max(count, 1)
 	most := max(min(s.windowRows, s.windowMB<<20/rowBytes)/segmentShares, 1)
-	labels := record.Column(l.labelColumn)
-	if dictionary, ok := labels.(*array.Dictionary); ok {
-		if labels, err = compute.TakeArray(context.Background(), dictionary.Dictionary(), dictionary.Indices()); err != nil {
-			return nil, err
-		}
-		defer labels.Release()
+	labels, err := decoded(record.Column(l.labelColumn))
+	if err != nil {
+		return nil, err
 	}
 	for from := int64(0); from < count; from += most {
 		piece, chosen := l.choose(labels, int(from), int(min(from+most, count)), &unusable)
@@ -248,4 +243,26 @@ func (l *Learner) Stats() Stats {
 		Task: l.Classes.Task, Rows: l.Rows, Unusable: l.Unusable, Kept: l.window.end, SetAside: l.Screen.SetAside, Skipped: l.Skipped,
 		WindowRows: l.window.end - l.window.start, WindowBytes: l.window.bytes(), Updates: l.Updates, Drifts: l.Drifts, Checkpoints: l.Checkpoints,
 	}
+}
+
+// Truth returns the labels of rows that have been added as the models' outputs stand for them: an amount, or
+// the place of a class. It is NaN for an unusable label. Places are final once there is a model.
+func (l *Learner) Truth(record arrow.Record) ([]float64, error) {
+	labels, err := decoded(record.Column(l.labelColumn))
+	if err != nil {
+		return nil, err
+	}
+	truth := slices.Repeat([]float64{math.NaN()}, labels.Len())
+	for row := range truth {
+		if labels.IsNull(row) {
+			continue
+		}
+		value := l.readLabel(labels, row)
+		if id, found := l.Classes.find(value); found {
+			truth[row] = float64(l.Classes.List[id].Output)
+		} else if l.Classes.Task == Regression && value.Word == "" && math.Abs(value.Number) <= math.MaxFloat32 {
+			truth[row] = value.Number
+		}
+	}
+	return truth, nil
 }

@@ -1,6 +1,7 @@
 package online
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -173,4 +174,9 @@ func (s *Settings) configure() error {
 func (s *Settings) has(name string) bool {
 	_, given := s.given[name]
 	return given
+}
+
+// BatchRows is the most rows that can be added at once with no work starting later for it.
+func (s Settings) BatchRows() int {
+	return int(min(s.batchRows, cmp.Or(s.checkpointRows, s.batchRows)))
 }

@@ -30,6 +30,14 @@ type segment struct {
 func (s *segment) rows() int64 { return int64(len(s.weights)) }
 func (s *segment) end() int64  { return s.first + s.rows() }
 
+// decoded returns a dictionary's values row by row, and any other array as it is.
+func decoded(values arrow.Array) (arrow.Array, error) {
+	if dictionary, ok := values.(*array.Dictionary); ok {
+		return compute.TakeArray(context.Background(), dictionary.Dictionary(), dictionary.Indices())
+	}
+	return values, nil
+}
+
 // copyRows returns the chosen rows of some columns, with dictionaries decoded, sharing nothing with them.
 func copyRows(schema *arrow.Schema, record arrow.Record, columns []int, chosen []int32) (arrow.Record, error) {
 	fields, arrays := make([]arrow.Field, len(columns)), make([]arrow.Array, len(columns))
@@ -39,13 +47,10 @@ func copyRows(schema *arrow.Schema, record arrow.Record, columns []int, chosen [
 	projected := array.NewRecord(arrow.NewSchema(fields, nil), arrays, record.NumRows())
 	defer projected.Release()
 	copied := rows.Gather(memory.DefaultAllocator, projected, chosen)
-	defer copied.Release()
 	for i, values := range copied.Columns() {
-		if dictionary, ok := values.(*array.Dictionary); ok {
-			var err error
-			if values, err = compute.TakeArray(context.Background(), dictionary.Dictionary(), dictionary.Indices()); err != nil {
-				return nil, fmt.Errorf("column %q: %w", fields[i].Name, err)
-			}
+		values, err := decoded(values)
+		if err != nil {
+			return nil, fmt.Errorf("column %q: %w", fields[i].Name, err)
 		}
 		if arrays[i] = values; !arrow.TypeEqual(values.DataType(), schema.Field(i).Type) {
 			return nil, fmt.Errorf("column %q has type %s, where the learner expects %s", fields[i].Name, values.DataType(), schema.Field(i).Type)

@@ -129,8 +129,9 @@ type writer struct {
 	pendingRows int64
 }
 
-// Encode copies the record, which may point into the source's buffers.
-func (w *writer) Encode(record arrow.Record) (err error) {
+// Copy returns a record's columns, with dictionaries decoded, in memory of their own. A sink that keeps rows needs
+// it, as a record may point into the source's buffers.
+func Copy(record arrow.Record) (columns []arrow.Array, err error) {
 	for i, values := range record.Columns() {
 		if dictionary, ok := values.(*array.Dictionary); ok {
 			values, err = compute.TakeArray(context.Background(), dictionary.Dictionary(), dictionary.Indices())
@@ -138,12 +139,17 @@ func (w *writer) Encode(record arrow.Record) (err error) {
 			values, err = array.Concatenate([]arrow.Array{values}, memory.DefaultAllocator)
 		}
 		if err != nil {
-			return fmt.Errorf("column %q: %w", record.ColumnName(i), err)
+			return nil, fmt.Errorf("column %q: %w", record.ColumnName(i), err)
 		}
-		w.pending = append(w.pending, values)
+		columns = append(columns, values)
 	}
-	w.pendingRows += record.NumRows()
-	return nil
+	return columns, nil
+}
+
+func (w *writer) Encode(record arrow.Record) error {
+	columns, err := Copy(record)
+	w.pending, w.pendingRows = append(w.pending, columns...), w.pendingRows+record.NumRows()
+	return err
 }
 
 // Write needs no lock, as a file is one partition.

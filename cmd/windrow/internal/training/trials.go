@@ -22,13 +22,9 @@ func ParseTrials(set, try []string) ([]Trial, error) {
 		name   string
 		values map[string]string
 	}
-	shared := map[string]string{}
-	for _, pair := range set {
-		key, value, err := cutPair("--set", pair)
-		if err != nil {
-			return nil, err
-		}
-		shared[key] = value // the last one wins, so that a script can override its own defaults
+	shared, err := ParseSet(set)
+	if err != nil {
+		return nil, err
 	}
 	grid := []combination{{values: shared}}
 	for _, pair := range try {
@@ -39,7 +35,7 @@ func ParseTrials(set, try []string) ([]Trial, error) {
 		if _, taken := grid[0].values[key]; taken {
 			return nil, fmt.Errorf("--try: %.40q is already set", key)
 		}
-		values := strings.Split(list, ",")
+		values := splitValues(list)
 		if len(grid)*len(values) > maxTrials {
 			return nil, fmt.Errorf("--try gives over %d combinations", maxTrials)
 		}
@@ -61,6 +57,35 @@ func ParseTrials(set, try []string) ([]Trial, error) {
 		trials[i] = Trial{c.name, settings}
 	}
 	return trials, nil
+}
+
+// ParseSet reads the values of --set. The last one for a key wins, so that a script can override its own defaults.
+func ParseSet(pairs []string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, pair := range pairs {
+		key, value, err := cutPair("--set", pair)
+		if err != nil {
+			return nil, err
+		}
+		values[key] = value
+	}
+	return values, nil
+}
+
+// splitValues cuts at the commas that are outside brackets, so that a value can be a list.
+func splitValues(list string) (values []string) {
+	start, depth := 0, 0
+	for i, c := range list {
+		switch {
+		case strings.ContainsRune("([{", c):
+			depth++
+		case strings.ContainsRune(")]}", c):
+			depth--
+		case c == ',' && depth == 0:
+			values, start = append(values, list[start:i]), i+1
+		}
+	}
+	return append(values, list[start:])
 }
 
 func cutPair(flag, pair string) (key, value string, err error) {

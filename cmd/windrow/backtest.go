@@ -1,0 +1,150 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/windrowml/windrow/cmd/windrow/internal/backtest"
+	"github.com/windrowml/windrow/cmd/windrow/internal/table"
+	"github.com/windrowml/windrow/cmd/windrow/internal/training"
+	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/safefile"
+	"github.com/windrowml/windrow/model/online"
+)
+
+// backtestFlags shares with windrow train the flags that mean the same in both.
+type backtestFlags struct {
+	trainFlags
+	run backtest.Run
+}
+
+func newBacktestCommand() *cobra.Command {
+	var f backtestFlags
+	cmd := &cobra.Command{
+		Use:   "backtest INPUT --label COLUMN [flags]",
+		Short: "Replay a file as a stream, to see how the train node would do on it",
+		Long: `Predict each row of INPUT in order, and learn its label --delay rows later. Only
+models that a checkpoint has promoted predict, so the first rows get null. The same
+rows and settings give the same result.`,
+		Example: `  windrow backtest payments.csv --label fraud --delay 500
+  windrow backtest payments.csv --label fraud --from fraud.json --predictions predictions.jsonl
+  windrow backtest sales.parquet --label units --set objective=poisson --set checkpoint_rows=1000 --json`,
+		RunE: action(func(cmd *cobra.Command, _ []string) error {
+			if err := f.settleRun(cmd); err != nil {
+				return refusal{err}
+			}
+			return f.backtest(cmd)
+		}),
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.Label, "label", "", "the `COLUMN` to predict")
+	flags.StringVar(&f.task, "task", "", "the `TASK`: binary, multiclass or regression (default: as the first labels suggest)")
+	flags.Int64Var(&f.run.Delay, "delay", 1, "learn a row's label `ROWS` later; 1 is before the next row")
+	flags.StringVar(&f.run.Output, "predictions", "", "write a JSON line with each row's prediction to `FILE`")
+	flags.StringArrayVar(&f.set, "set", nil, "a setting of the learner or its trainer as `KEY=VALUE`; may be repeated")
+	flags.BoolVar(&f.asJSON, "json", false, "print the report as one JSON object")
+	flags.StringSliceVar(&f.Ignore, "ignore", nil, "`COLUMNS` that must not become features")
+	flags.StringVar(&f.recipe, "recipe", "", "featurize by the recipe in `FILE`, in place of the automatic one")
+	flags.StringVar(&f.from.Path, "from", "", "start with the model or bundle in `FILE` serving")
+	takeInput(cmd, &f.input)
+	cobra.CheckErr(cmd.MarkFlagRequired("label"))
+	return cmd
+}
+
+func (f *backtestFlags) settleRun(cmd *cobra.Command) error {
+	const longestDelay = 1 << 40
+	switch out := safefile.Resolve(f.run.Output); {
+	case f.Label == "":
+		return errors.New("--label needs the name of a column")
+	case f.run.Delay < 0 || f.run.Delay > longestDelay:
+		return fmt.Errorf("--delay must be from 0 to %d", int64(longestDelay))
+	case f.run.Output != "" && (out == safefile.Resolve(f.recipe) || out == safefile.Resolve(f.from.Path)):
+		return fmt.Errorf("would overwrite %s, which the recipe or the model is read from", f.run.Output)
+	}
+	f.run.Delay = max(f.run.Delay, 1) // a label never comes before its own prediction
+	f.DateOrder, f.TimeZone = f.input.DateOrder, f.input.TimeZone
+	task, errTask := table.ParseTask(f.task)
+	values, errSet := training.ParseSet(f.set)
+	settings, errSettings := online.ParseSettings(values)
+	if err := cmp.Or(errTask, errSet, errSettings, f.loadFiles(cmd.Context())); err != nil {
+		return err
+	}
+	f.run.From, f.run.Config = f.From, online.Config{
+		Label: f.Label, Task: online.Task(task), Ignore: f.Ignore, Recipe: f.Recipe, DateOrder: f.DateOrder, TimeZone: f.TimeZone, Settings: settings,
+	}
+	return nil
+}
+
+func (f *backtestFlags) backtest(cmd *cobra.Command) error {
+	r, err := newOneshotRunner(cmd, f.run.Kind())
+	if err != nil {
+		return err
+	}
+	keep, discard, err := f.openPredictions(cmd)
+	if err != nil {
+		return refusal{err}
+	}
+	defer discard()
+	totals, err := r.runOneshot(cmd.Context(), f.run.Job(f.input))
+	if err != nil {
+		return err
+	}
+	report, err := f.run.Report()
+	if err != nil {
+		return err
+	}
+	if err := keep(); err != nil {
+		return err
+	}
+	if totals.Rejected > 0 {
+		r.log.Warn(console.Count(totals.Rejected) + " of " + console.Counted(totals.Read, "record") + " could not be read, and have no prediction")
+	}
+	for _, warning := range report.Warnings {
+		r.log.Warn(warning)
+	}
+	out := cmd.OutOrStdout()
+	if f.run.Output == "-" || f.input.DeadLetter == "-" {
+		out = cmd.ErrOrStderr()
+	}
+	if f.asJSON {
+		return report.WriteJSON(out)
+	}
+	return report.WriteText(out)
+}
+
+// openPredictions starts the file of predictions. A regular file is replaced only by keep.
+func (f *backtestFlags) openPredictions(cmd *cobra.Command) (keep func() error, discard func(), err error) {
+	path, to := f.run.Output, cmd.OutOrStdout()
+	keep, discard = func() error { return nil }, func() {}
+	switch info, err := os.Stat(path); {
+	case path == "":
+		return keep, discard, nil
+	case path == "-":
+	case err == nil && !info.Mode().IsRegular():
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return nil, nil, err
+		}
+		to, discard = file, func() { file.Close() }
+	default:
+		file, err := safefile.Replace(path, 0o666)
+		if err != nil {
+			return nil, nil, err
+		}
+		to, keep, discard = file, file.Commit, func() { file.Close(); os.Remove(file.Name()) }
+	}
+	buffer, commit := bufio.NewWriterSize(to, 1<<16), keep
+	f.run.Predictions = buffer
+	return func() error {
+		if err := buffer.Flush(); err != nil {
+			return err
+		}
+		return commit()
+	}, discard, nil
+}

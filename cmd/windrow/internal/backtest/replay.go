@@ -1,0 +1,138 @@
+// Package backtest replays a file as a stream: each row is predicted by the model that has been promoted so far,
+// and its label reaches the learner a stated number of rows later.
+//
+// It is a sink behind the file source that every job uses. It holds only the rows whose labels are still to come,
+// and feeds the learner in steps of a fixed size, so the result does not depend on how the input is cut into batches.
+package backtest
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+
+	"github.com/windrowml/windrow/boost/kernel"
+	"github.com/windrowml/windrow/model"
+	"github.com/windrowml/windrow/model/online"
+)
+
+// replay is the state of one run.
+type replay struct {
+	learner     *online.Learner
+	schema      *arrow.Schema
+	delay, step int64
+	out         *predictionWriter
+	report      *Report
+
+	// predictor is nil before the first model.
+	predictor *model.Predictor
+	// waiting holds the rows from revealed up to predicted.
+	waiting             []scored
+	revealed, predicted int64
+}
+
+// scored is some rows with their predictions, row after row, or with none.
+type scored struct {
+	record      arrow.Record
+	predictions []float64
+}
+
+func (s scored) slice(from, to int64) scored {
+	width := int64(len(s.predictions)) / s.record.NumRows()
+	return scored{s.record.NewSlice(from, to), s.predictions[from*width : to*width]}
+}
+
+func (r *replay) serve(m *model.Model) error {
+	if err := r.learner.Serve(m); err != nil {
+		return err
+	}
+	binding, err := m.Bind(r.schema, model.Options{})
+	if err != nil {
+		return err
+	}
+	scorer, err := kernel.New("auto", m.Ensemble()) // a CPU kernel holds only memory, and needs no closing
+	if err != nil {
+		return err
+	}
+	bundle, _ := m.Bundle()
+	r.predictor, r.out.classes, r.report.Classes = binding.NewPredictor(scorer, nil), bundle.Labels.Classes, bundle.Labels.Classes
+	return nil
+}
+
+// take handles the next rows of the input. The prediction for row j knows no label past that of row j - delay.
+func (r *replay) take(ctx context.Context, record arrow.Record) error {
+	for from := int64(0); from < record.NumRows(); {
+		limit := r.revealed + r.step + r.delay - 1
+		if r.predicted == limit {
+			if err := r.learn(ctx); err != nil {
+				return err
+			}
+			continue
+		}
+		to := min(from+limit-r.predicted, record.NumRows())
+		if err := r.predict(record.NewSlice(from, to)); err != nil {
+			return err
+		}
+		from = to
+	}
+	return nil
+}
+
+func (r *replay) predict(record arrow.Record) error {
+	rows := scored{record: record}
+	if r.predictor != nil {
+		results, err := r.predictor.Predict(record)
+		if err != nil {
+			return err
+		}
+		values := results[0]
+		if lists, ok := values.(*array.List); ok {
+			values = lists.ListValues()
+		}
+		rows.predictions = values.(*array.Float64).Float64Values()
+	}
+	r.waiting, r.predicted = append(r.waiting, rows), r.predicted+record.NumRows()
+	return r.out.write(int(record.NumRows()), rows.predictions)
+}
+
+// learn reveals a step of labels, and does the work that they make due.
+func (r *replay) learn(ctx context.Context) error {
+	if err := r.reveal(r.revealed + r.step); err != nil {
+		return err
+	}
+	decision, err := r.learner.Step(ctx)
+	if err != nil || decision == nil {
+		return err
+	}
+	if r.report.addCheckpoint(decision, r.predicted); decision.Model == nil {
+		return nil
+	}
+	if err := r.serve(decision.Model); err != nil {
+		return fmt.Errorf("serving the model of row %d: %w", r.predicted, err)
+	}
+	return nil
+}
+
+// reveal hands the learner the labels up to a row, and scores the predictions that were made for them.
+func (r *replay) reveal(end int64) error {
+	for r.revealed < end {
+		rows := r.waiting[0]
+		if count := rows.record.NumRows(); r.revealed+count > end {
+			rows, r.waiting[0] = rows.slice(0, end-r.revealed), rows.slice(end-r.revealed, count)
+		} else {
+			r.waiting[0], r.waiting = scored{}, r.waiting[1:]
+		}
+		unusable, err := r.learner.Add(rows.record)
+		if err != nil {
+			return err
+		}
+		truth, err := r.learner.Truth(rows.record)
+		if err != nil {
+			return err
+		}
+		r.report.addRows(r.revealed, truth, rows.predictions, unusable, r.learner.Stats().Task == online.Regression)
+		r.revealed += rows.record.NumRows()
+	}
+	return nil
+}
