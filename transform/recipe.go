@@ -44,12 +44,20 @@ func (r *Recipe) Columns() (names []string) {
 	return names
 }
 
+// Listed returns the columns that the recipe names, in its order, with the dropped ones.
+func (r *Recipe) Listed() (names []string) {
+	for _, column := range r.parsed.Columns {
+		names = append(names, column.Name)
+	}
+	return names
+}
+
 // Inputs returns [Recipe.Columns], each with the type to ask a reader for. That is string for dates, so that the recipe's
-// own order and zone apply to them, and otherwise the null type, as any will do.
+// own order and zone apply to them, and for text, which may look like numbers. Otherwise it is the null type, as any will do.
 func (r *Recipe) Inputs() (inputs []arrow.Field) {
 	for _, column := range r.parsed.Columns {
 		input := arrow.Field{Name: column.Name, Type: arrow.Null, Nullable: true}
-		if slices.ContainsFunc(column.Chains, func(c recipe.Chain) bool { return c.Reads() == step.Times }) {
+		if slices.ContainsFunc(column.Chains, func(c recipe.Chain) bool { return c.Reads() == step.Times || c.Reads() == step.Text }) {
 			input.Type = arrow.BinaryTypes.String
 		}
 		if len(column.Chains) > 0 {
