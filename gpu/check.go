@@ -11,24 +11,45 @@ import (
 	"github.com/windrowml/windrow/internal/randmodel"
 )
 
-// Check compares a GPU with the plain walk on generated models, then measures its throughput beside
-// the CPU's, and writes a report for people to read. It fails if any margin differs in any bit.
+// Check compares a GPU with the CPU, in scoring generated models and in training on generated rows.
+// It then measures the throughput of both, and writes a report for people to read. It fails if any
+// margin or model differs in any bit.
 func Check(ctx context.Context, w io.Writer, opts Options) error {
-	const models, timePerFigure = 200, 150 * time.Millisecond
-	if err := checkModels(ctx, w, opts, models); err != nil {
-		return err
-	}
-	return reportSpeed(ctx, w, opts, speedBatches, timePerFigure)
+	return check(ctx, w, opts, checkSize{
+		models: 200, batches: speedBatches, timePerFigure: 150 * time.Millisecond,
+		fits: 100, rows: 1_000_000, features: 50, rounds: 20,
+	})
 }
 
-func checkModels(ctx context.Context, w io.Writer, opts Options, models int) error {
+// checkSize lets the slow stand-in driver run the same check.
+type checkSize struct {
+	models        int
+	batches       []int
+	timePerFigure time.Duration
+
+	fits, rows, features, rounds int
+}
+
+func check(ctx context.Context, w io.Writer, opts Options, size checkSize) error {
 	holder, err := holdContext(opts)
 	if err != nil {
 		return err
 	}
 	defer holder.Close()
 	fmt.Fprintln(w, holder.Device())
+	if err := checkModels(ctx, w, opts, size.models); err != nil {
+		return err
+	}
+	if err := checkFits(ctx, w, opts.Device, size.fits); err != nil {
+		return err
+	}
+	if err := reportSpeed(ctx, w, opts, size.batches, size.timePerFigure); err != nil {
+		return err
+	}
+	return reportFitSpeed(ctx, w, opts.Device, size.rows, size.features, size.rounds)
+}
 
+func checkModels(ctx context.Context, w io.Writer, opts Options, models int) error {
 	for seed := range uint64(models) {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -37,7 +58,7 @@ func checkModels(ctx context.Context, w io.Writer, opts Options, models int) err
 			return fmt.Errorf("generated model %d: %w", seed, err)
 		}
 	}
-	_, err = fmt.Fprintf(w, "ok: %d generated models give the same bits as the CPU\n", models)
+	_, err := fmt.Fprintf(w, "ok: %d generated models give the same bits as the CPU\n", models)
 	return err
 }
 

@@ -176,7 +176,9 @@ func TestChoiceScoresAlikeOnBothSides(t *testing.T) {
 func TestCheckReports(t *testing.T) {
 	standin.Watch(t)
 	var out bytes.Buffer
-	require.NoError(t, checkModels(t.Context(), &out, Options{}, 3))
-	require.NoError(t, reportSpeed(t.Context(), &out, Options{}, []int{1, 64}, time.Millisecond))
-	require.Regexp(t, `(?s)^GPU 0 \(.*ok: 3 generated models.*GPU kernels only\n +1( +[\d.]+){4}\n +64( +[\d.]+){4}\n$`, out.String())
+	require.NoError(t, check(t.Context(), &out, Options{}, checkSize{
+		models: 3, batches: []int{1, 64}, timePerFigure: time.Millisecond, fits: 2, rows: 200, features: 2, rounds: 2,
+	}))
+	require.Regexp(t, `(?s)^GPU 0 \(.*ok: 3 generated models.*ok: 2 generated fits.*GPU kernels only\n +1( +[\d.]+){4}\n +64( +[\d.]+){4}\n`+
+		`\nTraining 2 trees .*\n1 core( +[\d.]+){3}\n.*\nGPU and all cores( +[\d.]+){3}\n$`, out.String())
 }

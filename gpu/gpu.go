@@ -1,4 +1,5 @@
-// Package gpu scores ensembles on NVIDIA GPUs, with the same bits as the plain Go walk.
+// Package gpu scores ensembles on NVIDIA GPUs, with the same bits as the plain Go walk, and grows
+// the same trees there as the CPU does.
 //
 //	scorer, err := gpu.New(ensemble, gpu.Options{})
 //	defer scorer.Close()
@@ -13,6 +14,10 @@
 //
 // To swap models, open the new scorer and then close the old one. Close frees the device's memory
 // only after the last call in progress has returned.
+//
+// To train, give [Trainer] or [AutoTrainer] to package train:
+//
+//	result, err := train.Fit(ctx, config, data, train.Options{Loss: l, Device: gpu.AutoTrainer(0)})
 package gpu
 
 import (

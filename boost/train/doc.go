@@ -7,8 +7,9 @@
 // The result is an ordinary [boost.Ensemble] in XGBoost's terms: float32 inputs and sums, and
 // hessian sums for covers. A seed gives the same bits for any number of threads.
 //
-// This package runs the rounds: margins, gradients, momentum and stopping. Below it, internal/bins
-// turns values into codes, internal/grow decides a tree's shape, internal/hist does the work on
-// rows behind the interface that grow defines, and [split] holds the arithmetic of one split.
+// This package runs the rounds: margins, gradients, momentum and stopping. Below it, in the module's
+// internal/trees, bins turns values into codes and grow decides a tree's shape. internal/hist, or
+// a [Device], does the work on rows behind the interface that grow defines, and [split] holds the
+// arithmetic of one split.
 // docs/boosting.md is the manual.
 package train

@@ -35,7 +35,7 @@ func (r *run) finish(stop Stop) (*Result, error) {
 		return nil, fmt.Errorf("the trained model is not usable: %w", err)
 	}
 	result.Importance = importance(kept, len(spec.Features))
-	result.Warnings = r.warnings(result)
+	result.Device, result.Warnings = r.builder.Used, append(r.warnings(result), r.builder.Warnings...)
 	return result, nil
 }
 
@@ -87,6 +87,9 @@ func (r *run) warnings(result *Result) (warnings []string) {
 			"the rows may be too few or too light for min_child_weight, or the gains below gamma")
 	case result.BestRound == 0:
 		warnings = append(warnings, "no round improved the validation score, so the model is a constant")
+	}
+	if result.Stop == Diverged {
+		warnings = append(warnings, fmt.Sprintf("the loss diverged, so the model is that of round %d; try a lower learning_rate", result.BestRound))
 	}
 	if r.From != nil && slices.ContainsFunc(r.directions, func(d split.Direction) bool { return d != split.Free }) {
 		for _, feature := range unordered(r.From, r.directions) {

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/loss"
+	"github.com/windrowml/windrow/internal/trees/offload"
 	"github.com/windrowml/windrow/internal/trees/team"
 )
 
@@ -21,7 +23,12 @@ type Options struct {
 	From *boost.Ensemble
 	// Progress, if not nil, is called after each round.
 	Progress func(Progress)
+	// Device is where the trees are grown. It never changes the model.
+	Device Device
 }
+
+// Device is the CPU, if it is zero, or comes from package gpu.
+type Device = offload.Device
 
 // Progress is the state of a run after a round.
 type Progress struct {
@@ -42,6 +49,8 @@ type Result struct {
 	Stop              Stop
 	// ValidationScore is the model's, as in [Progress].
 	ValidationScore float64
+	// Device names what grew the last tree: "cpu", or such as "cuda on GPU 0 (Tesla T4)".
+	Device string
 	// Warnings are sentences for the user about a model that may not be what they meant.
 	Warnings []string
 }
@@ -81,8 +90,9 @@ func Fit(ctx context.Context, c Config, data boost.Dataset, o Options) (*Result,
 	if err != nil {
 		return nil, err
 	}
+	defer r.builder.Close() // for a panic
 	stop, err := r.boost(ctx)
-	if err != nil {
+	if err := cmp.Or(err, r.builder.Close()); err != nil {
 		return nil, err
 	}
 	return r.finish(stop)

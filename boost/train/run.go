@@ -12,6 +12,7 @@ import (
 	"github.com/windrowml/windrow/boost/train/split"
 	"github.com/windrowml/windrow/internal/trees/bins"
 	"github.com/windrowml/windrow/internal/trees/grow"
+	"github.com/windrowml/windrow/internal/trees/offload"
 	"github.com/windrowml/windrow/internal/trees/team"
 )
 
@@ -21,7 +22,7 @@ type run struct {
 	team     *team.Team
 	features []bins.Feature
 	rules    *grow.Rules
-	builder  grow.Builder
+	builder  *offload.Switch
 	grower   *grow.Grower
 	schedule schedule
 
@@ -64,11 +65,12 @@ func newRun(ctx context.Context, t *team.Team, p *problem) (*run, error) {
 		return nil, err
 	}
 	r.features, r.rules = matrix.Features, p.rules(matrix.Features)
-	r.builder = hist.New(t, matrix, r.rules)
-	r.grower = grow.New(r.builder, r.rules, grow.Shape{
+	shape := grow.Shape{
 		MaxDepth: p.MaxDepth, MaxLeaves: p.MaxLeaves, LeafWise: p.GrowPolicy == LeafWise,
 		Rows: p.Subsample, Columns: grow.Shares{Tree: p.ColSampleByTree, Level: p.ColSampleByLevel, Node: p.ColSampleByNode},
-	})
+	}
+	r.builder = offload.NewSwitch(p.Device, offload.Work{Team: t, Matrix: matrix, Rules: r.rules, Shape: shape}, hist.New(t, matrix, r.rules))
+	r.grower = grow.New(r.builder, r.rules, shape)
 	r.pairs, r.scales = make([]loss.Pair, len(margins)), make([]grow.Scale, p.Loss.Outputs())
 	r.magnitudes = make([]split.Sums, (p.data.Rows+blockRows-1)/blockRows*len(r.scales))
 	return r, nil
@@ -133,27 +135,36 @@ func (r *run) fitRound(ctx context.Context, attempt int) (round, error) {
 	if !r.takeGradients() {
 		return next, errOverflow
 	}
-	for output, scale := range r.scales {
-		// A tree's samples follow from its place in the ensemble, so a continued run does not repeat them.
-		random := rand.New(rand.NewPCG(r.Seed, uint64(len(r.start.Trees)+attempt*len(r.scales)+output)))
-		nodes, err := r.grower.Grow(ctx, r.pairs[output*r.data.Rows:][:r.data.Rows], scale, random)
-		if err != nil {
+	for output := range r.scales {
+		before := attempt*len(r.scales) + output
+		if err := r.builder.Tree(r.Rounds*len(r.scales)-before, func() error { return r.fitTree(ctx, &next, output, before) }); err != nil {
 			return next, err
 		}
-		next.splits = next.splits || len(nodes) > 1
-		next.moves = next.moves || r.rules.Score(scale.Float(nodes[0].Sum), nodes[0].Value) > split.LeastGain
-		for i := range nodes {
-			n := &nodes[i]
-			if n.Value = float64(float32(n.Value) * float32(r.LearningRate)); n.Left == 0 && !(math.Abs(n.Value) <= math.MaxFloat32) {
-				return next, errOverflow
-			}
-		}
-		if err := r.builder.AddLeaves(nodes, r.training.target(output)); err != nil {
-			return next, err
-		}
-		next.trees = append(next.trees, newTree(nodes, r.features, output))
 	}
 	return next, nil
+}
+
+// fitTree changes nothing if it fails, so that another builder can try again. The run has grown so many trees before.
+func (r *run) fitTree(ctx context.Context, next *round, output, before int) error {
+	// A tree's samples follow from its place in the ensemble, so a continued run does not repeat them.
+	random, scale := rand.New(rand.NewPCG(r.Seed, uint64(len(r.start.Trees)+before))), r.scales[output]
+	nodes, err := r.grower.Grow(ctx, r.pairs[output*r.data.Rows:][:r.data.Rows], scale, random)
+	if err != nil {
+		return err
+	}
+	moves := r.rules.Score(scale.Float(nodes[0].Sum), nodes[0].Value) > split.LeastGain
+	for i := range nodes {
+		n := &nodes[i]
+		if n.Value = float64(float32(n.Value) * float32(r.LearningRate)); n.Left == 0 && !(math.Abs(n.Value) <= math.MaxFloat32) {
+			return errOverflow
+		}
+	}
+	if err := r.builder.AddLeaves(nodes, r.training.target(output)); err != nil {
+		return err
+	}
+	next.splits, next.moves = next.splits || len(nodes) > 1, next.moves || moves
+	next.trees = append(next.trees, newTree(nodes, r.features, output))
+	return nil
 }
 
 // takeGradients fills in the pairs and their scales, and reports whether they are finite.

@@ -48,11 +48,12 @@ func (j job) report(done, most int) {
 func (j job) fitTrees(ctx context.Context) (outcome, error) {
 	r, err := train.Fit(ctx, j.settings.trees, j.data, train.Options{
 		Loss: j.loss, Validation: j.validation, From: j.from, Progress: func(p train.Progress) { j.report(p.Round, p.MaxRounds) },
+		Device: j.settings.Device(),
 	})
 	if err != nil {
 		return outcome{}, err
 	}
-	return outcome{Fitted{Rounds: r.BestRound, Stop: r.Stop.String(), Warnings: r.Warnings}, r.Ensemble, r.Importance}, nil
+	return outcome{Fitted{Rounds: r.BestRound, Stop: r.Stop.String(), Device: r.Device, Warnings: r.Warnings}, r.Ensemble, r.Importance}, nil
 }
 
 func (j job) fitLinear(ctx context.Context) (outcome, error) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/windrowml/windrow/boost"
@@ -23,8 +22,11 @@ type Learner struct {
 	// Labels names the classes in the bundle.
 	Labels       model.Labels
 	Preprocessor *crossval.Preprocessor
-	// From is a model to continue. Its featurizers and labels stay as they are.
+	// From is a model to continue. Its featurizers and labels stay as they are, and by default its monotone constraints.
 	From *model.Model
+	// Columns are those that monotone_constraints counts by position, whether or not features are made from them.
+	// If there are none, it counts the features.
+	Columns []string
 	// Holdout picks the rows that early stopping holds out; Folds is ignored. The zero value is stratified.
 	Holdout crossval.Splitter
 	// Progress, if set, gets the share of a fit's rounds or epochs that is done.
@@ -40,7 +42,9 @@ type Fitted struct {
 	Rounds int
 	Stop   string
 	// HeldOut counts the rows that chose the best round, and were not trained on.
-	HeldOut  int
+	HeldOut int
+	// Device names what grew the last tree, such as "cpu". It is empty for a linear model.
+	Device   string
 	Warnings []string
 }
 
@@ -78,7 +82,7 @@ func (l *Learner) Loss() (loss.Loss, error) {
 		return chosen, errors.New("the label has only one class, so there is nothing to learn")
 	case chosen.Classes != 0 && chosen.Classes != l.Classes:
 		return chosen, fmt.Errorf("num_class is %d, but the label has %d classes", chosen.Classes, l.Classes)
-	case chosen.Classifier() && l.Classes == 0:
+	case chosen.Classifier() && l.Classes == 0 && chosen.Kind != loss.Logistic: // which also fits shares from 0 to 1
 		return chosen, fmt.Errorf("the %v loss is for classes, but the task is regression", chosen)
 	case !chosen.Classifier() && l.Classes > 0:
 		return chosen, fmt.Errorf("the %v loss is for regression, but the label holds classes", chosen)
@@ -106,6 +110,9 @@ func (l *Learner) Check(t crossval.Table) error {
 		return err
 	}
 	if err := chosen.Check(t.Labels); err != nil {
+		return err
+	}
+	if _, err := l.constrained(); err != nil {
 		return err
 	}
 	switch {
@@ -182,8 +189,13 @@ func (l *Learner) resume(ctx context.Context, t crossval.Table) (*Fitted, error)
 
 // fit trains the bundle's ensemble, going on from the one that it has.
 func (l *Learner) fit(ctx context.Context, bundle model.Bundle, part crossval.Part) (*Fitted, error) {
-	job := job{settings: l.Settings, data: part.Features, from: bundle.Ensemble, progress: l.Progress}
-	var err error
+	settings, err := l.constrained()
+	if err != nil {
+		return nil, err
+	}
+	var warnings []string
+	settings.trees.Monotone, warnings = l.throughFeaturizers(settings.trees.Monotone, bundle.Transform)
+	job := job{settings: settings, data: part.Features, from: bundle.Ensemble, progress: l.Progress}
 	if job.loss, err = l.Loss(); err != nil {
 		return nil, err
 	}
@@ -196,7 +208,15 @@ func (l *Learner) fit(ctx context.Context, bundle model.Bundle, part crossval.Pa
 	if err != nil {
 		return nil, err
 	}
-	bundle.Ensemble, bundle.Lineage = out.ensemble, model.Lineage{Settings: l.Settings.Given()}
+	if job.loss.Classifier() && l.Classes == 0 {
+		spec := out.ensemble.Spec()
+		spec.Info.Objective, spec.Info.Classifier = "reg:logistic", false
+		if out.ensemble, err = boost.New(spec); err != nil {
+			return nil, err
+		}
+	}
+	out.Warnings = append(out.Warnings, warnings...)
+	bundle.Ensemble, bundle.Lineage = out.ensemble, model.Lineage{Settings: settings.Lineage()}
 	if out.Model, err = model.NewBundle(bundle); err != nil {
 		return nil, err
 	}
@@ -204,22 +224,15 @@ func (l *Learner) fit(ctx context.Context, bundle model.Bundle, part crossval.Pa
 	return &out.Fitted, nil
 }
 
-// holdOut takes the last of as many folds as make one of them the size that the settings ask for.
 func (l *Learner) holdOut(part crossval.Part) (boost.Dataset, *boost.Dataset, error) {
 	splitter := l.Holdout
 	splitter.Scheme = cmp.Or(splitter.Scheme, crossval.Stratified)
-	splitter.Seed++ // the outer folds' seed would leave some of these folds empty
-	if splitter.Folds = int(math.Round(1 / l.Settings.fraction)); splitter.Scheme == crossval.Forward {
-		splitter.Folds--
-	}
-	splitter.Folds = max(2, min(splitter.Folds, len(part.Labels)))
-	folds, err := splitter.Split(part.Table)
+	fold, err := splitter.HoldOut(part.Table, l.Settings.fraction)
 	if err != nil {
 		return boost.Dataset{}, nil, err
 	}
-	last := folds[len(folds)-1]
-	validation := part.Features.Subset(last.Validate)
-	return part.Features.Subset(last.Train), &validation, nil
+	validation := part.Features.Subset(fold.Validate)
+	return part.Features.Subset(fold.Train), &validation, nil
 }
 
 func byColumn(m *model.Model, shares []float64) []Importance {

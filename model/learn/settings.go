@@ -17,6 +17,7 @@ import (
 const (
 	boosterKey   = "booster"
 	fractionKey  = "validation_fraction"
+	metricKey    = "eval_metric"
 	objectiveKey = "objective"
 
 	treeBooster   = "gbtree"
@@ -31,6 +32,8 @@ type Settings struct {
 	linear   linear.Config
 	loss     loss.Loss
 	fraction float64
+	device   string
+	gpu      int
 }
 
 // Key describes a setting: its Name, Aliases, Default and a line of Doc.
@@ -46,15 +49,20 @@ func Keys(forLinear bool) []Key {
 		{Name: "num_class", Doc: "Accepted for XGBoost's sake, if it agrees with the labels"},
 		{Name: fractionKey, Default: "0.1", Doc: "Share of the training rows held out for early stopping and for nesterov"},
 	}
-	if forLinear {
+	if shared = append(shared, deviceKeys...); forLinear {
 		return append(shared, linear.Keys()...)
 	}
 	return append(shared, train.Keys()...)
 }
 
-// ParseSettings reads settings by XGBoost's names. Those that are not given have their defaults.
+// ParseSettings reads settings by XGBoost's names, with values as Python writes them. Those that are not given, or
+// are None, have their defaults.
 func ParseSettings(values map[string]string) (Settings, error) {
 	s := Settings{given: map[string]string{}, trees: train.DefaultConfig(), linear: linear.DefaultConfig(), fraction: 0.1}
+	values, err := respell(values)
+	if err != nil {
+		return Settings{}, err
+	}
 	keys := slices.Sorted(maps.Keys(values))
 	for _, key := range keys {
 		if normal(key) != boosterKey {
@@ -80,6 +88,9 @@ func ParseSettings(values map[string]string) (Settings, error) {
 		if err := s.set(name, s.given[name]); err != nil {
 			return Settings{}, err
 		}
+	}
+	if err := s.readDevice(); err != nil {
+		return Settings{}, err
 	}
 	return s, nil
 }
@@ -117,7 +128,7 @@ func namesOf(keys []Key) map[string]string {
 
 func (s *Settings) set(name, value string) (err error) {
 	switch {
-	case name == boosterKey:
+	case name == boosterKey || name == deviceKey || name == gpuKey:
 		return nil
 	case name == fractionKey:
 		if s.fraction, err = strconv.ParseFloat(value, 64); err != nil || !(s.fraction >= 0.001 && s.fraction <= 0.5) {
@@ -146,6 +157,9 @@ func (s Settings) Objective() (loss.Loss, bool) {
 	_, given := s.given[objectiveKey]
 	return s.loss, given
 }
+
+// Metric is the eval_metric, or empty.
+func (s Settings) Metric() string { return s.trees.Metric }
 
 func (s Settings) needsValidation() bool {
 	return s.trees.NeedsValidation() || s.linear.EarlyStopping > 0

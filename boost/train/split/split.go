@@ -13,7 +13,8 @@
 //
 // Sums are float64. Weights, scores and gains are rounded to the precision of a float32 where
 // XGBoost's are, so that splits which differ only by noise tie, and tie as they do there. Products
-// are written as conversions, so that no CPU fuses one with a sum.
+// are written as conversions, so that no CPU fuses one with a sum. The GPU has a twin of this
+// arithmetic, which must follow any change here.
 package split
 
 import "math"

@@ -3,8 +3,6 @@
 package cuda
 
 import (
-	"errors"
-	"time"
 	"unsafe"
 
 	"gorgonia.org/cu"
@@ -39,11 +37,11 @@ func newLane(p *program, maxRows int) *lane {
 	return l
 }
 
-func (l *lane) score(pieces []queue.Piece, rows int) error {
+func (l *lane) score(context cu.CUContext, pieces []queue.Piece, rows int) error {
 	if err := l.enqueue(pieces, rows); err != nil {
 		return err
 	}
-	if err := l.wait(); err != nil {
+	if err := await(context, l.done); err != nil {
 		return failed("scoring", err)
 	}
 	margins := unsafe.Slice((*float64)(l.hostMargins), rows*l.program.outputs)
@@ -101,16 +99,4 @@ func (l *lane) launch(rows int) error {
 		return failed("launching the rank kernel", err)
 	}
 	return failed("launching the walk kernel", l.walk.launch(l.stream, rows))
-}
-
-// wait polls briefly, as waking from sleep takes about as long as a small batch does, and then
-// sleeps, so that a long batch does not hold a core.
-func (l *lane) wait() error {
-	const spin = 200 * time.Microsecond
-	for start := time.Now(); time.Since(start) < spin; {
-		if err := l.done.Query(); !errors.Is(err, cu.NotReady) {
-			return err
-		}
-	}
-	return l.done.Synchronize()
 }

@@ -38,22 +38,14 @@ func loadProgram(e *boost.Ensemble, m *layout.Model) *program {
 	const rankThreads = 256
 	p := &program{inputs: e.Inputs(), features: m.Features, slots: len(m.Slots), outputs: len(m.Outputs)}
 	r := &p.resources
+	find := r.module(scorePTX)
 
-	var module cu.Module
-	r.acquire("loading the kernels",
-		func() (err error) { module, err = cu.LoadData(scorePTX); return err },
-		func() error { return module.Unload() })
-	function := func(name string) (fn cu.Function) {
-		r.acquire("finding kernel "+name, func() (err error) { fn, err = module.Function(name); return err }, nil)
-		return fn
-	}
-
-	p.rank = kernel{function("rank_" + e.Inputs().String()), rankThreads, p.slots, 0, []uint64{
+	p.rank = kernel{find("rank_" + e.Inputs().String()), rankThreads, p.slots, 0, []uint64{
 		uint64(upload(r, m.Slots)), uint64(uploadFloats(r, m.Edges, e.Inputs())),
 		uint64(m.KeyShift), math.Float64bits(e.LowestCode()),
 	}}
 	variant, nodes := uploadNodes(r, m)
-	p.walk = kernel{function("walk_" + variant + "_" + e.Sums().String()), m.Threads, p.outputs, m.SharedBytes, []uint64{
+	p.walk = kernel{find("walk_" + variant + "_" + e.Sums().String()), m.Threads, p.outputs, m.SharedBytes, []uint64{
 		uint64(upload(r, m.Outputs)), uint64(p.outputs), uint64(upload(r, m.Tiles)), uint64(upload(r, m.Groups)),
 		uint64(nodes), uint64(uploadFloats(r, m.Values, e.Sums())),
 		uint64(m.TileWords), uint64(m.SharedSlots), uint64(m.KeyShift), uint64(m.SlotBits), 1<<m.ChildBits - 1,

@@ -58,6 +58,26 @@ func (r *resources) pinnedMemory(bytes int) (p unsafe.Pointer) {
 	return p
 }
 
+// pinnedBytes is nil after a failure.
+func (r *resources) pinnedBytes(bytes int) []byte {
+	if p := r.pinnedMemory(bytes); r.err == nil {
+		return unsafe.Slice((*byte)(p), bytes)
+	}
+	return nil
+}
+
+// module loads PTX, and returns the way to find its kernels.
+func (r *resources) module(ptx string) func(name string) cu.Function {
+	var module cu.Module
+	r.acquire("loading the kernels",
+		func() (err error) { module, err = cu.LoadData(ptx); return err },
+		func() error { return module.Unload() })
+	return func(name string) (fn cu.Function) {
+		r.acquire("finding kernel "+name, func() (err error) { fn, err = module.Function(name); return err }, nil)
+		return fn
+	}
+}
+
 // stream does not wait for the default stream, so that loading another model does not stall it.
 func (r *resources) stream() (s cu.Stream) {
 	r.acquire("creating a stream",

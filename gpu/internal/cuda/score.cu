@@ -1,10 +1,6 @@
 // Tree scoring in two steps: rank_* turns values into keys, and walk_* takes each row's keys
 // through the trees. Package layout builds the arrays and describes their format.
-//
-// This file also compiles as plain C++ for the stand-in driver, so it includes no headers.
-
-typedef unsigned int u32;
-typedef unsigned long long u64;
+#include "common.cuh"
 
 // These mirror package layout.
 constexpr int GROUP_TREES = 4;
@@ -20,9 +16,6 @@ struct alignas(16) Output { double base; u32 firstTile, endTile; };
 
 // Looking for an early end to the walk costs about as much as a step, so it is not done each level.
 constexpr int LEVELS_PER_CHECK = 2;
-
-struct alignas(16) Chunk { u32 words[4]; };
-extern __shared__ Chunk sharedMemory[];
 
 template <class Value>
 __device__ u32 countBelow(const Value *edges, u32 count, Value x) {

@@ -53,7 +53,7 @@ func Open(e *boost.Ensemble, deviceIndex, maxRows int, mergeWait time.Duration) 
 	s := &Scorer{ensemble: e, device: device}
 	// The primary context is shared by the whole process, so two models run side by side in a swap.
 	if s.context, err = device.handle.RetainPrimaryCtx(); err != nil {
-		return nil, s.named(failed("opening the device", err))
+		return nil, s.device.named(failed("opening the device", err))
 	}
 	err = withContext(s.context, func() error {
 		if s.program = loadProgram(e, model); s.program.err != nil {
@@ -63,21 +63,21 @@ func Open(e *boost.Ensemble, deviceIndex, maxRows int, mergeWait time.Duration) 
 	})
 	if err != nil {
 		_ = s.release() // its failure would only repeat err
-		return nil, s.named(err)
+		return nil, s.device.named(err)
 	}
 
 	s.queue = queue.New(s.maxRows, mergeWait)
 	for _, l := range s.lanes {
 		s.serving.Go(func() {
 			s.queue.Serve(func(pieces []queue.Piece, rows int) error {
-				return s.named(withContext(s.context, func() error { return l.score(pieces, rows) }))
+				return s.device.named(withContext(s.context, func() error { return l.score(s.context, pieces, rows) }))
 			})
 		})
 	}
 	s.close = sync.OnceValue(func() error {
 		s.queue.Close()
 		s.serving.Wait()
-		return s.named(s.release())
+		return s.device.named(s.release())
 	})
 	return s, nil
 }
@@ -117,14 +117,7 @@ func (s *Scorer) release() error {
 	if s.program != nil {
 		err = withContext(s.context, func() error { return cmp.Or(s.releaseLanes(), s.program.release()) })
 	}
-	return cmp.Or(err, failed("closing the device", s.device.handle.ReleasePrimaryCtx()))
-}
-
-func (s *Scorer) named(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", s.device.label, err)
+	return cmp.Or(err, releaseContext(s.device, s.context))
 }
 
 // Name implements [boost.Scorer].

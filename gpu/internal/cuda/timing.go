@@ -40,5 +40,5 @@ func (s *Scorer) TimeKernels(batch boost.Batch, atLeast time.Duration) (time.Dur
 		}
 		return cmp.Or(l.err, l.release())
 	})
-	return total / time.Duration(repeats), s.named(err)
+	return total / time.Duration(repeats), s.device.named(err)
 }

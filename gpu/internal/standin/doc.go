@@ -2,8 +2,8 @@
 // the driver folder. gpu/scripts/test builds it and puts it on the library path.
 //
 // The stand-in runs the real kernel source on the host, under the real Go binding. It checks each
-// load and store for bounds and alignment, shared memory for races and unwritten reads, and that
-// all threads of a block reach a barrier. It runs queued work only when that is waited for, refuses
+// load, store and atomic for bounds, alignment, races and unwritten reads, in shared and in device
+// memory, and that all threads of a block reach a barrier. It runs queued work only when that is waited for, refuses
 // asynchronous copies from unpinned memory and calls with no current context, and counts what is
 // still allocated. It says nothing about speed, or about the compiled PTX.
 //

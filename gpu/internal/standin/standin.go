@@ -7,6 +7,7 @@ package standin
 // __attribute__((weak)) void standinFail(long after, int result, int forGood);
 // __attribute__((weak)) void standinLimitMemory(long bytes);
 // __attribute__((weak)) void standinReport(long *counts, char *complaint, int size);
+// __attribute__((weak)) void standinHang(void);
 // static int present(void) { return standinReset != 0; }
 import "C"
 
@@ -55,6 +56,9 @@ func FailOnce[Result ~int](after int, result Result) { C.standinFail(C.long(afte
 func FailForGood[Result ~int](after int, result Result) {
 	C.standinFail(C.long(after), C.int(result), 1)
 }
+
+// Hang makes the device answer no wait until the next Reset.
+func Hang() { C.standinHang() }
 
 // LimitMemory sets how many bytes of device memory are free.
 func LimitMemory(bytes int) { C.standinLimitMemory(C.long(bytes)) }

@@ -4,6 +4,7 @@ package standin
 
 import (
 	"runtime"
+	"strings"
 	"testing"
 	"unsafe"
 
@@ -34,16 +35,25 @@ func deviceWords(t *testing.T) cu.DevicePtr {
 }
 
 func TestCatchesFaultyKernels(t *testing.T) {
-	for kernel, want := range map[string]string{
-		"sound":          "",
-		"overrunsDevice": "thread 31: access out of bounds",
-		"overrunsShared": "thread 31: access out of bounds",
-		"readsUnwritten": "nothing wrote",
-		"readsTooSoon":   "race with another thread's write",
-		"writesTooSoon":  "race with another thread's read",
-		"skipsBarrier":   "only some threads reached a barrier",
+	for name, want := range map[string]string{
+		"sound":             "",
+		"overrunsDevice":    "thread 31: access out of bounds",
+		"overrunsShared":    "thread 31: access out of bounds",
+		"readsUnwritten":    "nothing wrote",
+		"readsTooSoon":      "race with another thread's write",
+		"writesTooSoon":     "race with another thread's read",
+		"skipsBarrier":      "only some threads reached a barrier",
+		"addsAtomically":    "",
+		"readsUnderAtomics": "race with another thread's read of device memory",
+		"addsToUnwritten":   "nothing wrote what was read from device memory",
+		"sound twice":       "block 0, thread 0: race with another thread's write to device memory",
 	} {
-		t.Run(kernel, func(t *testing.T) {
+		t.Run(name, func(t *testing.T) {
+			blocks := 1
+			kernel, twice := strings.CutSuffix(name, " twice")
+			if twice {
+				blocks = 2
+			}
 			enterContext(t)
 			module, err := cu.LoadData(".entry " + kernel + "(")
 			require.NoError(t, err)
@@ -51,7 +61,7 @@ func TestCatchesFaultyKernels(t *testing.T) {
 			function, err := module.Function(kernel)
 			require.NoError(t, err)
 			out := deviceWords(t)
-			require.NoError(t, function.Launch(1, 1, 1, 32, 1, 1, 4*32, cu.Stream{}, []unsafe.Pointer{unsafe.Pointer(&out)}))
+			require.NoError(t, function.Launch(blocks, 1, 1, 32, 1, 1, 4*32, cu.Stream{}, []unsafe.Pointer{unsafe.Pointer(&out)}))
 
 			if err = (cu.Stream{}).Synchronize(); want == "" {
 				require.NoError(t, err)

@@ -32,6 +32,14 @@ type Rules struct {
 	OneHotBelow, MaxCategories int
 }
 
+// TwoSets reports whether a feature with these categories is split into two sets, and the most
+// categories that the smaller may have.
+func (r *Rules) TwoSets(categories []int32) (few int, ok bool) {
+	// XGBoost counts the codes up to the largest, whether they occur or not.
+	codes := int(categories[len(categories)-1]) + 1
+	return min(r.MaxCategories-1, codes-1, len(categories)), codes >= r.OneHotBelow
+}
+
 // Node is a node of a growing tree. The root is node 0.
 type Node struct {
 	Parent, Depth int
@@ -107,9 +115,20 @@ type Margins struct {
 // Add adds a value to the margins of some rows.
 func (m Margins) Add(rows []int32, value float64) {
 	for _, row := range rows {
-		margin := &m.Values[int(row)*m.Stride]
-		if *margin += value; m.Single {
-			*margin = float64(float32(*margin))
-		}
+		m.add(int(row), value)
+	}
+}
+
+// AddByLeaf adds to the margins of a run of rows the values of their leaves.
+func (m Margins) AddByLeaf(firstRow int, leaves []int32, values []float64) {
+	for i, leaf := range leaves {
+		m.add(firstRow+i, values[leaf])
+	}
+}
+
+func (m *Margins) add(row int, value float64) {
+	margin := &m.Values[row*m.Stride]
+	if *margin += value; m.Single {
+		*margin = float64(float32(*margin))
 	}
 }

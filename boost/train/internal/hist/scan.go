@@ -10,7 +10,7 @@ import (
 )
 
 // scanner finds the best split of one node among the features that it is offered. It tries
-// candidates in XGBoost's order, which settles ties.
+// candidates in XGBoost's order, which settles ties. gpu/internal/cuda/train_splits.cuh must agree.
 type scanner struct {
 	rules *grow.Rules
 	node  *grow.Node
@@ -99,11 +99,10 @@ type rankedBin struct {
 
 // categories tries the splits of a categorical feature.
 func (s *scanner) categories(feature int, sums []grow.Sum, categories []int32) {
-	// XGBoost counts the codes up to the largest, whether they occur or not.
-	if codes := int(categories[len(categories)-1]) + 1; codes < s.rules.OneHotBelow {
-		s.oneAgainstRest(feature, sums)
+	if few, ok := s.rules.TwoSets(categories); ok {
+		s.twoSets(feature, sums, few)
 	} else {
-		s.twoSets(feature, sums, min(s.rules.MaxCategories-1, codes-1, len(sums)))
+		s.oneAgainstRest(feature, sums)
 	}
 }
 

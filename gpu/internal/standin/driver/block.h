@@ -12,6 +12,8 @@ struct Builtins { Index thread, block, blockSize; };
 extern Builtins builtins;
 
 void syncThreads();
+unsigned atomicAdd(unsigned *at, unsigned value);
+unsigned long long atomicAdd(unsigned long long *at, unsigned long long value);
 
 struct Kernel {
   const char *name;
@@ -22,7 +24,15 @@ struct Kernel {
 extern const Kernel kernels[];
 extern char *const sharedBase;
 
-struct Range { uintptr_t start, size; };
+// Who last touched four bytes in each way, and when. All zeros means nobody.
+enum Access { READ, WRITE, ATOMIC };
+struct Touch { unsigned phase; int thread; };
+struct History { Touch touches[3]; };
+
+struct Range { uintptr_t start, size; History *history; };
+
+// Records that a copy has written a part of some device memory.
+void noteCopy(const Range &to, uintptr_t address, size_t size);
 
 struct Launch {
   const Kernel *kernel;

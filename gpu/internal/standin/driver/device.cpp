@@ -7,11 +7,11 @@ State &state = *new State;  // never destroyed, as other threads may outlive mai
 
 namespace {
 
-struct Card { const char *name; int major, minor, sharedBytes; };
+struct Card { const char *name; int major, minor, sharedBytes, processors; };
 const Card cards[] = {
-    {"large stand-in", 9, 0, MAX_SHARED_BYTES},
-    {"small stand-in", 7, 5, 64 * 1024},
-    {"old stand-in", 6, 1, 48 * 1024},
+    {"large stand-in", 9, 0, MAX_SHARED_BYTES, 132},
+    {"small stand-in", 7, 5, 64 * 1024, 1},
+    {"old stand-in", 6, 1, 48 * 1024, 1},
 };
 constexpr int CARDS = sizeof cards / sizeof *cards;
 
@@ -63,6 +63,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return *value = cards[device].major, CUDA_SUCCESS;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return *value = cards[device].minor, CUDA_SUCCESS;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return *value = cards[device].sharedBytes, CUDA_SUCCESS;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return *value = cards[device].processors, CUDA_SUCCESS;
     default: return CUDA_ERROR_INVALID_VALUE;
   }
 }
@@ -107,6 +108,13 @@ void standinReset() {
   state.calls = state.launches = 0;
   state.lost = CUDA_SUCCESS;
   state.complaint.clear();
+  state.hung = false;
+  state.revived.notify_all();
+}
+
+void standinHang() {
+  LOCK;
+  state.hung = true;
 }
 
 void standinFail(long after, int result, int forGood) {

@@ -16,7 +16,7 @@ CUresult allocate(uintptr_t *address, size_t size, bool pinned) {
   // The spare block keeps an overrun from landing in the next allocation.
   void *memory = aligned_alloc(256, (size + 511) / 256 * 256);
   *address = uintptr_t(memset(memory, 0xA5, size));
-  state.allocations[*address] = {size, pinned};
+  state.allocations[*address] = {size, pinned, pinned ? nullptr : static_cast<History *>(calloc((size + 3) / 4, sizeof(History)))};
   return CUDA_SUCCESS;
 }
 
@@ -27,7 +27,9 @@ CUresult release(uintptr_t address, bool pinned) {
   if (found == state.allocations.end() || found->second.pinned != pinned) {
     return complain(CUDA_ERROR_INVALID_VALUE, "freeing memory that is not allocated");
   }
+  if (state.hung) complain(CUDA_ERROR_UNKNOWN, "freeing memory would block on a hung device");
   if (!pinned && state.freeBytes >= 0) state.freeBytes += found->second.size;
+  free(found->second.history);
   state.allocations.erase(found);
   free(reinterpret_cast<void *>(address));
   return enter();
@@ -43,6 +45,7 @@ CUresult copyLater(CUstream handle, uintptr_t to, uintptr_t from, size_t size, b
   stream->pending.push_back([=] {
     if (valid()) {
       memcpy(reinterpret_cast<void *>(to), reinterpret_cast<void *>(from), size);
+      if (toDevice) noteCopy(findAllocation(to, size, false), to, size);
     } else {
       state.lost = complain(CUDA_ERROR_ILLEGAL_ADDRESS, "memory was freed under a copy");
     }
@@ -57,7 +60,7 @@ Range findAllocation(uintptr_t address, size_t size, bool pinned) {
   if (after == state.allocations.begin()) return {};
   const auto &[start, allocation] = *--after;
   if (allocation.pinned != pinned || size > allocation.size || address - start > allocation.size - size) return {};
-  return {start, allocation.size};
+  return {start, allocation.size, allocation.history};
 }
 
 extern "C" {
@@ -72,7 +75,10 @@ CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t size) {
   ENTER;
   if (!findAllocation(to, size, false).size) return complain(CUDA_ERROR_INVALID_VALUE, "a copy out of bounds");
   state.defaultStream.pending.push_back([=, staged = std::string(static_cast<const char *>(from), size)] {
-    if (findAllocation(to, size, false).size) memcpy(reinterpret_cast<void *>(to), staged.data(), size);
+    if (const Range r = findAllocation(to, size, false); r.size) {
+      memcpy(reinterpret_cast<void *>(to), staged.data(), size);
+      noteCopy(r, to, size);
+    }
   });
   return CUDA_SUCCESS;
 }

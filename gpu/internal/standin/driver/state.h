@@ -2,6 +2,7 @@
 #pragma once
 #include <cuda.h>
 
+#include <condition_variable>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -10,7 +11,7 @@
 
 #include "block.h"
 
-struct Allocation { size_t size; bool pinned; };
+struct Allocation { size_t size; bool pinned; History *history; };
 
 // Work runs only when its stream is waited for, so a result that is read too early is wrong.
 struct CUstream_st { std::vector<std::function<void()>> pending; };
@@ -34,6 +35,9 @@ struct State {
   bool failForGood = false;
   // lost is returned by every call after a kernel fault, as on a device.
   CUresult lost = CUDA_SUCCESS;
+  // While hung, no work is done, and a wait for an event blocks.
+  bool hung = false;
+  std::condition_variable revived;
   std::string complaint;
 };
 extern State &state;
@@ -47,7 +51,7 @@ Range findAllocation(uintptr_t address, size_t size, bool pinned);
 // Returns null for a stream that does not exist.
 CUstream resolve(CUstream stream);
 
-#define LOCK std::lock_guard<std::mutex> guard(state.lock)
+#define LOCK std::unique_lock<std::mutex> guard(state.lock)
 #define ENTER \
   LOCK;       \
   if (CUresult refused = enter()) return refused

@@ -85,6 +85,7 @@ CUresult cuStreamDestroy(CUstream stream) { return destroy(state.streams, stream
 
 CUresult cuStreamSynchronize(CUstream handle) {
   ENTER;
+  if (state.hung) return complain(CUDA_ERROR_UNKNOWN, "waiting for a stream would block on a hung device");
   CUstream stream = resolve(handle);
   return stream ? finish(stream) : complain(CUDA_ERROR_INVALID_HANDLE, "waiting for a stream that does not exist");
 }
@@ -105,6 +106,7 @@ CUresult cuEventRecord(CUevent event, CUstream handle) {
 
 CUresult cuEventSynchronize(CUevent event) {
   ENTER;
+  state.revived.wait(guard, [] { return !state.hung; });
   return event->stream ? finish(event->stream) : CUDA_SUCCESS;
 }
 
@@ -112,7 +114,7 @@ CUresult cuEventSynchronize(CUevent event) {
 CUresult cuEventQuery(CUevent event) {
   ENTER;
   if (!event->stream) return CUDA_SUCCESS;
-  return std::exchange(event->polled, true) ? finish(event->stream) : CUDA_ERROR_NOT_READY;
+  return std::exchange(event->polled, true) && !state.hung ? finish(event->stream) : CUDA_ERROR_NOT_READY;
 }
 
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
