@@ -116,6 +116,8 @@ func TestDivergingMomentumFallsBackOnTheBestRound(t *testing.T) {
 	result := fit(t, "acceleration=nesterov restart_rounds=0 eta=1 max_depth=2 n_estimators=2000", data, train.Options{Validation: &held})
 	assert.Equal(t, train.Diverged, result.Stop)
 	assert.Less(t, result.Rounds, 2000)
+	require.Len(t, result.Warnings, 1)
+	assert.Contains(t, result.Warnings[0], "the loss diverged, so the model is that of round")
 	assert.InEpsilon(t, meanLoss(t, loss.Loss{}, result.Ensemble, held), result.ValidationScore, 1e-5)
 
 	again := fit(t, "acceleration=nesterov eta=1000", data, train.Options{Validation: &held, From: result.Ensemble})
