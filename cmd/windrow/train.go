@@ -88,11 +88,7 @@ func (f *trainFlags) train(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	request := table.Request{Needed: f.Columns(), Only: f.Recipe != nil, Output: f.out}
-	if f.From != nil {
-		request.Wanted = f.From.Inputs()
-	}
-	rows, err := r.readTable(f.input, request)
+	rows, err := r.readTable(f.input, table.Request{Needed: f.Columns(), Wanted: f.Wanted(), Only: f.Recipe != nil, Output: f.out})
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/windrowml/windrow/boost/loss"
 	"github.com/windrowml/windrow/cmd/windrow/internal/table"
 	"github.com/windrowml/windrow/model"
 )
@@ -18,6 +19,8 @@ func ImpliedTask(trial Trial, from *model.Model) table.Task {
 		return table.Multiclass // alignClasses settles it
 	case from != nil, given && !objective.Classifier():
 		return table.Regression
+	case objective.Kind == loss.Softmax:
+		return table.Multiclass
 	}
 	return ""
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/windrowml/windrow/cmd/windrow/internal/table"
+	"github.com/windrowml/windrow/internal/span"
 	"github.com/windrowml/windrow/internal/suggest"
 	"github.com/windrowml/windrow/model/crossval"
 )
@@ -102,10 +103,8 @@ func parseGap(text string, inSeconds bool) (float64, error) {
 	gap, want := math.NaN(), "a number: of rows, or with --time in that column's unit"
 	if inSeconds {
 		want = "a duration such as 90m, 36h or 30d, as --time holds dates"
-		if duration, err := time.ParseDuration(text); err == nil {
+		if duration, err := span.Parse(text); err == nil {
 			gap = duration.Seconds()
-		} else if days, err := time.ParseDuration(strings.TrimSuffix(text, "d") + "h"); err == nil && strings.HasSuffix(text, "d") {
-			gap = 24 * days.Seconds()
 		}
 	} else if number, err := strconv.ParseFloat(text, 64); err == nil {
 		gap = number

@@ -32,7 +32,7 @@ func (r Report) WriteText(out io.Writer) error {
 	if r.HeldOutRows > 0 {
 		fmt.Fprintf(w, "Another %s chose where to stop.\n", console.Counted(r.HeldOutRows, "row"))
 	}
-	if len(r.Classes) == 2 {
+	if r.Objective == "binary:logistic" {
 		fmt.Fprintf(w, "Its prediction is the probability that %s is %s.\n", console.Text(r.Label), console.Text(r.Classes[1]))
 	}
 	return w.Flush()

@@ -3,6 +3,7 @@
 package training
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/boost/loss"
 	"github.com/windrowml/windrow/boost/metric"
 	"github.com/windrowml/windrow/cmd/windrow/internal/table"
 	"github.com/windrowml/windrow/model"
@@ -42,6 +44,20 @@ func (r *Request) Columns() []string {
 	}
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+}
+
+// Wanted lists the columns that the recipe or the model to continue will read, with the types that suit it.
+func (r *Request) Wanted() (inputs []arrow.Field) {
+	switch {
+	case r.From != nil:
+		inputs = r.From.Inputs()
+	case r.Recipe != nil:
+		inputs = r.Recipe.Inputs()
+	}
+	// Dates are wanted as text, but folds need them as times.
+	return slices.DeleteFunc(slices.Clone(inputs), func(input arrow.Field) bool {
+		return input.Name == r.Time && input.Type.ID() == arrow.STRING
+	})
 }
 
 // Plan is a request that has been checked against its table.
@@ -96,6 +112,7 @@ func (p *Plan) makeLearners() error {
 		twin := slices.IndexFunc(p.learners, func(other *learn.Learner) bool { return other.Settings.Linear() == trial.Settings.Linear() })
 		switch {
 		case p.From != nil:
+			recipe = recipeOf(p.From)
 		case twin >= 0:
 			recipe, l.Preprocessor = p.recipes[twin], p.learners[twin].Preprocessor
 		case recipe == nil:
@@ -106,12 +123,25 @@ func (p *Plan) makeLearners() error {
 		default:
 			l.Preprocessor = learn.Featurize(recipe, l.Classes, p.splitter.Seed)
 		}
+		if recipe != nil {
+			l.Columns = recipe.Listed()
+		}
 		if err := l.Check(p.table); err != nil {
 			return err
 		}
 		p.learners, p.recipes = append(p.learners, l), append(p.recipes, recipe)
 	}
 	return nil
+}
+
+// recipeOf returns the recipe in a model's lineage, or nil if it has none that can be read.
+func recipeOf(m *model.Model) *transform.Recipe {
+	bundle, _ := m.Bundle()
+	recipe, err := transform.ParseRecipe([]byte(bundle.Lineage.Recipe))
+	if err != nil {
+		return nil
+	}
+	return recipe
 }
 
 func (p *Plan) suggest(linear bool) (*transform.Recipe, error) {
@@ -124,20 +154,27 @@ func (p *Plan) suggest(linear bool) (*transform.Recipe, error) {
 	})
 }
 
-// chooseMetrics takes those that suit the first trial's loss, and puts the one that was asked for first.
+// chooseMetrics takes those that suit the first trial's loss, and puts --metric first, or else a fitting eval_metric.
 func (p *Plan) chooseMetrics() error {
 	objective, err := p.learners[0].Loss()
 	if err != nil {
 		return err
 	}
-	if p.metrics = metric.For(objective); p.Metric == "" {
+	hasClasses := len(p.label.Classes) > 0
+	if objective.Classifier() && !hasClasses {
+		objective = loss.Loss{}
+	}
+	name := cmp.Or(p.Metric, p.Trials[0].Settings.Metric())
+	if p.metrics = metric.For(objective); name == "" {
 		return nil
 	}
-	chosen, err := metric.Parse(p.Metric)
-	if err != nil {
+	chosen, err := metric.Parse(name)
+	switch {
+	case err != nil:
 		return fmt.Errorf("--metric: %w", err)
-	}
-	if chosen.Classification() != objective.Classifier() {
+	case chosen.Classification() != hasClasses && p.Metric == "":
+		return nil
+	case chosen.Classification() != hasClasses:
 		return fmt.Errorf("--metric: %v does not suit a %s task", chosen, p.label.Task)
 	}
 	p.metrics = slices.Insert(slices.DeleteFunc(p.metrics, func(m metric.Metric) bool { return m == chosen }), 0, chosen)
@@ -181,6 +218,7 @@ func (p *Plan) compare(ctx context.Context, meter *Meter, log *slog.Logger) ([]c
 	if len(p.folds) < p.Folds {
 		log.Warn(fmt.Sprintf("only %d of the %d folds have rows both to train on and to validate on", len(p.folds), p.Folds))
 	}
+	p.warnOfOneClass(log)
 	place := func(trial, fold int) string {
 		if len(p.Trials) == 1 {
 			return fmt.Sprintf("fold %d of %d", fold, len(p.folds))
@@ -200,16 +238,27 @@ func (p *Plan) compare(ctx context.Context, meter *Meter, log *slog.Logger) ([]c
 	runner.OnFold = func(trial int, f crossval.FoldResult) {
 		if f.Err != nil {
 			log.Warn(place(trial, f.Fold) + " failed: " + f.Err.Error())
-		} else if trial == 0 && p.validatesOneClass(f.Fold) {
-			log.Warn(fmt.Sprintf("fold %d is validated on rows of one class, so metrics such as auc leave it out; try fewer folds", f.Fold))
 		}
 	}
 	return runner.Compare(ctx, candidates)
 }
 
-func (p *Plan) validatesOneClass(fold int) bool {
-	rows, labels := p.folds[fold-1].Validate, p.table.Labels
-	return len(p.label.Classes) > 0 && !slices.ContainsFunc(rows, func(row int32) bool { return labels[row] != labels[rows[0]] })
+func (p *Plan) warnOfOneClass(log *slog.Logger) {
+	var found []int
+	for i, fold := range p.folds {
+		rows, labels := fold.Validate, p.table.Labels
+		if len(p.label.Classes) > 0 && !slices.ContainsFunc(rows, func(row int32) bool { return labels[row] != labels[rows[0]] }) {
+			found = append(found, i+1)
+		}
+	}
+	if len(found) == 0 {
+		return
+	}
+	others := ""
+	if len(found) > 1 {
+		others = fmt.Sprintf(", like %d more", len(found)-1)
+	}
+	log.Warn(fmt.Sprintf("fold %d is validated on rows of one class%s, so metrics such as auc leave it out; try fewer folds", found[0], others))
 }
 
 // choose lets a lone candidate through if any of its folds ran, as there is nothing to prefer to it.
