@@ -182,7 +182,10 @@ func (a *ADWIN) cut() (change Change) {
 
 // forget drops the oldest bucket of a window that is too wide, or if it holds a wild value that came too early to be tamed.
 func (a *ADWIN) forget() {
-	oldest, rest := a.buckets[0], merged(a.buckets[1:])
+	oldest, rest := a.buckets[0], bucket{Low: a.high, High: a.low}
+	for _, b := range a.buckets[1:] {
+		rest.Count, rest.Low, rest.High = rest.Count+b.Count, min(rest.Low, b.Low), max(rest.High, b.High)
+	}
 	isWild := rest.High > rest.Low && oldest.High-oldest.Low > outlierRanges*(rest.High-rest.Low)
 	if isWild || rest.Count >= mostWidth {
 		a.drop(1)

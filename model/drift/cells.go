@@ -156,6 +156,11 @@ func daysOfNumber(x float64) float64 {
 	return x / secondsPerDay
 }
 
+// mayBeValue quickly rules out most text that is neither a number nor a boolean.
+func mayBeValue(text string) bool {
+	return text != "" && (text[0] <= '9' || len(text) <= len("false") && (text[0]|' ' == 't' || text[0]|' ' == 'f'))
+}
+
 // name returns a row's category as UTF-8, with a number in its plain spelling, or nothing if it is missing.
 // The result is valid until the next call.
 func (c *cells) name(row int) []byte {
@@ -163,8 +168,10 @@ func (c *cells) name(row int) []byte {
 	case at < 0:
 	case c.text != nil:
 		text := c.text(c.values, at)
-		if plain := c.spelling.OfText(text); plain != nil {
-			return plain
+		if mayBeValue(text) {
+			if plain := c.spelling.OfText(text); plain != nil {
+				return plain
+			}
 		}
 		if c.buffer = append(c.buffer[:0], text[:min(len(text), mostNameBytes)]...); !utf8.Valid(c.buffer) {
 			return bytes.ToValidUTF8(c.buffer, []byte("?"))

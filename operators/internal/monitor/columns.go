@@ -15,6 +15,7 @@ import (
 type column struct {
 	array, values arrow.Array
 	dictionary    *array.Dictionary
+	hasNulls      bool
 	text          func(arrow.Array, int) string
 	number        func(arrow.Array, int) float64
 }
@@ -29,7 +30,7 @@ func newColumn(in arrow.Record, index int) *column {
 
 func readerOf(values arrow.Array) *column {
 	t := cell.ValueType(values.DataType())
-	c := &column{array: values, values: values, text: cell.Text(t), number: cell.Float(t)}
+	c := &column{array: values, values: values, hasNulls: values.NullN() > 0, text: cell.Text(t), number: cell.Float(t)}
 	if c.dictionary, _ = values.(*array.Dictionary); c.dictionary != nil {
 		c.values = c.dictionary.Dictionary()
 	}
@@ -38,7 +39,7 @@ func readerOf(values arrow.Array) *column {
 
 // place returns where a row's value is in values, or -1 for a null.
 func (c *column) place(row int) int {
-	if c.array.IsNull(row) || c.text == nil && c.number == nil {
+	if c.hasNulls && c.array.IsNull(row) || c.text == nil && c.number == nil {
 		return -1
 	}
 	if c.dictionary != nil {

@@ -50,7 +50,7 @@ func (m *Monitor) describe(ctx context.Context, t *track) {
 			m.retryAt = time.Now().Add(m.RetryAfter)
 			m.Log.Warn("cannot read the models, so new versions' features go unwatched for now", "error", err)
 		}
-		t.isPending = err != nil
+		t.isPending, isExact = err != nil, isExact && err == nil
 	}
 	if aim := m.target(found); m.Label >= 0 && aim.Task != "" {
 		if q := t.quality; q == nil || q.Task != aim.Task || !slices.Equal(q.Classes, aim.Classes) {

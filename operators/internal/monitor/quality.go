@@ -21,9 +21,10 @@ const (
 type quality struct {
 	target
 	pairs
-	window  int
-	classes *cell.Categories
-	losses  drift.ADWIN
+	window int
+	// A label is looked up among names, and failing that among indexes, which is nil if they could be mixed up.
+	names, indexes *cell.Categories
+	losses         drift.ADWIN
 }
 
 // pairs runs from old to new. Only its end is the window, so that rows move once in a while, and not one by one.
@@ -36,6 +37,21 @@ type pairs struct {
 func (p pairs) last(rows int) pairs {
 	from := max(len(p.Labels)-rows, 0)
 	return pairs{p.Outputs, p.Predictions[from*p.Outputs:], p.Labels[from:]}
+}
+
+// ranked returns a copy in order of the one prediction, which saves each of the ranking metrics a sort of its own.
+func (p pairs) ranked() pairs {
+	keys := make([]uint64, len(p.Labels))
+	for i, prediction := range p.Predictions { // the bits of a probability sort as it does, and leave room for the class
+		keys[i] = math.Float64bits(prediction)<<1 | uint64(p.Labels[i])
+	}
+	slices.Sort(keys)
+	sorted := pairs{1, make([]float64, len(keys)), make([]float64, len(keys))}
+	for i, key := range slices.Backward(keys) {
+		at := len(keys) - 1 - i
+		sorted.Predictions[at], sorted.Labels[at] = math.Float64frombits(key>>1), float64(key&1)
+	}
+	return sorted
 }
 
 func (m *Monitor) newQuality(t target) *quality {
@@ -57,7 +73,7 @@ func (q *quality) add(prediction []float64, labels *column, row int) (change dri
 		}
 		loss = math.Abs(prediction[0] - label)
 	} else {
-		class := labels.classAt(row, q.categories())
+		class := q.classOf(labels, row)
 		if class < 0 {
 			return change, false
 		}
@@ -96,15 +112,24 @@ func (q *quality) suits(prediction []float64) bool {
 		!slices.ContainsFunc(prediction, func(p float64) bool { return !(p >= low && p <= high) })
 }
 
-func (q *quality) categories() *cell.Categories {
-	if q.classes == nil {
-		names := slices.Clone(q.Classes)
-		for class := len(names); class < max(q.Outputs, 2); class++ {
-			names = append(names, strconv.Itoa(class))
+// classOf returns a negative number for what is no class. A model may give names to labels that are 0 and 1 in the stream.
+func (q *quality) classOf(labels *column, row int) int {
+	if q.names == nil {
+		var spelling cell.Spelling
+		if q.names = cell.NewCategories(q.Classes); !slices.ContainsFunc(q.Classes, func(name string) bool { return spelling.OfText(name) != nil }) {
+			indexes := make([]string, max(q.Outputs, 2))
+			for class := range indexes {
+				indexes[class] = strconv.Itoa(class)
+			}
+			q.indexes = cell.NewCategories(indexes)
 		}
-		q.classes = cell.NewCategories(names)
 	}
-	return q.classes
+	if len(q.Classes) > 0 && (labels.text != nil || q.indexes == nil) {
+		if class := labels.classAt(row, q.names); class >= 0 || q.indexes == nil {
+			return class
+		}
+	}
+	return labels.classAt(row, q.indexes)
 }
 
 // report scores the window by the chosen metrics, or if there are none, by those that suit the model.
@@ -120,6 +145,9 @@ func (q *quality) report(chosen []metric.Metric, add func(Report)) {
 				chosen = append(chosen, m)
 			}
 		}
+	}
+	if q.Task == Binary && q.Outputs == 1 {
+		window = window.ranked()
 	}
 	for _, m := range chosen {
 		r := Report{Metric: m.String(), Rows: rows}
