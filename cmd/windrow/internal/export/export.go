@@ -3,6 +3,7 @@ package export
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/format"
@@ -18,6 +19,9 @@ func XGBoost(m *model.Model) (document []byte, warnings []string, err error) {
 		if group, found := computedGroup(t); found {
 			warnings = append(warnings, fmt.Sprintf("XGBoost must be given the bundle's features, not raw columns: %.40q is made by %s; "+
 				"windrow recipe apply, or a transform node, computes them", group.Name, group.Kind))
+		}
+		if starts := sparseStarts(t); len(starts) > 0 {
+			warnings = append(warnings, "to number a sparse column's indexes as XGBoost's features, add "+strings.Join(starts, ", "))
 		}
 		if bundle.Zeros != model.ZerosMissing {
 			sendMissingWithZero(&spec, t)
@@ -45,6 +49,16 @@ func computedGroup(t *transform.Transform) (transform.Group, bool) {
 		}
 	}
 	return transform.Group{}, false
+}
+
+// sparseStarts says where each sparse group begins, as its indexes count from 0 and its width cannot be told from its rows.
+func sparseStarts(t *transform.Transform) (starts []string) {
+	for _, group := range t.Groups() {
+		if group.Sparse && group.First > 0 {
+			starts = append(starts, fmt.Sprintf("%d for %.40q", group.First, group.Name))
+		}
+	}
+	return starts
 }
 
 // sendMissingWithZero makes a SciPy sparse matrix, whose absent entries XGBoost takes for missing, score as a dense one does.
