@@ -14,6 +14,7 @@ func rawWants(cfg *pipeline.Config, inputs []arrow.Field) []arrow.Field {
 	for i, input := range inputs {
 		switch id := input.Type.ID(); {
 		case id == arrow.STRING:
+		case id == arrow.DATE32 || id == arrow.TIMESTAMP: // categories, which only the source can bring to one spelling
 		case id != arrow.BOOL && cfg.IsSet("keep"): // a kept column is wanted again, which makes this an open want
 			inputs[i] = hint.Unparsed(input.Name)
 		default:

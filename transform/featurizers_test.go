@@ -12,7 +12,7 @@ const (
 	someNumbers = `"1", "2", "2", "3", "12", null`
 	someColours = `"red", "red", "red", "blue", "blue", "teal"`
 	badNumbers  = `null, "", "NA", "12abc", "1e39", "-inf"`
-	badColours  = `null, "", "Red", "red "`
+	badColours  = `null, "", "Red", "red."`
 )
 
 func TestEachFeaturizersResult(t *testing.T) {
@@ -48,6 +48,10 @@ func TestEachFeaturizersResult(t *testing.T) {
 		{"one_hot", `"2.0", "NA", " 1"`, `"1", "2", null`, "1 0 0 | 0 1 0 | 0 0 1", "x=1 x=2 x=(missing)", Counts{Null: 1}},
 		{"ordinal", `"1.1", "1.10"`, `"1.10", "1.100"`, "1 | -", "x", Counts{Unseen: 1}},
 		{"ordinal", `"caf\u00e9", "ze\u0301ro"`, `"cafe\u0301", "z\u00e9ro", "cafe", "th\u00e9"`, "0 | 1 | - | -", "x", Counts{Unseen: 2}},
+		{"ordinal", `"a", "b", "b "`, `" a ", "b ", " b", " ", "a b"`, "0 | 2 | 1 | - | -", "x", Counts{Empty: 1, Unseen: 1}},
+		{"ordinal", `"False", "TRUE", "unknown"`, `"false", "true", "Unknown"`, "0 | 1 | -", "x", Counts{Unseen: 1}},
+		{"[impute: {indicator: true}, ordinal]", someColours, `" ", " teal"`, "1 1 | 2 0", "x x_missing", Counts{Empty: 1}},
+		{"{hash: {buckets: 4, signed: no}}", someColours, `"red", " red ", " "`, "0 0 0 1 | 0 0 0 1 | 0 0 0 0", "x#0 x#1 x#2 x#3", Counts{Empty: 1}},
 		{"{ordinal: {min_count: 3}}", someColours, `"red", "blue", "teal", "pink"`, "0 | 1 | 1 | -", "x", Counts{Unseen: 1}},
 		{"one_hot", someColours, `"red", ` + badColours, "0 1 0 | 0 0 0 | 0 0 0 | 0 0 0 | 0 0 0", "x=blue x=red x=teal", unseen},
 		{"one_hot", `"a", null`, `"", "b"`, "0 1 | 0 0", "x=a x=(missing)", Counts{Empty: 1, Unseen: 1}},

@@ -72,6 +72,7 @@ func TestSuggestTellsColumnsApart(t *testing.T) {
 		{"children", stringType, func(i int) any { return either(i%20 == 0, "3+", i%3) }, "ordinal", "4 categories"},
 		{"area", stringType, func(i int) any { return fmt.Sprintf("%05d", i%50) }, "ordinal", "50 categories"},
 		{"shop_id", intType, func(i int) any { return i % 40 }, "ordinal", "40 categories, as the name is that of a code"},
+		{"plan_id", intType, func(i int) any { return 1e9 + i%2 }, "ordinal", "2 categories"},
 		{"city", stringType, func(i int) any { return fmt.Sprint("New Town", i%300) }, "- [target] - [frequency]", "300 categories"},
 
 		{"x", stringType, func(i int) any { return hourly(i).Format(time.RFC1123) }, byHour, "times over 50 days, in text"},

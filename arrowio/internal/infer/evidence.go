@@ -197,10 +197,11 @@ func (e *Evidence) timeType() arrow.DataType {
 	return t
 }
 
-// yieldsTo reports whether a hint should settle the type: there are no values, or numbers were taken for text, or
-// text is wanted, where a category called NA or 007 must stay as it is.
+// yieldsTo reports whether a hint should settle the type: there are no values, numbers or dates were taken for
+// text, or text is wanted, where a category called NA or 007 must stay as it is.
 func (e *Evidence) yieldsTo(hint, inferred arrow.DataType) bool {
 	return e.values() == 0 ||
 		inferred.ID() == arrow.STRING && e.numbers+e.bools+e.formatted > 0 ||
+		inferred.ID() == arrow.STRING && e.times == e.values() && hint.ID() == e.timeType().ID() ||
 		hint.ID() == arrow.STRING && e.lists+e.objects == 0
 }

@@ -30,6 +30,9 @@ func takeCensus(in *step.Column) census {
 	counts := map[string]*int{}
 	for row := range in.Rows() {
 		name := in.Text(row)
+		if strings.TrimSpace(name) == "" {
+			name = in.Trimmed(row)
+		}
 		if name == "" {
 			c.missing++
 		} else if count := counts[name]; count != nil {

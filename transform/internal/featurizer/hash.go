@@ -63,7 +63,7 @@ func (h *hash) NewApply() step.Apply {
 
 func (h *hash) term(in *step.Column, row int, spelling *cell.Spelling) []byte {
 	if !h.ByValue {
-		return step.Bytes(in.Text(row))
+		return step.Bytes(in.Trimmed(row))
 	}
 	text := in.Numeral(row)
 	if plain := spelling.OfText(text); plain != nil {

@@ -101,7 +101,7 @@ func (m *impute) fillCategory(in *step.Column, out *step.Output) {
 		clear(values)
 	}
 	for row := 0; m.Indicator && row < in.Rows(); row++ {
-		if in.Text(row) == "" {
+		if in.Trimmed(row) == "" {
 			out.Dense[1][row] = 1
 		}
 	}

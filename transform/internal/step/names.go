@@ -49,6 +49,18 @@ func (c *Column) Text(row int) string {
 	return c.spell(x, bits)
 }
 
+// Trimmed is [Column.Text] without the white space around it.
+func (c *Column) Trimmed(row int) string {
+	if c.text == nil || c.Index(row) < 0 {
+		return c.Text(row)
+	}
+	if text := strings.TrimSpace(c.text(c.values, c.Index(row))); text != "" {
+		return text
+	}
+	c.Mark(row, Empty)
+	return c.fill
+}
+
 // Numeral is [Column.Text] for what should be a number or a date: it is trimmed, and a word such as NA is a null.
 func (c *Column) Numeral(row int) string {
 	if c.text == nil || c.Index(row) < 0 {
@@ -125,7 +137,7 @@ func (k *Coder) reconsider(c *Column, row int, code int32) int32 {
 	case c.text != nil && k.Categories.AllPlain():
 		code = k.Categories.OfName(c.Numeral(row))
 	case c.text != nil:
-		code = k.ofOtherForm(c.Text(row))
+		code = k.ofOtherSpelling(c, row)
 	}
 	if code == cell.Unseen {
 		c.Mark(row, Unseen)
@@ -133,8 +145,22 @@ func (k *Coder) reconsider(c *Column, row int, code int32) int32 {
 	return code
 }
 
-// ofOtherForm finds a name whose accents training saw composed, or decomposed as macOS saves them.
-func (k *Coder) ofOtherForm(name string) int32 {
+var booleanSpellings = map[bool][]string{true: {"true", "True", "TRUE"}, false: {"false", "False", "FALSE"}}
+
+// ofOtherSpelling finds a name that only its way here has changed: the CSV reader drops the spaces around a field, JSON
+// has one spelling for booleans, and macOS saves accents decomposed.
+func (k *Coder) ofOtherSpelling(c *Column, row int) int32 {
+	name := c.Trimmed(row)
+	if code := k.Categories.OfName(name); code != cell.Unseen {
+		return code
+	}
+	if value, ok := scalar.ParseBoolWord(Bytes(name)); ok {
+		for _, spelling := range booleanSpellings[value] {
+			if code := k.Categories.OfName(spelling); code >= 0 {
+				return code
+			}
+		}
+	}
 	for _, form := range [...]norm.Form{norm.NFC, norm.NFD} {
 		if form.QuickSpanString(name) == len(name) {
 			continue

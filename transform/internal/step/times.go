@@ -52,10 +52,8 @@ func split(ticks, perSecond int64) scalar.Time {
 
 func appendTime(dst []byte, t scalar.Time) []byte {
 	layout := time.DateOnly
-	if t.HasZone {
+	if t.HasClock { // with or without a zone, as a job that declares a timestamp takes it for UTC
 		layout = time.RFC3339Nano
-	} else if t.HasClock {
-		layout = "2006-01-02T15:04:05.999999999"
 	}
 	return time.Unix(t.Seconds, t.Nanos).UTC().AppendFormat(dst, layout)
 }

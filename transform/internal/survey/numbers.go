@@ -35,7 +35,7 @@ func examineNumbers(name string, in *step.Column) finding {
 		}
 	}
 	switch {
-	case f.whole && f.distinct == 2:
+	case f.whole && f.distinct == 2 && float32(low) != float32(high):
 		f.reason = "two values"
 	case f.whole:
 		f.reason = "whole numbers"

@@ -55,7 +55,7 @@ func Job(file *modelfile.File, options Options) (string, error) {
 	declared := map[string]bool{}
 	bundle, _ := file.Bundle()
 	for _, input := range file.Inputs() {
-		if id := input.Type.ID(); bundle.Transform != nil && id != arrow.STRING && id != arrow.BOOL && !slices.Contains(options.Keep, input.Name) {
+		if id := input.Type.ID(); bundle.Transform != nil && (arrow.IsInteger(id) || arrow.IsFloating(id)) && !slices.Contains(options.Keep, input.Name) {
 			input.Type, data.Unparsed = arrow.BinaryTypes.String, true
 		}
 		declared[input.Name], features = true, append(features, column{Name: input.Name, Type: arrowio.TypeName(input)})
