@@ -123,7 +123,7 @@ func (p *problem) startMargins(batch boost.Batch) ([]float64, error) {
 	if p.From == nil {
 		return margins, nil
 	}
-	scorer, err := kernel.New("auto", p.From)
+	scorer, err := kernel.ForRows(batch.Rows, p.From)
 	if err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ func predict(m *model.Model, t Table) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	scorer, err := kernel.New("auto", m.Ensemble())
+	scorer, err := kernel.ForRows(len(t.Labels), m.Ensemble())
 	if err != nil {
 		return nil, err
 	}

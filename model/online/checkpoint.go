@@ -42,7 +42,7 @@ func (w *Work) checkpoint(ctx context.Context, trigger Trigger) (*Decision, erro
 		d.Reason = oneValue
 		return d, nil
 	}
-	w.Alarmed = w.Alarmed && w.trusted()-w.Change < leastTraining+leastValidation
+	w.Alarmed = w.Alarmed && !w.changeIsRipe()
 	t := &trial{Work: w}
 	var err error
 	if t.trainer, err = w.newTrainer(); err != nil {
@@ -70,17 +70,17 @@ const oneValue = "the newest labels are all the same, so nothing can be judged o
 func (t *trial) candidates() (all []candidate) {
 	change, start := t.Change > max(t.Horizon, t.window.start), t.trusted()-t.validationRows()
 	if t.serving != nil {
-		refitFrom := max(start-mostCheapRows, start-t.patternAge(start)/int64(knob("RF", 2)))
-		if change {
-			refitFrom = max(start-mostCheapRows, min(t.Change, start-leastTraining))
+		refitRows := t.patternAge(start)
+		if !change {
+			refitRows /= int64(knob("RF", 2))
 		}
 		all = []candidate{
 			{Serving, start - 1, 1, func(context.Context, crossval.Table) (*model.Model, error) { return widen(t.serving.Model, t.names) }},
 			{CarryOn, max(t.challenger.seen, start-mostCheapRows), mostCheapRows, t.carryOn},
-			{Refit, refitFrom, mostCheapRows, t.refitServing},
+			{Refit, start - min(max(refitRows, t.stretch(leastTraining)), mostCheapRows), mostCheapRows, t.refitServing},
 		}
 	}
-	change = change && start-t.Change >= leastTraining
+	change = change && start-t.Change >= t.stretch(leastTraining)
 	if !change || t.retrainIsDue() {
 		all = append(all, candidate{Retrain, t.Horizon, 0, t.retrain})
 	}
@@ -203,9 +203,9 @@ func (t *trial) moveHorizon() {
 		return
 	}
 	gain, end := t.gain(recent.Score(), others[best].Score()), t.trusted()
-	evidence := gain * float64(len(t.rows.Labels)-t.cuts[0]) * t.Series.independence()
+	evidence := gain * float64(len(t.rows.Labels)-t.cuts[0]) * t.independence
 	grown := retrained && 4*(end-t.Change) >= end-max(t.Horizon, t.window.start)
-	if gain >= 0.15 && evidence >= 25 || grown && evidence >= 5 {
+	if evidence >= knob("E", 15) || grown && evidence >= 5 {
 		t.Horizon, t.Retrained = t.Change, t.window.end
 	} else if grown {
 		t.Change = 0

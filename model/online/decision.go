@@ -29,6 +29,8 @@ type Decision struct {
 	Results []Result
 	// Best is the best candidate's result, promoted or not, and nil if none ran every fold.
 	Best *Result
+	// Warnings are the trainer's, for the log.
+	Warnings []string
 }
 
 // Result is how one candidate did.

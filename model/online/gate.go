@@ -12,7 +12,7 @@ const worstFold = -0.15
 
 // decide fills in the decision, and chooses the next challenger.
 func (t *trial) decide(d *Decision) error {
-	d.Metrics = t.metrics
+	d.Metrics, d.Warnings = t.metrics, t.warnings
 	for _, r := range t.results {
 		d.Results = append(d.Results, resultOf(r))
 	}
@@ -86,7 +86,7 @@ func (t *trial) sign(m *model.Model, seen int64, d *Decision) (*model.Model, err
 	if err != nil {
 		return nil, err
 	}
-	const mostProfiled = 4096
+	const mostProfiled = 1024
 	end := t.indexOf(seen)
 	rows := t.slice(max(end-mostProfiled, 0), end)
 	return signed.WithProfile(rows.Record, rows.Weights)

@@ -1,5 +1,7 @@
 package online
 
+import "math"
+
 // schedule says when a checkpoint is due, and on which rows it trains. All but CheckedRows are positions.
 //
 // A model gains about as much from each doubling of its rows, so checkpoints are spaced by the age of the pattern:
@@ -51,10 +53,22 @@ func (p *progress) retract(burst int64) {
 
 func (w *Work) trusted() int64 { return w.Screen.trusted(w.Screened) }
 
-// interval is the number of rows to wait after a checkpoint at which the pattern had some age.
+// stretch scales a least number of rows for a stream whose neighbouring rows repeat each other.
+func (w *Work) stretch(rows int64) int64 {
+	if w.serving == nil { // any model is better than none
+		return rows
+	}
+	return int64(float64(rows) / math.Pow(w.independence, knob("S", 0.5)))
+}
+
+// interval is the number of rows to wait after a checkpoint at which the pattern had some age. The root spreads
+// a checkpoint's fixed cost, and the share its cost for each row. Labels that follow their neighbours come from
+// a time series, which never holds still, so there the share is smaller.
 func (w *Work) interval(age int64) int64 {
-	growth := min(knob("G", 0.3)+float64(age)/knob("GA", 100_000), 2)
-	return max(min(int64(growth*float64(age)), 4*w.config.Settings.windowRows), leastInterval)
+	rows := float64(age)
+	share := min(knob("G", 0.15)+rows/knob("GA", 50_000), knob("GM", 3)) * w.independence
+	wait := int64(knob("Q", 20)*math.Sqrt(rows*math.Sqrt(w.independence)) + float64(share*rows))
+	return max(min(wait, int64(knob("W", 4))*w.config.Settings.windowRows), w.stretch(leastInterval))
 }
 
 func (w *Work) patternAge(at int64) int64 { return max(at-max(w.Horizon, w.Change), 0) }
@@ -64,8 +78,8 @@ func (w *Work) patternAge(at int64) int64 { return max(at-max(w.Horizon, w.Chang
 func (w *Work) validationRows() int64 {
 	const leastRare = 20
 	s, rows := &w.config.Settings, min(w.patternAge(w.trusted()), w.window.end-w.window.start)
-	wanted := max(int64(knob("V", 0.1)*float64(rows)), min(int64(leastRare/w.Series.rareShare()), rows/2))
-	return max(wanted, leastValidation) * s.folds / 2
+	wanted := max(min(int64(knob("V", 0.1)*float64(rows)*w.independence), mostCheapRows), min(int64(leastRare/w.Series.rareShare()), rows/2))
+	return max(wanted, min(w.stretch(leastValidation), w.window.end/4), leastValidation) * s.folds / 2
 }
 
 func (w *Work) due() Trigger {
@@ -74,15 +88,20 @@ func (w *Work) due() Trigger {
 	case fresh < leastValidation:
 	case w.requested:
 		return ByRequest
-	case w.Alarmed && w.trusted()-w.Change >= leastTraining+leastValidation:
+	case w.Alarmed && w.changeIsRipe():
 		return ByDrift
 	case s.checkpointRows > 0 && w.rows-w.CheckedRows >= s.checkpointRows:
 		return ByRows
-	case s.checkpointRows > 0:
+	case s.checkpointRows > 0, w.Alarmed && !w.Screen.holding():
 	case w.serving == nil && fresh >= max(leastInterval, w.Checked/8), fresh >= w.interval(w.patternAge(w.Checked)):
 		return ByRows
 	}
 	return ""
+}
+
+// changeIsRipe reports whether enough rows have followed a change to train on some and validate on the rest.
+func (w *Work) changeIsRipe() bool {
+	return w.trusted()-w.Change >= w.stretch(leastTraining)+w.validationRows()
 }
 
 // retrainIsDue reports whether a checkpoint that retrains on the rows since a change should do so on all the rows too.
@@ -99,5 +118,5 @@ func (w *Work) updateIsDue() bool {
 		return false
 	}
 	rows := w.updateSpan()
-	return rows.To-rows.From >= max(w.config.Settings.batchRows, leastInterval, w.interval(w.patternAge(w.Checked))/int64(knob("U", 2)))
+	return rows.To-rows.From >= max(w.config.Settings.batchRows, w.stretch(leastInterval), w.interval(w.patternAge(w.Checked))/int64(knob("U", 2)))
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -38,16 +39,27 @@ type held struct {
 	seen int64
 	// name is that of its stored form, once it has had one.
 	name string
-	// predictor is made by the first Work that needs it.
-	predictor *model.Predictor
+
+	// The serving model has a scorer, which the screen and [Learner.Predict] share. A CPU kernel needs no closing.
+	scorer         func() (boost.Scorer, error)
+	screen, caller *model.Predictor
+}
+
+func (h *held) compileOnUse() *held {
+	h.scorer = sync.OnceValues(func() (boost.Scorer, error) { return kernel.New("auto", h.Ensemble()) })
+	return h
 }
 
 // Serve says which model is serving: an imported one to start from, one that a [Decision] proposed,
-// or the result of a rollback. Candidates must beat it, and cheap learning starts again from it.
+// the result of a rollback, or nil for none. Candidates must beat it, and cheap learning starts again from it.
 // Naming the same model again changes nothing, and so does an error.
 //
 // A model from elsewhere is taken to have seen every row so far.
 func (l *Learner) Serve(m *model.Model) error {
+	if m == nil {
+		l.serving, l.challenger = nil, nil
+		return nil
+	}
 	if l.serving != nil {
 		if same, err := l.serving.is(m); same || err != nil {
 			return err
@@ -64,7 +76,7 @@ func (l *Learner) Serve(m *model.Model) error {
 	if o, found := originOf(m); found {
 		seen = min(seen, o.Seen)
 	}
-	l.Classes, l.serving = next, &held{Model: m, seen: seen}
+	l.Classes, l.serving = next, (&held{Model: m, seen: seen}).compileOnUse()
 	l.challenger = l.serving
 	return nil
 }
@@ -110,17 +122,26 @@ func (s *Settings) objective(serving *held) (loss.Loss, error) {
 	return loss.Loss{Kind: before.Kind, Slope: cmp.Or(chosen.Slope, before.Slope), Alpha: cmp.Or(chosen.Alpha, before.Alpha)}, err
 }
 
-// predict returns the predictions of some rows, row after row.
-func (h *held) predict(record arrow.Record) ([]float64, error) {
-	if h.predictor == nil {
+// Predict returns the serving model's predictions, row after row, or nil if there is none. It is for a caller that
+// scores in line; every record must have the same schema.
+func (l *Learner) Predict(record arrow.Record) ([]float64, error) {
+	if l.serving == nil {
+		return nil, nil
+	}
+	return l.serving.predict(&l.serving.caller, record)
+}
+
+// predict makes the predictor at its first use.
+func (h *held) predict(predictor **model.Predictor, record arrow.Record) ([]float64, error) {
+	if *predictor == nil {
 		binding, errBind := h.Bind(record.Schema(), model.Options{})
-		scorer, errKernel := kernel.New("auto", h.Ensemble()) // a CPU kernel holds only memory, and needs no closing
+		scorer, errKernel := h.scorer()
 		if err := errors.Join(errBind, errKernel); err != nil {
 			return nil, err
 		}
-		h.predictor = binding.NewPredictor(scorer, nil)
+		*predictor = binding.NewPredictor(scorer, nil)
 	}
-	results, err := h.predictor.Predict(record)
+	results, err := (*predictor).Predict(record)
 	if err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ func (s *Settings) entries() []entry {
 }
 
 // treeDefaults differ from XGBoost's, which overfit the few rows that follow a change.
-var treeDefaults = map[string]string{"learning_rate": "0.2", "reg_lambda": "5", "max_bin": "64"}
+var treeDefaults = map[string]string{"learning_rate": "0.2", "reg_lambda": "5"}
 
 func whole(p *int64, low, high int64) func(string) error {
 	return func(text string) (err error) {
@@ -129,9 +129,10 @@ func (s *Settings) sortOut(values map[string]string) (map[string]string, error) 
 	own, rest := namesOf(Keys()), map[string]string{}
 	known := slices.Concat(own, namesOf(learn.Keys(false)), namesOf(learn.Keys(true)))
 	for _, key := range slices.Sorted(maps.Keys(values)) {
+		closest, _ := suggest.Closest(key, known)
 		switch name := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_"); {
-		case !slices.Contains(known, name):
-			return nil, fmt.Errorf("unknown setting %.40q%s", key, suggest.Hint(key, known))
+		case !slices.Contains(known, name) && slices.Contains(own, closest):
+			return nil, fmt.Errorf("unknown setting %.40q%s", key, suggest.Hint(key, own))
 		case s.has(name):
 			return nil, fmt.Errorf("%s is set twice, once as %.40q", name, key)
 		case slices.Contains(own, name):

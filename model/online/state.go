@@ -231,5 +231,5 @@ func (s *storedModel) load(load func(string) ([]byte, error), schema *arrow.Sche
 	if _, err := m.Bind(schema, model.Options{}); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrOtherRows, err)
 	}
-	return &held{Model: m, seen: s.Seen}, nil
+	return (&held{Model: m, seen: s.Seen}).compileOnUse(), nil
 }

@@ -27,14 +27,15 @@ type trainer struct {
 	names    []json.RawMessage
 	recorded map[string]string
 	isLinear bool
+	// columns are the window's.
+	columns  []string
+	warnings []string
 
 	// A retraining has the features of recipe, or else those of fixed, or else automatic ones.
 	recipe  *transform.Recipe
 	fixed   *model.Model
 	suggest transform.SuggestOptions
 }
-
-const monotoneKey = "monotone_constraints"
 
 func (w *Work) newTrainer() (t *trainer, err error) {
 	c := w.config
@@ -51,10 +52,18 @@ func (w *Work) newTrainer() (t *trainer, err error) {
 	} else if w.classes.Task == Binary && !t.loss.Classifier() {
 		t.loss.Kind = loss.Logistic
 	}
-	if w.serving != nil {
-		err = t.inherit(w.serving.Model)
+	delete(t.recorded, "device") // neither changes the model
+	delete(t.recorded, "gpu")
+	for _, field := range w.schema.Fields() {
+		t.columns = append(t.columns, field.Name)
 	}
-	return t, err
+	if w.serving != nil {
+		if err := t.inherit(w.serving.Model); err != nil {
+			return nil, err
+		}
+	}
+	t.nameConstraints()
+	return t, nil
 }
 
 // inherit takes from the serving model what the settings leave open: its kind, its constraints and its features.
@@ -118,7 +127,7 @@ func (t *trainer) retrain(ctx context.Context, rows crossval.Table) (*model.Mode
 	if err != nil {
 		return nil, err
 	}
-	if parts.Ensemble, err = t.fit(ctx, data); err != nil {
+	if parts.Ensemble, err = t.fit(ctx, t.treesFor(parts.Transform), data); err != nil {
 		return nil, err
 	}
 	return t.bundle(parts, origin{Automatic: t.fixed == nil && t.recipe == nil})
@@ -149,7 +158,7 @@ func (t *trainer) featurize(ctx context.Context, rows crossval.Table) (parts mod
 	return model.Bundle{Transform: fitted, Lineage: model.Lineage{Recipe: recipe.String()}}, part.Features, err
 }
 
-func (t *trainer) fit(ctx context.Context, data boost.Dataset) (*boost.Ensemble, error) {
+func (t *trainer) fit(ctx context.Context, config train.Config, data boost.Dataset) (*boost.Ensemble, error) {
 	var validation *boost.Dataset
 	if t.isLinear && t.settings.linear.EarlyStopping > 0 || !t.isLinear && t.trees.NeedsValidation() {
 		data, validation = t.holdOut(data)
@@ -157,11 +166,17 @@ func (t *trainer) fit(ctx context.Context, data boost.Dataset) (*boost.Ensemble,
 	if t.isLinear {
 		return ensembleOfLinear(linear.Fit(ctx, t.settings.linear, data, linear.Options{Loss: t.loss, Validation: validation}))
 	}
-	config := t.trees
+	if !t.settings.has("max_bin") {
+		config.MaxBins = min(max(data.Rows/int(knob("B", 16)), 32), config.MaxBins)
+	}
 	if !t.settings.has("n_estimators") { // few rows support few trees
 		config.Rounds = min(int(knob("R", 0.7)*math.Sqrt(float64(data.Rows))+knob("R0", 8)), config.Rounds, int(t.settings.maxRounds))
 	}
-	return ensembleOfTrees(train.Fit(ctx, config, data, train.Options{Loss: t.loss, Validation: validation}))
+	result, err := train.Fit(ctx, config, data, train.Options{Loss: t.loss, Validation: validation, Device: t.settings.trainer.Device()})
+	if err == nil {
+		t.warnings = append(t.warnings, result.Warnings...)
+	}
+	return ensembleOfTrees(result, err)
 }
 
 // holdOut parts the newest rows from the rest, for early stopping.

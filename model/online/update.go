@@ -40,7 +40,7 @@ func (t *trainer) update(ctx context.Context, m *model.Model, rows crossval.Tabl
 			config.Solver, config.MaxEpochs, config.LearningRate, config.MiniBatchRows, config.EarlyStopping = linear.SGD, 1, 0.05, 32, 0
 			return ensembleOfLinear(linear.Fit(ctx, config, data, linear.Options{Loss: t.loss, From: from}))
 		}
-		config := t.gentle()
+		config := t.gentle(m)
 		config.Rounds, config.MaxDepth = int(knob("UR", 2)), int(knob("UD", 3))
 		if int64(from.Info().Rounds+config.Rounds) > t.settings.maxRounds {
 			config.LearningRate *= float64(config.Rounds) / float64(max(from.Info().Rounds, config.Rounds))
@@ -59,15 +59,17 @@ func (t *trainer) refit(ctx context.Context, m *model.Model, rows crossval.Table
 			return ensembleOfLinear(linear.Fit(ctx, config, data, linear.Options{Loss: t.loss, From: from}))
 		}
 		// The steps of all the trees add up to about the same, however many they are.
-		config := t.gentle()
+		config := t.gentle(m)
 		config.LearningRate = min(knob("RL", 4)/float64(max(from.Info().Rounds, 1)), 0.5)
 		return train.Refit(ctx, config, data, train.Options{Loss: t.loss, From: from})
 	})
 }
 
 // gentle returns the tree settings for learning from few rows.
-func (t *trainer) gentle() train.Config {
-	config := t.trees
+func (t *trainer) gentle(m *model.Model) train.Config {
+	parts, _ := m.Bundle()
+	config := t.treesFor(parts.Transform)
+	config.MaxBins = min(config.MaxBins, 32)
 	config.Lambda += knob("UL", 10)
 	config.EarlyStopping, config.Acceleration, config.LineSearch = 0, train.Plain, false
 	return config

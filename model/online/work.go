@@ -18,6 +18,7 @@ type progress struct {
 	Screened int64  `json:"screened"`
 	Screen   screen `json:"screen"`
 	Series   series `json:"series"`
+	Block    block  `json:"block"`
 	schedule
 
 	Skipped     int64 `json:"skipped"`
@@ -40,7 +41,9 @@ type Work struct {
 	rows    int64
 	progress
 
-	requested bool
+	// independence is that of the series before this work.
+	independence float64
+	requested    bool
 	// against was serving at the start.
 	against  *held
 	decision *Decision
@@ -71,7 +74,7 @@ func (l *Learner) Next() *Work {
 // Run does the work. It touches nothing of the learner's, and may run on any goroutine. A candidate that cannot
 // be trained is no error, but a refusal.
 func (w *Work) Run(ctx context.Context) error {
-	w.Looked = w.window.end
+	w.Looked, w.independence = w.window.end, w.Series.independence()
 	if err := w.screenNewRows(); err != nil {
 		return err
 	}
@@ -150,14 +153,14 @@ func (w *Work) screenNewRows() error {
 		var predictions []float64
 		if w.serving != nil {
 			var err error
-			if predictions, err = w.serving.predict(piece.record); err != nil {
+			if predictions, err = w.serving.predict(&w.serving.screen, piece.record); err != nil {
 				return err
 			}
 		}
-		width, worth := len(predictions)/len(piece.weights), w.Series.independence()
+		width := len(predictions) / len(piece.weights)
 		for row, y := range w.labelsOf(piece) {
 			// A thinned row stands for many, but is still only one observation.
-			w.screenRow(piece.first+int64(row), y, predictions[row*width:][:width], worth*min(piece.weights[row], 4))
+			w.screenRow(piece.first+int64(row), y, predictions[row*width:][:width], w.independence*min(piece.weights[row], 4))
 		}
 	}
 	w.Screened = w.window.end
@@ -186,6 +189,7 @@ func (w *Work) screenRow(at int64, y float64, prediction []float64, worth float6
 	switch {
 	case w.Screen.holding() && !before:
 		w.losses.Reset()
+		w.Block = block{}
 		w.retract(w.Screen.Run.From)
 		return
 	case w.Screen.holding():
@@ -194,9 +198,25 @@ func (w *Work) screenRow(at int64, y float64, prediction []float64, worth float6
 		w.noteChange(w.Screen.Run.From)
 	}
 	w.Series.add(y, len(w.classes.List))
-	if change := w.losses.Add(loss); change.Direction == drift.Rose {
-		w.noteChange(at + 1 - int64(change.Since))
+	if !math.IsNaN(loss) {
+		w.watch(at, loss)
 	}
+}
+
+// block adds up the losses of rows that are together worth one independent row, as ADWIN assumes.
+type block struct {
+	Sum  float64 `json:"sum"`
+	Rows int64   `json:"rows"`
+}
+
+func (w *Work) watch(at int64, loss float64) {
+	if w.Block.Sum, w.Block.Rows = w.Block.Sum+loss, w.Block.Rows+1; float64(w.Block.Rows+1)*w.independence <= 1 {
+		return
+	}
+	if change := w.losses.Add(w.Block.Sum / float64(w.Block.Rows)); change.Direction == drift.Rose {
+		w.noteChange(at + 1 - int64(change.Since)*w.Block.Rows)
+	}
+	w.Block = block{}
 }
 
 // chances returns the probability of a class, and that of the likeliest.

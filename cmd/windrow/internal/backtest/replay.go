@@ -10,9 +10,7 @@ import (
 	"fmt"
 
 	"github.com/apache/arrow/go/v15/arrow"
-	"github.com/apache/arrow/go/v15/arrow/array"
 
-	"github.com/windrowml/windrow/boost/kernel"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/online"
 )
@@ -25,8 +23,6 @@ type replay struct {
 	out         *predictionWriter
 	report      *Report
 
-	// predictor is nil before the first model.
-	predictor *model.Predictor
 	// waiting holds the rows from revealed up to predicted.
 	waiting             []scored
 	revealed, predicted int64
@@ -47,16 +43,8 @@ func (r *replay) serve(m *model.Model) error {
 	if err := r.learner.Serve(m); err != nil {
 		return err
 	}
-	binding, err := m.Bind(r.schema, model.Options{})
-	if err != nil {
-		return err
-	}
-	scorer, err := kernel.New("auto", m.Ensemble()) // a CPU kernel holds only memory, and needs no closing
-	if err != nil {
-		return err
-	}
 	bundle, _ := m.Bundle()
-	r.predictor, r.out.classes, r.report.Classes = binding.NewPredictor(scorer, nil), bundle.Labels.Classes, bundle.Labels.Classes
+	r.out.classes, r.report.Classes = bundle.Labels.Classes, bundle.Labels.Classes
 	return nil
 }
 
@@ -80,20 +68,12 @@ func (r *replay) take(ctx context.Context, record arrow.Record) error {
 }
 
 func (r *replay) predict(record arrow.Record) error {
-	rows := scored{record: record}
-	if r.predictor != nil {
-		results, err := r.predictor.Predict(record)
-		if err != nil {
-			return err
-		}
-		values := results[0]
-		if lists, ok := values.(*array.List); ok {
-			values = lists.ListValues()
-		}
-		rows.predictions = values.(*array.Float64).Float64Values()
+	predictions, err := r.learner.Predict(record)
+	if err != nil {
+		return err
 	}
-	r.waiting, r.predicted = append(r.waiting, rows), r.predicted+record.NumRows()
-	return r.out.write(int(record.NumRows()), rows.predictions)
+	r.waiting, r.predicted = append(r.waiting, scored{record, predictions}), r.predicted+record.NumRows()
+	return r.out.write(int(record.NumRows()), predictions)
 }
 
 // learn reveals a step of labels, and does the work that they make due.

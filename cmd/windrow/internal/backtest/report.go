@@ -152,6 +152,11 @@ func (r *Report) addCheckpoint(d *online.Decision, predicted int64) {
 		return s
 	}
 	c := Checkpoint{Row: predicted + 1, Labels: d.Rows, Trigger: d.Trigger, Promoted: d.Model != nil, Reason: d.Reason}
+	for _, warning := range d.Warnings {
+		if !slices.Contains(r.Warnings, warning) {
+			r.Warnings = append(r.Warnings, warning)
+		}
+	}
 	if d.Best != nil {
 		c.Best = d.Best.Name
 	}
