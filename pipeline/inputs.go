@@ -41,6 +41,16 @@ func (c *Config) Input(name string) Input {
 	return c.scope.inputs[name]
 }
 
+// Upstream returns the settings of each node of a kind through which the rows may have come.
+func (in Input) Upstream(kind string) (settings []*Config) {
+	for _, n := range in.upstream {
+		if n.Kind == kind {
+			settings = append(settings, n.cfg)
+		}
+	}
+	return settings
+}
+
 func (f Field) isInput() bool { return f.Type == TypeInput }
 
 func (n *planNode) inputSettings() (names []string) {
@@ -140,6 +150,7 @@ func (n *planNode) input(setting string, found *problems) (Input, bool) {
 		in.Schema = nullableInEither(in.Schema, schema)
 		in.Unbounded = in.Unbounded || up.flow.Unbounded
 		in.Resumes = in.Resumes || up.flow.Resumes
+		in.upstream = union(in.upstream, append([]*planNode{up}, up.flow.upstream...))
 		in.Timed = in.Timed && up.flow.Timed && !e.deadLetters
 	}
 	return in, in.Schema != nil || n.isSource() || setting != ""

@@ -66,6 +66,8 @@ type Input struct {
 	Unread []string
 	// Prepared is the node's own [Preparation.Value].
 	Prepared any
+
+	upstream []*planNode // through main inputs
 }
 
 // Field declares one setting.

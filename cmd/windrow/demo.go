@@ -15,10 +15,11 @@ func newDemoCommand() *cobra.Command {
 	var printJob bool
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Watch a live job score generated payments",
-		Long: `Start the embedded broker, produce generated payments, and score them with a YAML
-job and an XGBoost model. The demo needs no other file, ends by itself, and fails
-unless every payment came out.`,
+		Short: "Watch a live job score payments, meet a new fraud and learn it",
+		Long: `Start the embedded broker, produce generated payments and their outcomes, and run
+a YAML job that scores, learns and monitors. The pattern of fraud then changes:
+quality drops, a better model is promoted, and quality recovers. The demo needs
+no other file, ends by itself, and fails unless every payment came out.`,
 		Example: "  windrow demo\n  windrow demo --rate 0 --duration 30s",
 		Args:    cobra.NoArgs,
 		RunE: action(func(cmd *cobra.Command, _ []string) (err error) {
@@ -39,8 +40,8 @@ unless every payment came out.`,
 		}),
 	}
 	flags := cmd.Flags()
-	flags.DurationVar(&options.Duration, "duration", 10*time.Second, "produce payments for this `TIME`")
-	flags.IntVar(&options.Rate, "rate", 20_000, "produce `N` payments a second; 0 is as many as the machine can take")
+	flags.DurationVar(&options.Duration, "duration", 36*time.Second, "produce payments for this `TIME`")
+	flags.IntVar(&options.Rate, "rate", 5000, "produce `N` payments a second; 0 is as many as the machine can take")
 	flags.BoolVar(&printJob, "job", false, "print the demo's job file and exit")
 	return cmd
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -14,8 +13,8 @@ import (
 	"github.com/windrowml/windrow/cmd/windrow/internal/oneshot"
 	"github.com/windrowml/windrow/cmd/windrow/internal/table"
 	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/modelfile"
 	"github.com/windrowml/windrow/internal/safefile"
-	"github.com/windrowml/windrow/internal/yamltree"
 	"github.com/windrowml/windrow/transform"
 )
 
@@ -112,41 +111,20 @@ func newFitCommand() *cobra.Command {
 
 // loadRecipe refuses a bad recipe with its file and line, and one that would let a model read its own label.
 func loadRecipe(path, label string) (*transform.Recipe, error) {
-	file, err := os.Open(path)
+	recipe, err := modelfile.LoadRecipe(path, label)
 	if err != nil {
-		return nil, refusal{err}
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, yamltree.MaxSize+1))
-	if err != nil {
-		return nil, refusal{err}
-	}
-	if transform.IsStored(text) {
-		return nil, refusef("%s is a fitted transform, not a recipe", path)
-	}
-	recipe, err := transform.ParseRecipe(text)
-	switch {
-	case err != nil:
-		return nil, refusal{inRecipe(path, err)}
-	case label != "" && slices.Contains(recipe.Columns(), label):
-		return nil, refusef("%s makes features of the label %q; remove its line, or write drop", path, label)
-	case label == "" && recipe.NeedsLabels():
+		return nil, refusal{lineByLine(err)}
+	} else if label == "" && recipe.NeedsLabels() {
 		return nil, refusef("%s uses target encoding, which needs --label", path)
 	}
 	return recipe, nil
 }
 
-// inRecipe starts each line of an error with the file and the line, as editors expect.
-func inRecipe(path string, err error) error {
-	lines := strings.Split(err.Error(), "\n")
-	for i, line := range lines {
-		if rest, ok := strings.CutPrefix(line, "line "); ok {
-			lines[i] = path + ":" + rest
-		} else {
-			lines[i] = path + ": " + line
-		}
-	}
-	return errors.New(strings.Join(lines, "\nwindrow: "))
+func inRecipe(path string, err error) error { return lineByLine(modelfile.InRecipe(path, err)) }
+
+// lineByLine makes each line of an error read as an error of its own.
+func lineByLine(err error) error {
+	return errors.New(strings.ReplaceAll(err.Error(), "\n", "\nwindrow: "))
 }
 
 func fitRecipe(cmd *cobra.Command, path string, data *labelled, out string) error {

@@ -15,7 +15,7 @@ func newRegistry() (*pipeline.Registry, error) {
 		file.SourceKind(), kafka.SourceKind(),
 		operators.TransformKind(), operators.ScoreKind(storeSchemes...),
 		operators.SelectKind(), operators.DeriveKind(), operators.FilterKind(), operators.RouteKind(), operators.SampleKind(),
-		operators.MonitorKind(storeSchemes...),
+		operators.TrainKind(storeSchemes...), operators.MonitorKind(storeSchemes...),
 		join.LabelsKind(),
 		file.SinkKind(), kafka.SinkKind(),
 	)

@@ -1,6 +1,8 @@
-// Package demo shows Windrow at work with nothing from outside: it starts the embedded broker, produces generated
-// payments, scores them with a YAML job, and reads the scores back with a client of its own. That client, and not
-// the job's counters, says whether every payment came out.
+// Package demo shows the whole loop with nothing from outside. It starts the embedded broker, and produces generated
+// payments and, a little later, their outcomes. A YAML job scores them, learns and reports. Then the fraud changes.
+//
+// The demo only watches, as any other program could. Its own client reads the scores and the monitor's reports, and
+// it follows the model store. That client, and not the job's counters, says whether every payment came out.
 package demo
 
 //go:generate go run ./train
@@ -21,6 +23,7 @@ import (
 
 	"github.com/windrowml/windrow/connectors/broker"
 	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/model/store"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -32,12 +35,19 @@ var Job string
 //go:embed fraud.ubj
 var fraudModel []byte
 
+// These are named in the job.
 const (
-	paymentsTopic, scoresTopic = "payments", "scores"
+	paymentsTopic, outcomesTopic = "payments", "outcomes"
+	scoresTopic, qualityTopic    = "scores", "quality"
+	modelFile, storeDir          = "fraud.ubj", "models"
+)
+
+const (
 	// retentionBytes keeps memory flat. A partition still holds more than all the payments that may be in flight.
 	retentionBytes = 8 << 20
 	// patience is how long the demo waits for a score before it calls the payment lost.
-	patience = 15 * time.Second
+	patience  = 15 * time.Second
+	storePoll = 50 * time.Millisecond
 )
 
 // Options says how long and how fast the demo runs.
@@ -51,50 +61,79 @@ type Options struct {
 	Stop <-chan struct{}
 }
 
-// Run shows the demo, and fails if a payment did not come out. Cancelling ctx aborts it.
-func Run(ctx context.Context, options Options) error {
-	b, err := broker.Start(broker.Config{RetentionBytes: retentionBytes})
-	if err != nil {
-		return err
-	}
-	defer b.Close()
-	for _, topic := range []string{paymentsTopic, scoresTopic} {
-		if err := b.CreateTopic(topic, broker.DefaultPartitions); err != nil {
-			return err
-		}
-	}
-	screen := console.New(options.Out)
-	plan, err := planJob(ctx, options.Registry, b.Addr(), console.NewLogger(screen, slog.LevelWarn))
-	if err != nil {
-		return err
-	}
-	client, err := kgo.NewClient(kgo.SeedBrokers(b.Addr()), kgo.ConsumeTopics(scoresTopic),
-		kgo.ProducerLinger(0), kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.MaxBufferedRecords(2*mostInFlight))
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-
-	v := &view{screen: screen, duration: options.Duration}
-	if err := v.introduce(plan, b.Addr()); err != nil {
-		return err
-	}
-	book := &ledger{}
-	elapsed, err := stream(ctx, plan, client, book, v, options)
-	if screen.SetStatus(); err != nil {
-		return err
-	}
-	return v.summarize(book.snapshot(), elapsed)
+// demo is one run.
+type demo struct {
+	dir    string
+	broker *broker.Broker
+	plan   *pipeline.Plan
+	client *kgo.Client
+	book   ledger
+	story  story
+	view   view
 }
 
-// planJob needs the model as a file only until the plan has read it.
-func planJob(ctx context.Context, registry *pipeline.Registry, brokers string, log *slog.Logger) (*pipeline.Plan, error) {
-	dir, err := os.MkdirTemp("", "windrow-demo-")
+// Run shows the demo, and fails if a payment did not come out. Cancelling ctx aborts it.
+func Run(ctx context.Context, options Options) error {
+	d, err := start(ctx, options)
+	defer d.close()
+	if err != nil {
+		return err
+	}
+	if err := d.view.introduce(d.broker.Addr()); err != nil {
+		return err
+	}
+	elapsed, err := d.stream(ctx, func(ctx context.Context, p *producer) error { return p.flow(ctx, options) })
+	if d.view.screen.SetStatus(); err != nil {
+		return fmt.Errorf("demo: %w", err)
+	}
+	return d.view.summarize(d.book.snapshot(), d.story.snapshot(), elapsed)
+}
+
+// start returns a demo to close, even with an error.
+func start(ctx context.Context, options Options) (d *demo, err error) {
+	screen := console.New(options.Out)
+	d = &demo{view: newView(screen, options.Duration)}
+	if d.broker, err = startBroker(); err != nil {
+		return d, err
+	}
+	if d.dir, err = os.MkdirTemp("", "windrow-demo-"); err != nil {
+		return d, err
+	}
+	if d.plan, err = planJob(ctx, options.Registry, d.dir, d.broker.Addr(), console.NewLogger(screen, slog.LevelWarn)); err != nil {
+		return d, err
+	}
+	d.client, err = kgo.NewClient(kgo.SeedBrokers(d.broker.Addr()), kgo.ConsumeTopics(scoresTopic, qualityTopic),
+		kgo.ProducerLinger(0), kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.MaxBufferedRecords(4*mostInFlight))
+	return d, err
+}
+
+func (d *demo) close() {
+	if d.client != nil {
+		d.client.Close()
+	}
+	if d.broker != nil {
+		d.broker.Close()
+	}
+	os.RemoveAll(d.dir)
+}
+
+func startBroker() (*broker.Broker, error) {
+	b, err := broker.Start(broker.Config{RetentionBytes: retentionBytes})
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
-	if err := os.WriteFile(filepath.Join(dir, "fraud.ubj"), fraudModel, 0o600); err != nil {
+	// One partition keeps the reports in order.
+	for topic, partitions := range map[string]int{paymentsTopic: 2, outcomesTopic: 2, scoresTopic: 2, qualityTopic: 1} {
+		if err := b.CreateTopic(topic, partitions); err != nil {
+			b.Close()
+			return nil, err
+		}
+	}
+	return b, nil
+}
+
+func planJob(ctx context.Context, registry *pipeline.Registry, dir, brokers string, log *slog.Logger) (*pipeline.Plan, error) {
+	if err := os.WriteFile(filepath.Join(dir, modelFile), fraudModel, 0o600); err != nil {
 		return nil, err
 	}
 	lookup := func(name string) (string, bool) { return brokers, name == "BROKERS" }
@@ -106,34 +145,39 @@ func planJob(ctx context.Context, registry *pipeline.Registry, brokers string, l
 }
 
 // stream runs the job between a producer and a consumer, and returns how long payments flowed.
-func stream(ctx context.Context, plan *pipeline.Plan, client *kgo.Client, book *ledger, v *view, options Options) (time.Duration, error) {
+func (d *demo) stream(ctx context.Context, produce func(context.Context, *producer) error) (elapsed time.Duration, err error) {
 	group, ctx := errgroup.WithContext(ctx)
-	reading, stopReading := context.WithCancel(ctx)
-	defer stopReading()
-	run := plan.Start(ctx)
+	watching, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	run := d.plan.Start(ctx)
 	group.Go(run.Wait)
-	group.Go(func() error { return consume(reading, client, book) })
-	var elapsed time.Duration
+	group.Go(func() error { return consume(watching, d.client, &d.book, &d.story) })
 	group.Go(func() error {
-		defer stopReading()
+		defer stopWatching()
 		defer run.Drain()
-		p := newProducer(client, book)
+		p := newProducer(d.client, &d.book, &d.story)
 		if err := p.warmUp(ctx); err != nil {
 			return err
 		}
-		start := time.Now()
-		group.Go(func() error { return v.follow(reading, book, start) })
-		if err := p.flow(ctx, options); err != nil {
+		began := d.story.begin()
+		group.Go(func() error {
+			models, err := store.Open(filepath.Join(d.dir, storeDir))
+			if err != nil {
+				return err
+			}
+			models.Watch(watching, storePoll, d.story.seeStore)
+			return models.Close()
+		})
+		group.Go(func() error { return d.view.follow(watching, &d.book, &d.story) })
+		if err := produce(ctx, p); err != nil {
 			return err
 		}
-		err := book.awaitAll(ctx, patience)
-		if elapsed = time.Since(start); errors.Is(err, errStalled) {
+		err := d.book.awaitAll(ctx, patience)
+		if elapsed = time.Since(began); errors.Is(err, errStalled) {
 			return nil // the summary names what is missing
 		}
 		return err
 	})
-	if err := group.Wait(); err != nil {
-		return 0, fmt.Errorf("demo: %w", err)
-	}
-	return elapsed, nil
+	err = group.Wait()
+	return elapsed, err
 }

@@ -1,6 +1,9 @@
 package demo
 
 import (
+	"context"
+	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,22 +14,74 @@ import (
 	"github.com/windrowml/windrow/connectors/kafka"
 	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/operators"
+	"github.com/windrowml/windrow/operators/join"
 	"github.com/windrowml/windrow/pipeline"
 )
 
-func options(t *testing.T, out *strings.Builder) Options {
+func options(t *testing.T, out io.Writer) Options {
 	registry := pipeline.NewRegistry()
-	require.NoError(t, registry.Add(kafka.SourceKind(), kafka.SinkKind(), operators.ScoreKind()))
+	require.NoError(t, registry.Add(kafka.SourceKind(), kafka.SinkKind(), operators.ScoreKind(), join.LabelsKind(), operators.TrainKind(), operators.MonitorKind()))
 	return Options{Duration: 1200 * time.Millisecond, Rate: 1000, Registry: registry, Out: out}
 }
 
 func TestEveryPaymentComesOut(t *testing.T) {
 	var out strings.Builder
 	require.NoError(t, Run(t.Context(), options(t, &out)))
-	assert.Regexp(t, `model +xgboost binary:logistic, .* 60 trees; kernel \w+`, out.String())
+	assert.Contains(t, out.String(), "version 1 serves")
+	assert.Contains(t, out.String(), "the fraud changes")
 	assert.Contains(t, out.String(), "1,201 in, 1,201 out, 0 lost, 0 repeated")
-	assert.Regexp(t, `caught [1-9]\d of \d\d,`, out.String())
 	assert.Contains(t, out.String(), "Every payment came out")
+	assert.NotContains(t, out.String(), "warning")
+}
+
+// The stream is paced by what the job has done, so that a slow machine tells the same story.
+func TestQualityDropsAndRecovers(t *testing.T) {
+	d, err := start(t.Context(), options(t, io.Discard))
+	require.NoError(t, err)
+	defer d.close()
+	_, err = d.stream(t.Context(), func(ctx context.Context, p *producer) error {
+		sendUntil := func(done func(chronicle) bool) {
+			for !done(d.story.snapshot()) {
+				sent := d.book.snapshot().sent + 1000
+				if !assert.NoError(t, p.send(ctx, 1000)) || !assert.Less(t, sent, int64(300_000)) {
+					return
+				}
+				assert.Eventually(t, func() bool {
+					readings := d.story.snapshot().readings
+					return sent < 12_000 || len(readings) > 0 && readings[len(readings)-1].seen > sent-12_000
+				}, time.Minute, time.Millisecond)
+			}
+		}
+		sendUntil(func(c chronicle) bool { return len(c.readings) > 0 })
+		p.shift()
+		sendUntil(func(c chronicle) bool {
+			_, worst, last, ok := c.arc()
+			return ok && worst.caught < 0.5 && last.caught > 0.7
+		})
+		return nil
+	})
+	require.NoError(t, err)
+	c := d.story.snapshot()
+	before, _, _, _ := c.arc()
+	assert.Greater(t, before.caught, 0.8)
+	assert.Positive(t, c.promotions)
+	assert.True(t, slices.ContainsFunc(c.events, func(e event) bool { return e.what == alarmed }))
+}
+
+func TestChartShowsReadingsAndEvents(t *testing.T) {
+	c := chronicle{
+		readings: []reading{{at: 0, caught: 1}, {at: 2 * time.Second, caught: 0.25}, {at: 4 * time.Second, caught: 0.75}},
+		events:   []event{{at: 2 * time.Second, what: shifted}, {at: 2 * time.Second, what: alarmed}, {at: 4 * time.Second, what: promoted}},
+	}
+	assert.Equal(t, []string{
+		"  100% ┤██",
+		"       │██  ▄▄",
+		"       │██  ██",
+		"   50% ┤██  ██",
+		"       │██▄▄██",
+		"       │██████",
+		"    0% └──!─▲" + strings.Repeat("─", chartWidth-5),
+	}, painter(false).chart(c, 5*time.Second, chartWidth*time.Second)[1:])
 }
 
 func TestStoppingEarlyStillVerifies(t *testing.T) {
@@ -40,8 +95,8 @@ func TestStoppingEarlyStillVerifies(t *testing.T) {
 
 func TestARepeatDoesNotMakeUpForALoss(t *testing.T) {
 	var book ledger
-	book.send(false)
-	book.send(true)
+	book.send()
+	book.send()
 	for range 2 {
 		require.NoError(t, book.receive(score{ID: 1, Prediction: new(0.9)}, time.Millisecond))
 	}
@@ -51,7 +106,7 @@ func TestARepeatDoesNotMakeUpForALoss(t *testing.T) {
 
 	var out strings.Builder
 	v := view{screen: console.New(&out)}
-	assert.EqualError(t, v.summarize(book.snapshot(), time.Second), "1 payment did not come out")
+	assert.EqualError(t, v.summarize(book.snapshot(), chronicle{}, time.Second), "1 payment did not come out")
 	assert.Contains(t, out.String(), "2 in, 1 out, 1 lost, 1 repeated")
 	assert.NotContains(t, out.String(), "Every payment")
 }

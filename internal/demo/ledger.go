@@ -8,64 +8,46 @@ import (
 	"time"
 )
 
-// flagAbove is the probability from which the demo calls a payment suspect.
-const flagAbove = 0.5
-
 // ledger matches each score to the payment that was sent. It is safe for concurrent use.
 type ledger struct {
 	mu sync.Mutex
-	// pending maps each payment that has no score yet to whether it is a fraud.
+	// pending holds each payment that has no score yet.
 	pending map[int64]bool
 	totals
 }
 
 // totals is what the ledger has seen so far.
 type totals struct {
-	sent, scored, repeated  int64
-	frauds, flagged, caught int64
-	latency                 histogram
-	// latest and suspect are the last score of each sort. Their Prediction is nil until there is one.
-	latest, suspect score
+	sent, scored, repeated int64
+	latency                histogram
 }
 
 // send enters the payment with the next id.
-func (l *ledger) send(fraud bool) {
+func (l *ledger) send() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.pending == nil {
 		l.pending = map[int64]bool{}
 	}
-	l.pending[l.sent] = fraud
+	l.pending[l.sent] = true
 	l.sent++
 }
 
 func (l *ledger) receive(s score, latency time.Duration) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	fraud, pending := l.pending[s.ID]
 	switch {
 	case s.ID < 0 || s.ID >= l.sent:
 		return fmt.Errorf("payment %d came out, but never went in", s.ID)
 	case s.Prediction == nil || *s.Prediction < 0 || *s.Prediction > 1:
 		return fmt.Errorf("payment %d came out without a probability", s.ID)
-	case !pending:
+	case !l.pending[s.ID]:
 		l.repeated++
 		return nil
 	}
 	delete(l.pending, s.ID)
 	l.scored++
 	l.latency.add(latency)
-	if fraud {
-		l.frauds++
-	}
-	if *s.Prediction <= flagAbove {
-		l.latest = s
-		return nil
-	}
-	l.suspect = s
-	if l.flagged++; fraud {
-		l.caught++
-	}
 	return nil
 }
 

@@ -17,17 +17,29 @@ const (
 	// mostInFlight holds the producer back when the job cannot keep up.
 	mostInFlight = 20_000
 	tick         = 2 * time.Millisecond
+	// outcomeDelay is the number of payments by which each one's outcome is late.
+	outcomeDelay = 2000
+	// shiftAt is the share of the demo's time after which the fraud changes.
+	shiftAt = 0.25
 )
 
 type producer struct {
 	client    *kgo.Client
 	book      *ledger
+	story     *story
 	generator *payments.Generator
+	withheld  []outcome
 	failed    chan error
 }
 
-func newProducer(client *kgo.Client, book *ledger) *producer {
-	return &producer{client: client, book: book, generator: payments.NewGenerator(seed), failed: make(chan error, 1)}
+// outcome is the truth about a payment.
+type outcome struct {
+	ID    int64 `json:"id"`
+	Fraud bool  `json:"fraud"`
+}
+
+func newProducer(client *kgo.Client, book *ledger, s *story) *producer {
+	return &producer{client: client, book: book, story: s, generator: payments.NewGenerator(seed), failed: make(chan error, 1)}
 }
 
 // warmUp waits for one payment to come through, so that joining the consumer group does not count as latency.
@@ -44,7 +56,7 @@ func (p *producer) warmUp(ctx context.Context) error {
 func (p *producer) flow(ctx context.Context, options Options) error {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	start, sent := time.Now(), 0
+	start, sent, shifted := time.Now(), 0, false
 	for elapsed := time.Duration(0); elapsed < options.Duration; {
 		select {
 		case <-ctx.Done():
@@ -56,6 +68,10 @@ func (p *producer) flow(ctx context.Context, options Options) error {
 		case <-ticker.C:
 		}
 		elapsed = min(time.Since(start), options.Duration)
+		if !shifted && float64(elapsed) >= shiftAt*float64(options.Duration) {
+			shifted = true
+			p.shift()
+		}
 		due := mostInFlight - p.book.inFlight()
 		if options.Rate > 0 {
 			due = min(due, int(elapsed.Seconds()*float64(options.Rate))-sent)
@@ -68,20 +84,35 @@ func (p *producer) flow(ctx context.Context, options Options) error {
 	return nil
 }
 
+func (p *producer) shift() {
+	p.generator.Shift()
+	p.story.seeShift(p.book.snapshot().sent)
+}
+
 func (p *producer) send(ctx context.Context, count int) error {
 	for range count {
 		payment := p.generator.Next()
-		value, err := json.Marshal(struct {
+		p.book.send()
+		err := p.produce(ctx, paymentsTopic, struct {
 			payments.Payment
 			At time.Time `json:"at"`
 		}{payment, time.Now().UTC().Truncate(time.Microsecond)})
+		if p.withheld = append(p.withheld, outcome{payment.ID, payment.Fraud}); err == nil && len(p.withheld) > outcomeDelay {
+			err, p.withheld = p.produce(ctx, outcomesTopic, p.withheld[0]), p.withheld[1:]
+		}
 		if err != nil {
 			return err
 		}
-		p.book.send(payment.Fraud)
-		p.client.Produce(ctx, &kgo.Record{Topic: paymentsTopic, Value: value}, p.acknowledged)
 	}
 	return nil
+}
+
+func (p *producer) produce(ctx context.Context, topic string, message any) error {
+	value, err := json.Marshal(message)
+	if err == nil {
+		p.client.Produce(ctx, &kgo.Record{Topic: topic, Value: value}, p.acknowledged)
+	}
+	return err
 }
 
 func (p *producer) acknowledged(_ *kgo.Record, err error) {
@@ -97,15 +128,11 @@ func (p *producer) acknowledged(_ *kgo.Record, err error) {
 type score struct {
 	ID         int64     `json:"id"`
 	At         time.Time `json:"at"`
-	Amount     float64   `json:"amount"`
-	Merchant   string    `json:"merchant"`
-	Channel    string    `json:"channel"`
-	KmFromHome float64   `json:"km_from_home"`
 	Prediction *float64  `json:"prediction"`
 }
 
-// consume enters scores in the ledger until ctx ends.
-func consume(ctx context.Context, client *kgo.Client, book *ledger) error {
+// consume enters scores in the ledger, and reports in the story, until ctx ends.
+func consume(ctx context.Context, client *kgo.Client, book *ledger, story *story) error {
 	for {
 		fetches := client.PollFetches(ctx)
 		arrived := time.Now()
@@ -115,15 +142,22 @@ func consume(ctx context.Context, client *kgo.Client, book *ledger) error {
 		default:
 		}
 		if err := fetches.Err(); err != nil {
-			return fmt.Errorf("reading scores: %w", err)
+			return fmt.Errorf("reading the job's output: %w", err)
 		}
 		for record := range fetches.RecordsAll() {
-			var s score
-			if err := json.Unmarshal(record.Value, &s); err != nil {
-				return fmt.Errorf("reading scores: %w", err)
+			var err error
+			if record.Topic == qualityTopic {
+				var r report
+				err = json.Unmarshal(record.Value, &r)
+				story.seeReport(r)
+			} else {
+				var s score
+				if err = json.Unmarshal(record.Value, &s); err == nil {
+					err = book.receive(s, arrived.Sub(s.At))
+				}
 			}
-			if err := book.receive(s, arrived.Sub(s.At)); err != nil {
-				return err
+			if err != nil {
+				return fmt.Errorf("reading %s: %w", record.Topic, err)
 			}
 		}
 	}

@@ -4,123 +4,125 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
+	"os"
 	"strings"
 	"time"
 
 	"github.com/windrowml/windrow/internal/console"
-	"github.com/windrowml/windrow/pipeline"
 )
 
 const (
-	rowsShown = 8
-	// A terminal is redrawn in place, and anything else gets a line a second.
-	frameEvery, lineEvery = 200 * time.Millisecond, time.Second
-	// suspectEvery is the number of frames for each suspect payment that is shown.
-	suspectEvery = 3
-	tableHeader  = "   payment     amount  merchant     channel  km from home  fraud probability"
+	// A terminal is redrawn in place, and anything else gets a line now and then.
+	frameEvery, lineEvery = 200 * time.Millisecond, 2 * time.Second
+	screenWidth           = 80
 )
 
 // view is all that the demo prints.
 type view struct {
+	painter
 	screen   *console.Console
 	duration time.Duration
-	rows     []string
+	told     int // the number of events that have been printed
 }
 
-func (v *view) introduce(plan *pipeline.Plan, brokers string) error {
-	nodes := plan.Nodes()
-	scorer := nodes[slices.IndexFunc(nodes, func(n pipeline.NodeInfo) bool { return n.Role == pipeline.RoleOperator })]
-	_, err := fmt.Fprintf(v.screen, `Windrow demo: scoring generated card payments for fraud
+func newView(screen *console.Console, duration time.Duration) view {
+	return view{painter: painter(screen.Live() && os.Getenv("NO_COLOR") == ""), screen: screen, duration: duration}
+}
 
-  broker  embedded, at %s
-  job     topic %s -> score -> topic %s (--job prints its YAML)
-  model   %s
+func (v *view) introduce(brokers string) error {
+	_, err := fmt.Fprintf(v.screen, `%s
 
-`, brokers, paymentsTopic, scoresTopic, scorer.Detail)
+  payments ──▶ score ──▶ scores     a YAML job, which --job prints
+                 │  ▲               generated payments, 2%% of them fraud
+                 │  ╰── store ◀─╮   an embedded broker at %s
+                 ▼              │
+  outcomes ──▶ join_labels ──▶ train
+                 ╰──▶ monitor ──▶ quality
+
+`, v.paint(bold, "Windrow demo: a fraud model that keeps learning"), brokers)
 	return err
 }
 
 // follow shows the stream until ctx ends.
-func (v *view) follow(ctx context.Context, book *ledger, start time.Time) error {
-	every := lineEvery
-	if v.screen.Live() {
-		every = frameEvery
-	}
-	ticker := time.NewTicker(every)
+func (v *view) follow(ctx context.Context, book *ledger, s *story) error {
+	ticker := time.NewTicker(frameEvery)
 	defer ticker.Stop()
-	type sample struct {
-		at     time.Time
-		scored int64
-	}
-	samples := []sample{{start, book.snapshot().scored}} // those of the last second
-	for frame := 1; ; frame++ {
+	nextLine := lineEvery
+	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-ticker.C:
 		}
-		now, t := time.Now(), book.snapshot()
-		rate := float64(t.scored-samples[0].scored) / now.Sub(samples[0].at).Seconds()
-		if samples = append(samples, sample{now, t.scored}); len(samples) > int(time.Second/every) {
-			samples = samples[1:]
+		t, c := book.snapshot(), s.snapshot()
+		now, text := time.Since(c.start), v.news(c)
+		figures := fmt.Sprintf("%s scored  p99 %s", console.Count(t.scored), milliseconds(t.latency.quantile(0.99)))
+		var last reading
+		if len(c.readings) > 0 {
+			last = c.readings[len(c.readings)-1]
+			figures = fmt.Sprintf("%s caught by version %d  %s", v.paint(bold, fmt.Sprintf("%3.0f%%", 100*last.caught)), last.version, figures)
 		}
-		shown := t.latest
-		if frame%suspectEvery == 0 && t.suspect.Prediction != nil {
-			shown = t.suspect
+		if v.screen.Live() {
+			lines := append([]string{""}, v.chart(c, now, v.duration)...)
+			v.screen.SetStatus(append(lines, seconds(now)+"    "+figures)...)
+		} else if now >= nextLine {
+			nextLine = now.Truncate(lineEvery) + lineEvery
+			text += fmt.Sprintf("%s    %s %s\n", seconds(now), console.Bar(last.caught, 12), figures)
 		}
-		figures := fmt.Sprintf("%s scored  %s/s  latency %s", console.Count(t.scored), console.Count(int64(rate)), latencies(&t.latency))
-		if err := v.show(now.Sub(start), figures, shown); err != nil {
+		if _, err := io.WriteString(v.screen, text); err != nil {
 			return err
 		}
 	}
 }
 
-func (v *view) show(elapsed time.Duration, figures string, s score) error {
-	if !v.screen.Live() {
-		line := fmt.Sprintf("%3.0fs  %s", elapsed.Seconds(), figures)
-		if s.Prediction != nil {
-			line += fmt.Sprintf("  payment %d: %.2f at %s -> %.4f", s.ID, s.Amount, s.Merchant, *s.Prediction)
+// news returns the lines for the events that have not been printed.
+func (v *view) news(c chronicle) string {
+	var b strings.Builder
+	for _, e := range c.events[v.told:] {
+		lead := seconds(e.at) + "  " + v.mark(e.what) + " "
+		for _, line := range wrap(e.text, screenWidth-10) {
+			if e.what == refused {
+				line = v.paint(faint, line)
+			}
+			b.WriteString(lead + line + "\n")
+			lead = "         "
 		}
-		_, err := fmt.Fprintln(v.screen, line)
-		return err
 	}
-	if row := tableRow(s); row != "" && !slices.Contains(v.rows, row) {
-		v.rows = append(v.rows[max(len(v.rows)+1-rowsShown, 0):], row)
-	}
-	bar := console.Bar(float64(elapsed)/float64(v.duration), 12)
-	v.screen.SetStatus(slices.Concat([]string{"  " + bar + "  " + figures, "", tableHeader}, v.rows)...)
-	return nil
+	v.told = len(c.events)
+	return b.String()
 }
 
-func tableRow(s score) string {
-	if s.Prediction == nil {
-		return ""
+func wrap(text string, width int) []string {
+	var lines []string
+	for _, word := range strings.Fields(text) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
 	}
-	row := fmt.Sprintf("%10d %10.2f  %-12s %-8s %12.1f  %.4f", s.ID, s.Amount, s.Merchant, s.Channel, s.KmFromHome, *s.Prediction)
-	if *s.Prediction > flagAbove {
-		row += "  <- suspect"
-	}
-	return row
+	return lines
 }
 
-func latencies(h *histogram) string {
-	ms := func(q float64) float64 { return float64(h.quantile(q)) / float64(time.Millisecond) }
-	return fmt.Sprintf("p50 %.1f ms, p99 %.1f ms", ms(0.5), ms(0.99))
-}
+func seconds(d time.Duration) string { return fmt.Sprintf("%4ds", d/time.Second) }
+
+func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f ms", 1000*d.Seconds()) }
 
 // summarize fails unless every payment came out.
-func (v *view) summarize(t totals, elapsed time.Duration) error {
+func (v *view) summarize(t totals, c chronicle, elapsed time.Duration) error {
 	var b strings.Builder
-	if len(v.rows) > 0 {
-		fmt.Fprintf(&b, "%s\n%s\n", tableHeader, strings.Join(v.rows, "\n"))
+	b.WriteString(v.news(c))
+	if len(c.readings) > 0 {
+		fmt.Fprintf(&b, "\n%s\n", strings.Join(v.chart(c, elapsed, v.duration), "\n"))
 	}
-	fmt.Fprintf(&b, "\nSummary\n  payments  %s in, %s out, %s lost, %s repeated\n",
-		console.Count(t.sent), console.Count(t.scored), console.Count(t.sent-t.scored), console.Count(t.repeated))
-	fmt.Fprintf(&b, "  rate      %s a second for %.1f s\n", console.Count(int64(float64(t.latency.total)/elapsed.Seconds())), elapsed.Seconds())
-	fmt.Fprintf(&b, "  latency   %s, from produce to scored output\n", latencies(&t.latency))
-	fmt.Fprintf(&b, "  fraud     caught %s of %s, with %s\n",
-		console.Count(t.caught), console.Count(t.frauds), console.Counted(t.flagged-t.caught, "false alarm"))
+	fmt.Fprintf(&b, "\n%s\n", v.paint(bold, "Summary"))
+	if before, worst, last, ok := c.arc(); ok {
+		fmt.Fprintf(&b, "  caught    %.0f%% before the change, %.0f%% at worst, %.0f%% at the end\n", 100*before.caught, 100*worst.caught, 100*last.caught)
+	}
+	fmt.Fprintf(&b, "  models    %d promoted and %d refused, while scoring went on\n", c.promotions, c.refusals)
+	fmt.Fprintf(&b, "  payments  %s in, %s out, %s lost, %s repeated, in %.0f s\n",
+		console.Count(t.sent), console.Count(t.scored), console.Count(t.sent-t.scored), console.Count(t.repeated), elapsed.Seconds())
+	fmt.Fprintf(&b, "  latency   p50 %s, p99 %s, from produce to scored output\n", milliseconds(t.latency.quantile(0.5)), milliseconds(t.latency.quantile(0.99)))
 	if t.sent == t.scored {
 		b.WriteString("\nEvery payment came out. To score with your own model: windrow init --help\n")
 	}

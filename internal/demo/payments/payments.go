@@ -49,24 +49,33 @@ var (
 		amountScale: 2.5, medianKm: 90, medianIdleMinutes: 25, medianAccountDays: 300, peakHour: 2, hourSpread: 6,
 		merchants: []float64{6, 5, 9, 12, 15, 30, 23}, channels: []float64{5, 20, 75},
 	}
+	// tester tries out new accounts with small purchases nearby, which a model of thieves takes for honest.
+	tester = habits{
+		amountScale: 0.2, medianKm: 4, medianIdleMinutes: 150, medianAccountDays: 100, peakHour: 11, hourSpread: 3,
+		merchants: []float64{40, 35, 20, 2, 1, 1, 1}, channels: []float64{5, 85, 10},
+	}
 )
 
 // Generator gives the same payments for the same seed, with ids that count up from 0.
 type Generator struct {
 	random *rand.Rand
 	nextID int64
+	fraud  habits
 }
 
 // NewGenerator returns a generator at its first payment.
 func NewGenerator(seed uint64) *Generator {
-	return &Generator{random: rand.New(rand.NewPCG(seed, 0))}
+	return &Generator{random: rand.New(rand.NewPCG(seed, 0)), fraud: thief}
 }
+
+// Shift changes the pattern of fraud, from large purchases far from home to small ones nearby.
+func (g *Generator) Shift() { g.fraud = tester }
 
 // Next returns the next payment.
 func (g *Generator) Next() Payment {
 	fraud, h := g.random.Float64() < fraudShare, honest
 	if fraud {
-		h = thief
+		h = g.fraud
 	}
 	merchant := merchants[g.pick(h.merchants)]
 	p := Payment{
