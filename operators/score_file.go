@@ -3,7 +3,10 @@ package operators
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/windrowml/windrow/internal/modelfile"
@@ -44,6 +47,9 @@ func (m modelSetting) load(ctx context.Context) (_ modelSetting, err error) {
 	if failure, ok := errors.AsType[*modelfile.Error](err); ok {
 		if failure.Setting == "model" {
 			failure.Setting = m.name
+			if strings.Contains(filepath.ToSlash(m.settings.Path), "kafka:/") {
+				failure.Err = fmt.Errorf("%s takes a file; a topic goes under store", m.name)
+			}
 		}
 		return m, m.cfg.Errorf(failure.Setting, "%w", failure.Err)
 	}

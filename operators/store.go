@@ -31,7 +31,9 @@ func planStore(cfg *pipeline.Config, schemes []store.Scheme) (storePlan, error) 
 		return p, nil
 	}
 	if store.IsDirectory(p.location) {
-		p.location = cfg.Path(p.location)
+		if p.location = cfg.Path(p.location); !store.IsDirectory(p.location) {
+			p.location = "./" + p.location // which resolving has dropped
+		}
 	}
 	s, err := p.open()
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"strings"
 
 	"github.com/windrowml/windrow/model/store"
 )
@@ -19,7 +20,7 @@ func readModel(ctx context.Context, path string, schemes []store.Scheme) (data [
 			location, name = match[1], match[2]
 		}
 	}
-	if info, err := os.Stat(location); store.IsDirectory(location) && (err != nil || !info.IsDir()) {
+	if info, err := os.Stat(location); !strings.Contains(location, "://") && (err != nil || !info.IsDir()) {
 		data, err = readFile(path)
 		return data, "", err
 	}

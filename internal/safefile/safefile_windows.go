@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"os"
+	"time"
 
 	"golang.org/x/sys/windows"
 )
@@ -15,12 +16,18 @@ func lockedByOther(f *os.File) bool {
 	return errors.Is(err, windows.ERROR_LOCK_VIOLATION)
 }
 
-// renameAndClose closes first, since an open file cannot be renamed.
+// renameAndClose closes first, since an open file cannot be renamed. Nor can one be replaced, so it waits for readers.
 func renameAndClose(f *os.File, target string) error {
 	if err := f.Close(); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), target)
+	for deadline := time.Now().Add(2 * time.Second); ; time.Sleep(10 * time.Millisecond) {
+		err := os.Rename(f.Name(), target)
+		inUse := errors.Is(err, windows.ERROR_ACCESS_DENIED) || errors.Is(err, windows.ERROR_SHARING_VIOLATION)
+		if !inUse || time.Now().After(deadline) {
+			return err
+		}
+	}
 }
 
 // SyncDir does nothing: Windows cannot sync a directory.

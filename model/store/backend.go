@@ -34,11 +34,17 @@ type Scheme struct {
 	Open func(location string) (Backend, error)
 }
 
-// A scheme has two letters or more, unlike a Windows drive.
-var schemePrefix = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]+)://`)
+var (
+	// A scheme has two letters or more, unlike a Windows drive.
+	schemePrefix = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]+)://`)
+	// nearURL is a slip such as host:9092/topic, which must not become a directory that stays empty.
+	nearURL = regexp.MustCompile(`^\w[\w.,-]+:`)
+)
 
 // IsDirectory reports whether a location is a path rather than a URL.
-func IsDirectory(location string) bool { return !schemePrefix.MatchString(location) }
+func IsDirectory(location string) bool {
+	return !schemePrefix.MatchString(location) && !nearURL.MatchString(location)
+}
 
 func openBackend(location string, schemes []Scheme) (Backend, error) {
 	if strings.TrimSpace(location) == "" {
@@ -47,12 +53,15 @@ func openBackend(location string, schemes []Scheme) (Backend, error) {
 	if IsDirectory(location) {
 		return Directory(location), nil
 	}
-	name, known := schemePrefix.FindStringSubmatch(location)[1], "a directory"
+	match, known := schemePrefix.FindStringSubmatch(location), "a directory"
 	for _, scheme := range schemes {
-		if strings.EqualFold(scheme.Name, name) {
+		if match != nil && strings.EqualFold(scheme.Name, match[1]) {
 			return scheme.Open(location)
 		}
 		known += " or at " + scheme.Name + "://"
 	}
-	return nil, fmt.Errorf("a store is %s, not at %.20s://", known, name)
+	if match == nil {
+		return nil, fmt.Errorf("a store is %s, and this looks like neither; for a directory with a colon in its name, start with ./", known)
+	}
+	return nil, fmt.Errorf("a store is %s, not at %.20s://", known, match[1])
 }

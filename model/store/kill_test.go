@@ -74,7 +74,9 @@ func TestKillingAPublisherLeavesNoPartialVersion(t *testing.T) {
 			require.NoError(p, cmd.Start())
 			lines := bufio.NewScanner(out)
 			require.True(p, lines.Scan())
-			time.Sleep(time.Duration(random.IntN(8000)) * time.Microsecond)
+			began := time.Now()
+			require.True(p, lines.Scan())
+			time.Sleep(time.Duration(random.Float64() * float64(time.Since(began)))) // anywhere in the next publish
 			require.NoError(p, cmd.Process.Kill())
 			last := lines.Text()
 			for lines.Scan() {

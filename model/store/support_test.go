@@ -3,6 +3,7 @@ package store_test
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
@@ -20,6 +21,8 @@ import (
 	"github.com/windrowml/windrow/model/store"
 )
 
+var brokers = flag.String("brokers", "", "create topics in the cluster at this HOST:PORT, in place of a fake one")
+
 // place is where one test's store is.
 type place struct {
 	*testing.T
@@ -31,6 +34,10 @@ func onBothBackends(t *testing.T, test func(place)) {
 	t.Parallel()
 	t.Run("directory", func(t *testing.T) { test(place{t, filepath.Join(t.TempDir(), "models", "fraud")}) })
 	t.Run("topic", func(t *testing.T) {
+		if *brokers != "" {
+			test(place{t, fmt.Sprintf("kafka://%s/windrow-test-%x", *brokers, rand.Uint64())})
+			return
+		}
 		cluster, err := kfake.NewCluster(kfake.NumBrokers(2))
 		require.NoError(t, err)
 		t.Cleanup(cluster.Close)

@@ -194,6 +194,8 @@ func TestPlanErrors(t *testing.T) {
 		"fallback has no effect":                {"model": "m", "fallback": "m"},
 		"rounds is for a model file":            {"store": "new", "rounds": 3},
 		"not at s3://":                          {"store": "s3://bucket"},
+		"this looks like neither":               {"store": "localhost:9092/models"},
+		"a topic goes under store":              {"model": "kafka://localhost:9092/models"},
 		"this is a file":                        {"store": "m"},
 		`no column "z"`:                         {"store": "store"},
 		"as in types: {label: string}":          {"store": "new", "emit": "label"},
