@@ -50,6 +50,7 @@ func TestSuggestTellsColumnsApart(t *testing.T) {
 		{"salary", intType, func(i int) any { return scrambled(i) }, "number", "whole numbers"},
 		{"paid", boolType, func(i int) any { return either(i < 2, nil, i%2 == 0) }, "number", "two values; 2 missing"},
 		{"typed", stringType, func(i int) any { return either(i == 0, "oops", float64(i%77)/2) }, "number", "numbers, in text, of which 1 cannot be read"},
+		{"weight", stringType, func(i int) any { return either(i%3 == 0, "-", i%200) }, "number", "whole numbers, in text, of which 400 cannot be read"},
 		{"rare flag", intType, func(i int) any { return either(i == 1000, 1, 0) }, "number", "two values"},
 		{"week", intType, func(i int) any { return i }, "number", "whole numbers"},
 		{"rank", intType, func(i int) any { return (i*7)%suggestRows + 1 }, "number", "whole numbers"},
@@ -80,6 +81,8 @@ func TestSuggestTellsColumnsApart(t *testing.T) {
 		{"z", intType, func(i int) any { return hourly(i).UnixMilli() }, "[date: {parts: [weekday, hour, days], epoch_unit: ms}]", "epoch times"},
 		{"createdAt", stringType, func(i int) any { return hourly(i * 7 % 100).Unix() }, "[date: {parts: [hour], epoch_unit: s}]", "epoch times"},
 		{"born", stringType, func(i int) any { return hourly(i * 240).Format(time.DateOnly) }, "[date: [year, month, weekday]]", "dates over 11,991 days"},
+		{"left", stringType, func(i int) any { return either(i%3 == 0, "0000-00-00", hourly(i).Format(time.DateOnly)) },
+			"[date: [weekday, days]]", "dates over 50 days, in text, of which 400 cannot be read"},
 		{"w", intType, func(i int) any { return hourly(i).Format("20060102") }, "[date: [weekday, days]]", "dates over 50 days"},
 
 		{"note", stringType, func(i int) any { return fmt.Sprint("please refund order ", i%700) },

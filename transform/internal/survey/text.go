@@ -31,6 +31,8 @@ func tallyOf(in *step.Column) map[string]*int {
 type looks struct {
 	all, gaps, numbers, codes, dressed, dates int
 	words, letters, unspacedLetters           int
+	// These count distinct values, not rows.
+	spellings, numberSpellings, dateSpellings int
 }
 
 // unspacedScripts do not fall into words at spaces and punctuation.
@@ -42,16 +44,20 @@ var unspacedScripts = []*unicode.RangeTable{
 
 func (l *looks) add(text string, rows int, dressed *scalar.Dressed) {
 	l.all += rows
+	l.spellings++
 	trimmed := step.Bytes(strings.TrimSpace(text))
 	if x, ok := step.ParseNumber(trimmed); scalar.IsMissing(trimmed) || ok && math.IsNaN(x) {
 		l.gaps += rows
+		l.spellings--
 	} else if ok {
 		l.numbers += rows
+		l.numberSpellings++
 		if d, _ := scalar.ParseDecimal(trimmed); d.IsDigits() && (d.IsPadded() || trimmed[0] == '+' && x > 1e7) {
 			l.codes += rows // 007, or a phone number
 		}
 	} else if _, err := scalar.ParseTime(trimmed, scalar.Unstated, nil); err == nil || featurizer.LacksOrder(err) {
 		l.dates += rows
+		l.dateSpellings++
 	} else if dressed.ParseEither(trimmed) {
 		l.dressed += rows
 	}
@@ -70,6 +76,12 @@ func (l *looks) add(text string, rows int, dressed *scalar.Dressed) {
 // most reports whether count rows are nine tenths of those that have a value.
 func (l *looks) most(count int) bool { return count > 0 && 10*count >= 9*(l.all-l.gaps) }
 
+// allButPlaceholders reports whether many distinct values leave only a few, such as "-" or 0000-00-00, that stand for none.
+func (l *looks) allButPlaceholders(spellings int) bool {
+	const mostPlaceholders = 3
+	return spellings > manyNumbers && l.spellings-spellings <= mostPlaceholders
+}
+
 func examineText(name string, in *step.Column, order scalar.Order) (f finding, err error) {
 	var l looks
 	var dressed scalar.Dressed
@@ -80,9 +92,9 @@ func examineText(name string, in *step.Column, order scalar.Order) (f finding, e
 	// A few values like "3+" among 1 and 2 are categories, not faults.
 	few, strays := len(tally) <= manyNumbers/2, l.all-l.gaps-l.numbers
 	switch {
-	case l.most(l.numbers) && l.codes == 0 && (strays == 0 || !few):
+	case (l.most(l.numbers) || l.allButPlaceholders(l.numberSpellings)) && l.codes == 0 && (strays == 0 || !few):
 		f = examineNumbers(name, in)
-	case l.most(l.dates):
+	case l.most(l.dates) || l.allButPlaceholders(l.dateSpellings):
 		f, err = examineTimes(in, order, -1)
 		strays = l.all - l.gaps - l.dates
 	case l.most(l.numbers+l.dressed) && l.codes == 0 && !few && !idName.MatchString(words(name)):
