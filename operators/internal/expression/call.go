@@ -137,6 +137,11 @@ func (c *compiler) callAmong(name string, overloads []overload, args []*node) *n
 
 const impossible = math.MaxInt16
 
+// textConversions advise on text that is given to a function of another kind.
+var textConversions = map[kind]string{
+	timeKind: "; convert with date()", floatKind: "; convert with float()", durationKind: "; convert with duration()",
+}
+
 func (c *compiler) failMismatch(name string, overloads []overload, args []*node) {
 	given := make([]valueType, len(args))
 	for i, arg := range args {
@@ -148,6 +153,9 @@ func (c *compiler) failMismatch(name string, overloads []overload, args []*node)
 	}
 	var signatures []string
 	for _, o := range overloads {
+		if hint == "" && len(args) > 0 && len(o.params) > 0 && args[0].kind == textKind {
+			hint = textConversions[o.params[0].kind]
+		}
 		if signature := "(" + joinTypes(o.params, ", ") + ")"; !strings.Contains(signature, "uint64") {
 			signatures = append(signatures, signature)
 		}
