@@ -237,3 +237,13 @@ func TestRefusedInput(t *testing.T) {
 		assert.ErrorContains(t, read(t, src, "-", arrowio.ReadOptions{}).err, want)
 	}
 }
+
+func TestAnObjectWhoseMembersAreReadIsNotUnread(t *testing.T) {
+	const line = `{"id": 1, "user": {"age": 3}}`
+	for want, columns := range map[string][]string{"": nil, "user user.age": {"id"}} {
+		r, err := arrowio.NewReader(t.Context(), strings.NewReader(line), "in.jsonl", arrowio.ReadOptions{Columns: columns})
+		require.NoError(t, err)
+		assert.Equal(t, want, strings.Join(r.Unread(), " "))
+		require.NoError(t, r.Close())
+	}
+}

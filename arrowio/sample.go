@@ -94,7 +94,9 @@ func (r *Reader) sampleJSON(ctx context.Context, t *textSource, _ Format) (newPa
 		}
 	}
 	r.inferSchema(evidence, r.opts.Hints)
-	r.columns = evidence.Names()
+	if r.opts.keeps() != nil { // otherwise all that is left out is objects, whose members are read
+		r.columns = evidence.Names()
+	}
 	if len(t.pending) > 0 {
 		r.findings.absent = slices.DeleteFunc(fieldNames(r.schema.Fields()), evidence.Has)
 	}
