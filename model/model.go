@@ -103,10 +103,16 @@ func (m *Model) Inputs() []arrow.Field {
 }
 
 func (m *Model) inputNames() []string {
-	inputs := m.Inputs()
-	names := make([]string, len(inputs))
-	for i := range inputs {
-		names[i] = inputs[i].Name
+	if t := m.parts.Transform; t != nil {
+		var names []string
+		for _, input := range t.Inputs() {
+			names = append(names, input.Name)
+		}
+		return names
+	}
+	names := make([]string, m.Ensemble().NumFeatures()) // there may be millions, so no fields are made
+	for i := range names {
+		names[i] = cmp.Or(m.Ensemble().Feature(i).Name, match.StandIn(i))
 	}
 	return names
 }

@@ -86,16 +86,30 @@ func nameDLRColumns(metadata *transform.DLR, columns []string) (*transform.Trans
 
 // wants lists the inputs, and what later nodes want other than features, by whichever name a model may know those.
 func (p preparedTransform) wants(cfg *pipeline.Config, later []arrow.Field) []arrow.Field {
+	isFeature := func(name string) bool {
+		i := match.StandInIndex(name)
+		return i >= 0 && i < p.transform.Width()
+	}
+	// A transform may have millions of features, so only the names that are asked for are kept.
 	made := map[string]bool{}
-	for i := 0; i < p.transform.Width() && len(later) > 0; i++ {
-		made[featurecolumn.Respell(p.transform.Feature(i).Name)] = true
+	for _, want := range later {
+		if !isFeature(want.Name) {
+			made[featurecolumn.Respell(want.Name)] = false
+		}
+	}
+	note := func(name string) {
+		if _, asked := made[featurecolumn.Respell(name)]; asked {
+			made[featurecolumn.Respell(name)] = true
+		}
+	}
+	for i := 0; i < p.transform.Width() && len(made) > 0; i++ {
+		note(p.transform.Feature(i).Name)
 	}
 	for _, field := range p.features {
-		made[featurecolumn.Respell(cfg.String("prefix")+field.Name)] = true
+		note(cfg.String("prefix") + field.Name)
 	}
 	return append(rawWants(cfg, renamed(p.transform.Inputs(), p.listed)), passedWants(cfg, later, func(name string) bool {
-		i := match.StandInIndex(name)
-		return i >= 0 && i < p.transform.Width() || made[featurecolumn.Respell(name)]
+		return isFeature(name) || made[featurecolumn.Respell(name)]
 	})...)
 }
 
