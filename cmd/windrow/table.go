@@ -1,6 +1,9 @@
 package main
 
 import (
+	"os"
+	"runtime/debug"
+
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/cmd/windrow/internal/oneshot"
@@ -10,6 +13,10 @@ import (
 
 // readTable reads a command's whole input into memory.
 func (r *runner) readTable(in oneshot.Input, request table.Request) (arrow.Record, error) {
+	if os.Getenv("GOGC") == "" {
+		// The heap will be a few huge arrays with no pointers: cheap to collect often, and costly to let double.
+		debug.SetGCPercent(20)
+	}
 	collector := &table.Collector{Request: request}
 	if err := r.registry.Add(collector.Kind()); err != nil {
 		return nil, err
