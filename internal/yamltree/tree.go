@@ -88,7 +88,7 @@ func parseSyntax(text string) (body ast.Node, fault *Error) {
 	if err := checkLimits(tokens); err != nil {
 		return nil, err
 	}
-	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
+	file, err := parser.Parse(rejoinColons(tokens), 0, parser.AllowDuplicateMapKey())
 	if err != nil {
 		return nil, syntaxError(text, err)
 	}
