@@ -48,6 +48,7 @@ rows and settings give the same result.`,
 	flags.Int64Var(&f.run.Delay, "delay", 1, "learn a row's label `ROWS` later; 1 is before the next row")
 	flags.StringVar(&f.run.Output, "predictions", "", "write a JSON line with each row's prediction to `FILE`")
 	flags.StringArrayVar(&f.set, "set", nil, "a setting of the learner or its trainer as `KEY=VALUE`; may be repeated")
+	f.takeDevice(cmd)
 	flags.BoolVar(&f.asJSON, "json", false, "print the report as one JSON object")
 	flags.StringSliceVar(&f.Ignore, "ignore", nil, "`COLUMNS` that must not become features")
 	flags.StringVar(&f.recipe, "recipe", "", "featurize by the recipe in `FILE`, in place of the automatic one")
@@ -70,7 +71,7 @@ func (f *backtestFlags) settleRun(cmd *cobra.Command) error {
 	f.run.Delay = max(f.run.Delay, 1) // a label never comes before its own prediction
 	f.DateOrder, f.TimeZone = f.input.DateOrder, f.input.TimeZone
 	task, errTask := table.ParseTask(f.task)
-	values, errSet := training.ParseSet(f.set)
+	values, errSet := training.ParseSet(append(f.set, f.device...))
 	settings, errSettings := online.ParseSettings(values)
 	if err := cmp.Or(errTask, errSet, errSettings, f.loadFiles(cmd.Context())); err != nil {
 		return err

@@ -11,8 +11,8 @@ func newGPUCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Compare a GPU with the CPU, and measure both",
-		Long: `Score generated models on a GPU and on the CPU, fail if any bit differs, and print
-the throughput of both by batch size. It needs the CUDA build and no other file.`,
+		Long: `Score and train generated models on a GPU and on the CPU, fail if any bit differs,
+and print the throughput of both. It needs the CUDA build and no other file.`,
 		Example: "  windrow gpu check\n  windrow gpu check --gpu 1",
 		Args:    cobra.NoArgs,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {

@@ -29,7 +29,7 @@ type trainFlags struct {
 	training.Request
 	input             oneshot.Input
 	from              modelfile.Settings
-	set, try          []string
+	set, try, device  []string
 	out, task, recipe string
 	asJSON            bool
 	lineage           model.Lineage
@@ -55,6 +55,7 @@ names and defaults; a misspelt one gets a suggestion.`,
 	flags.StringVarP(&f.out, "out", "o", "", "write the bundle to `FILE`, by custom NAME"+model.Extension)
 	flags.StringVar(&f.task, "task", "", "the `TASK`: binary, multiclass or regression (default: as the label suggests)")
 	flags.StringArrayVar(&f.set, "set", nil, "a setting as `KEY=VALUE`, such as max_depth=4; may be repeated")
+	f.takeDevice(cmd)
 	flags.BoolVar(&f.asJSON, "json", false, "print the report as one JSON object")
 	flags.StringSliceVar(&f.Ignore, "ignore", nil, "`COLUMNS` that must not become features")
 	flags.StringVar(&f.Weight, "weight", "", "the `COLUMN` of row weights")
@@ -77,6 +78,18 @@ names and defaults; a misspelt one gets a suggestion.`,
 	cmd.MarkFlagsMutuallyExclusive("recipe", "from", "ignore")
 	cmd.MarkFlagsMutuallyExclusive("from", "class-names")
 	return cmd
+}
+
+// takeDevice adds the flags that windrow score has for a device. Each is short for a --set.
+func (f *trainFlags) takeDevice(cmd *cobra.Command) {
+	alias := func(key, usage string) {
+		cmd.Flags().Func(key, usage, func(value string) error {
+			f.device = append(f.device, key+"="+value)
+			return nil
+		})
+	}
+	alias("device", "`DEVICE` to grow trees on: auto, cpu or cuda (default: auto)")
+	alias("gpu", "`INDEX` of the GPU, among those that are visible")
 }
 
 func (f *trainFlags) train(cmd *cobra.Command) error {
@@ -121,7 +134,7 @@ func (f *trainFlags) settle(cmd *cobra.Command) (task table.Task, err error) {
 	if err := cmp.Or(checkWritable(f.out), f.Check()); err != nil {
 		return "", err
 	}
-	if f.Trials, err = training.ParseTrials(f.set, f.try); err != nil {
+	if f.Trials, err = training.ParseTrials(slices.Concat(f.set, f.device), f.try); err != nil {
 		return "", err
 	}
 	f.DateOrder, f.TimeZone = f.input.DateOrder, f.input.TimeZone

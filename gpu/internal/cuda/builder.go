@@ -98,10 +98,14 @@ func (b *Builder) load() {
 		b.upload(b.codes+cu.DevicePtr(t.Start), b.rows, t.RowBytes, t.Write)
 		b.wait("copying the rows")
 	}
-	b.uploadBytes(b.features, steps.Bytes(p.Features))
-	b.wait("copying the features")
-	b.uploadBytes(b.groups, steps.Bytes(p.Groups))
-	b.wait("copying the features")
+	set := func(dst cu.DevicePtr, src []byte) {
+		b.uploadBytes(dst, src)
+		b.wait("copying the features")
+	}
+	set(b.features, steps.Bytes(p.Features))
+	set(b.groups, steps.Bytes(p.Groups))
+	// Results come back with their gaps, which compute-sanitizer would report if nothing had written them.
+	set(b.results, make([]byte, 2*p.Jobs*p.ResultBytes))
 }
 
 func (b *Builder) allocate() {

@@ -39,7 +39,7 @@ type function struct {
 type word = cu.DevicePtr
 
 // pieceBytes of an upload are on their way while the next are written.
-const pieceBytes = 8 << 20
+var pieceBytes = 8 << 20
 
 func (c *conduit) open(stagingBytes int) {
 	c.queue, c.done = c.stream(), c.event(cu.BlockingSyncEvent|cu.DisableTiming)

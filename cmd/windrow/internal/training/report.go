@@ -28,6 +28,8 @@ type Report struct {
 	Rounds      int    `json:"rounds"`
 	Stop        string `json:"stop"`
 	HeldOutRows int    `json:"held_out_rows"`
+	// Device grew the last tree. A linear model has none.
+	Device string `json:"device,omitempty"`
 	// Validation is the chosen candidate's, and nil without folds.
 	Validation *validation        `json:"validation"`
 	Candidates []validation       `json:"candidates,omitempty"`
@@ -75,7 +77,7 @@ func (o *Outcome) Report(path string) Report {
 	r := Report{
 		Model: path, Task: p.label.Task, Objective: e.Info().Objective, Label: p.Label, Classes: p.label.Classes,
 		Rows: len(p.table.Labels), Features: e.NumFeatures(), Unused: o.unusedColumns(), Settings: p.Trials[o.chosen].Settings.Given(),
-		Rounds: o.Rounds, Stop: o.Stop, HeldOutRows: o.HeldOut, Importance: o.Importance, linear: e.IsLinear(),
+		Rounds: o.Rounds, Stop: o.Stop, HeldOutRows: o.HeldOut, Device: o.Device, Importance: o.Importance, linear: e.IsLinear(),
 	}
 	if len(p.ClassNames) > 0 {
 		r.Classes = p.ClassNames

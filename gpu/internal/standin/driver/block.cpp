@@ -137,6 +137,14 @@ void noteCopy(const Range &to, uintptr_t address, size_t size) {
   for (size_t i = offset / 4; i < (offset + size + 3) / 4; i++) to.history[i].touches[WRITE] = {phase, SEVERAL};
 }
 
+bool isWritten(const Range &from, uintptr_t address, size_t size) {
+  const size_t offset = address - from.start;
+  for (size_t i = offset / 4; i < (offset + size + 3) / 4; i++) {
+    if (from.history[i].touches[WRITE].phase == 0) return false;
+  }
+  return true;
+}
+
 std::string runLaunch(const Launch &launch) {
   running = &launch;
   fault.clear();

@@ -33,6 +33,8 @@ struct Range { uintptr_t start, size; History *history; };
 
 // Records that a copy has written a part of some device memory.
 void noteCopy(const Range &to, uintptr_t address, size_t size);
+// Reports whether copies and kernels have written all of a part.
+bool isWritten(const Range &from, uintptr_t address, size_t size);
 
 struct Launch {
   const Kernel *kernel;

@@ -45,7 +45,11 @@ CUresult copyLater(CUstream handle, uintptr_t to, uintptr_t from, size_t size, b
   stream->pending.push_back([=] {
     if (valid()) {
       memcpy(reinterpret_cast<void *>(to), reinterpret_cast<void *>(from), size);
-      if (toDevice) noteCopy(findAllocation(to, size, false), to, size);
+      if (toDevice) {
+        noteCopy(findAllocation(to, size, false), to, size);
+      } else if (!isWritten(findAllocation(from, size, false), from, size)) {
+        complain(CUDA_SUCCESS, "a copy of device memory that nothing wrote");
+      }
     } else {
       state.lost = complain(CUDA_ERROR_ILLEGAL_ADDRESS, "memory was freed under a copy");
     }
