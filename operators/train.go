@@ -77,10 +77,10 @@ func planTrain(cfg *pipeline.Config, in pipeline.Input, schemes []store.Scheme) 
 		Outputs: []pipeline.Output{{Name: "malformed_labels", Schema: in.Schema, Optional: true}},
 		Detail:  p.describe(in.Schema),
 		Open: func(context.Context) (pipeline.Operator, error) {
-			if in.Resumes && !cfg.KeepsState() {
-				cfg.Env().Logger.Warn("the job has no state_dir, so a restart begins with an empty window")
+			if err := o.open(p, in.Schema, location); err != nil {
+				return nil, err
 			}
-			return o, o.open(p, in.Schema, location)
+			return o, nil
 		},
 	}, nil
 }

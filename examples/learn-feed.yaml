@@ -1,0 +1,13 @@
+# Sends 10,000 payments and their outcomes to the two topics that learn.yaml reads.
+nodes:
+  history:
+    file_source: {path: history.csv.gz}
+  payments:
+    from: history
+    kafka_sink:
+      brokers: ["${BROKERS:-localhost:9092}"]
+      topic: payments
+      columns: [id, amount, merchant, channel, hour, km_from_home, idle_minutes, account_days]
+  outcomes:
+    from: history
+    kafka_sink: {brokers: ["${BROKERS:-localhost:9092}"], topic: outcomes, columns: [id, fraud]}
