@@ -18,6 +18,9 @@ import (
 // stateVersion covers the state below, the store's keys and the rows' bytes.
 const stateVersion = 1
 
+// slackShare divides the time limit into how late an event may expire, so that it can share a page.
+const slackShare = 100
+
 const startAnew = "to start anew without the rows that wait, give the node another name"
 
 // state is the node's part of a checkpoint.
@@ -102,6 +105,9 @@ func (o *operator) start() (err error) {
 	options := pending.Options{
 		Within: o.within.Microseconds(), Hold: o.hold, Scratch: !o.cfg.KeepsState(), FS: o.fs,
 		Reread: head != nil && o.sides[labels].isFile(),
+	}
+	if !o.hold {
+		options.Slack = options.Within / slackShare
 	}
 	if o.isTimeless() {
 		options.Within = pending.Timeless

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
@@ -24,6 +25,7 @@ const (
 	// cacheBytes includes the memtables.
 	cacheBytes      = 96 << 20
 	bloomBitsPerKey = 10
+	indexBlockBytes = 256 << 10
 )
 
 // Options says how to open a database.
@@ -57,6 +59,7 @@ func Open(dir string, o Options) (*DB, error) {
 		FlushDelayDeleteRange: time.Minute,
 		// A stalled write would hold up every branch of the job, so compaction gets much room to fall behind.
 		MemTableStopWritesThreshold: 3,
+		L0CompactionThreshold:       12,
 		L0StopWritesThreshold:       64,
 		LoggerAndTracer:             silence{},
 		EventListener: &pebble.EventListener{
@@ -65,6 +68,11 @@ func Open(dir string, o Options) (*DB, error) {
 		},
 	}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(bloomBitsPerKey)
+	// Most rows of a busy job are gone before they sink far, so only the lower levels are worth compressing.
+	options.Levels[0].Compression = func() *sstable.CompressionProfile { return sstable.NoCompression }
+	options.Levels[2].Compression = func() *sstable.CompressionProfile { return sstable.SnappyCompression }
+	options.Levels[0].IndexBlockSize = indexBlockBytes
+	options.Experimental.TombstoneDenseCompactionThreshold = -1
 	options.Experimental.ReadSamplingMultiplier = -1
 	db, err := pebble.Open(dir, options)
 	if err == nil && f.get() != nil {

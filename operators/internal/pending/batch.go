@@ -12,12 +12,17 @@ import (
 
 // scratch is what the store reuses from batch to batch.
 type scratch struct {
-	entries, index   *pebble.Batch
-	key, value, held []byte
-	order, later     []sortedRow
-	round, stored    []int
-	places           []Place
-	hits             []hit
+	batch      *pebble.Batch
+	key, value []byte
+	page       page
+	order      []sortedRow
+	// next holds, for each id that has rows left, the place in order of the first.
+	next []int
+	// round is the rows of one round and stored those that stay, both by id. paged is stored, by time.
+	round, stored, paged []int
+	refs                 []ref // by row, once it has its page
+	found                []ref
+	hits                 []hit
 }
 
 // sortedRow carries the start of its id, which settles most comparisons.
@@ -30,42 +35,39 @@ type sortedRow struct {
 type adding struct {
 	*Store
 	*scratch
-	side  byte
-	rows  []Row
-	first uint64 // the serial of row 0
-	out   *Outcomes
-	iter  *pebble.Iterator
+	side byte
+	rows []Row
+	out  *Outcomes
+	iter *pebble.Iterator
 }
 
 // add works through the rows in the order of their ids, which keeps Pebble's reads and writes close together. A read
 // does not see the writes of its own round, so an id that repeats waits for the next.
 func (s *Store) add(side byte, rows []Row, out *Outcomes, match func(*adding) error) error {
-	a := &adding{Store: s, scratch: &s.work, side: side, rows: rows, first: s.head.Serial + 1, out: out}
-	s.head.Serial += uint64(len(rows))
+	a := &adding{Store: s, scratch: &s.work, side: side, rows: rows, out: out}
+	a.refs = slices.Grow(a.refs[:0], len(rows))[:len(rows)]
 	defer out.sortFrom(len(out.list))
 	a.sortByID()
-	// Each of later is the place in order of an id's next row.
-	a.later = a.later[:0]
+	a.next = a.next[:0]
 	for i, r := range a.order {
 		if i == 0 || !a.sameID(r, a.order[i-1]) {
-			a.later = append(a.later, sortedRow{row: i})
+			a.next = append(a.next, i)
 		}
 	}
-	for len(a.later) > 0 {
-		a.round, a.stored = a.round[:0], a.stored[:0]
-		left := a.later[:0]
-		for _, next := range a.later {
-			a.round = append(a.round, a.order[next.row].row)
-			if next.row++; next.row < len(a.order) && a.sameID(a.order[next.row], a.order[next.row-1]) {
-				left = append(left, next)
+	for len(a.next) > 0 {
+		a.round = a.round[:0]
+		left := a.next[:0]
+		for _, i := range a.next {
+			if a.round = append(a.round, a.order[i].row); i+1 < len(a.order) && a.sameID(a.order[i], a.order[i+1]) {
+				left = append(left, i+1)
 			}
 		}
-		a.later = left
+		a.next = left
 		if err := a.runRound(match); err != nil {
 			return s.check(err)
 		}
 	}
-	return s.check(nil)
+	return s.check(s.ids.renew(s.db.DB, len(rows)*renewedPerRow))
 }
 
 func (a *adding) sameID(x, y sortedRow) bool {
@@ -89,102 +91,113 @@ func (a *adding) sortByID() {
 }
 
 func (a *adding) runRound(match func(*adding) error) (err error) {
+	defer a.batch.Reset()
+	a.stored, a.hits, a.page.place = a.stored[:0], a.hits[:0], end
 	if a.iter, err = a.db.NewIter(&pebble.IterOptions{UseL6Filters: true}); err != nil {
 		return err
 	}
 	if err := errors.Join(match(a), a.iter.Close()); err != nil {
 		return err
 	}
-	slices.Sort(a.stored)
+	for i, row := range a.paged {
+		at := a.refs[row]
+		if at.slot == 0 {
+			a.value = append(a.value[:0], a.side)
+		}
+		if a.value = appendEntry(a.value, at.page, a.rows[row]); i+1 == len(a.paged) || a.refs[a.paged[i+1]].slot == 0 {
+			a.set(pageKey(a.key, at.page), a.value)
+		}
+	}
 	for _, row := range a.stored {
-		a.key, a.value = entryKey(a.key, a.placeOf(row)), appendEntry(a.value, a.side, a.rows[row])
-		_ = a.entries.Set(a.key, a.value, nil) // only an indexed batch can fail
+		r, at := &a.rows[row], a.refs[row]
+		a.ids.add(r.ID)
+		a.value = binary.AppendUvarint(append(a.value[:0], at.slot), uint64(at.page.Time-r.Time))
+		a.set(indexKey(a.key, r.ID, a.side, Place{Time: r.Time, Serial: at.page.Serial}), a.value)
 	}
-	defer a.index.Reset()
-	defer a.entries.Reset()
-	_ = a.index.Set(highKey, Place{Time: a.latest, Serial: a.head.Serial}.append(a.key[:0]), nil)
-	if err := a.entries.Apply(a.index, nil); err != nil {
-		return err
-	}
-	return a.entries.Commit(pebble.NoSync)
+	a.set(append(a.key[:0], highKey...), Place{Time: a.latest, Serial: a.head.Serial}.append(a.value[:0]))
+	return a.batch.Commit(pebble.NoSync)
 }
 
-func (a *adding) placeOf(row int) Place {
-	return Place{Time: a.rows[row].Time, Serial: a.first + uint64(row)}
+// set keeps the key's buffer for the next.
+func (a *adding) set(key, value []byte) {
+	a.key = key
+	_ = a.batch.Set(key, value, nil) // only an indexed batch can fail
 }
 
-func (a *adding) store(row int) {
-	a.stored, a.latest = append(a.stored, row), max(a.latest, a.rows[row].Time)
-	a.key = indexKey(a.key, a.rows[row].ID, a.side, a.placeOf(row))
-	_ = a.index.Set(a.key, nil, nil)
+// paginate gives each stored row its page.
+func (a *adding) paginate() {
+	a.paged = append(a.paged[:0], a.stored...)
+	slices.Sort(a.paged)
+	if byTime := func(x, y int) int { return cmp.Compare(a.rows[x].Time, a.rows[y].Time) }; !slices.IsSortedFunc(a.paged, byTime) {
+		slices.SortStableFunc(a.paged, byTime)
+	}
+	for rest := a.paged; len(rest) > 0; {
+		count, size := 0, 0
+		for count < min(len(rest), maxPageEntries) && size < maxPageBytes && a.rows[rest[count]].Time-a.rows[rest[0]].Time <= a.Slack {
+			size += len(a.rows[rest[count]].Data)
+			count++
+		}
+		a.head.Serial++
+		place := Place{Time: a.rows[rest[count-1]].Time, Serial: a.head.Serial}
+		for slot, row := range rest[:count] {
+			a.refs[row] = ref{place, byte(slot)}
+		}
+		a.latest, rest = max(a.latest, place.Time), rest[count:]
+	}
 }
 
 // mark notes that an entry has been joined. A label's own mark says no more than that.
-func (a *adding) mark(p Place, labelTime int64, label []byte) {
+func (a *adding) mark(at ref, labelTime int64, label []byte) {
 	a.head.Serial++
-	a.key = binary.BigEndian.AppendUint64(entryKey(a.key, p), a.head.Serial)
 	a.value = append(appendTime(a.value[:0], labelTime), label...)
-	_ = a.entries.Set(a.key, a.value, nil)
+	a.set(binary.BigEndian.AppendUint64(append(pageKey(a.key, at.page), at.slot), a.head.Serial), a.value)
 }
 
 // find lists the live entries of one side that have a row's id and are near enough in time, in order, up to a limit.
 // more says whether the id may have entries on a later side.
-func (a *adding) find(r Row, side byte, limit int) (places []Place, more bool, err error) {
-	from, until := a.head.Expired, Timeless
-	if a.Within != Timeless {
-		until = r.Time + a.Within
-		if earliest := r.Time - a.Within; earliest > from.Time {
-			from = Place{Time: earliest}
-		}
+func (a *adding) find(r *Row, side byte, limit int) (found []ref, more bool, err error) {
+	if !a.ids.mayHave(r.ID) {
+		return nil, false, nil
 	}
-	a.places = a.places[:0]
+	from, until := beginning, Timeless
+	if a.Within != Timeless {
+		from.Time, until = r.Time-a.Within, r.Time+a.Within
+	}
+	a.found = a.found[:0]
 	a.key = indexKey(a.key, r.ID, side, from)
 	valid := a.iter.SeekPrefixGE(a.key)
-	for ; valid && len(a.places) < limit; valid = a.iter.Next() {
-		key := a.iter.Key()
-		if len(key) != len(a.key) {
-			return nil, false, errDamaged
+	for ; valid; valid = a.iter.Next() {
+		key, value := a.iter.Key(), a.iter.Value()
+		if len(key) != len(a.key) || len(value) < 2 {
+			return nil, false, cmp.Or(a.iter.Error(), errDamaged)
 		}
 		p := readPlace(key[len(key)-placeSize:])
 		if key[len(key)-placeSize-1] != side || p.Time > until {
 			break
 		}
-		if !a.isVoid(p.Serial) {
-			a.places = append(a.places, p)
-		}
-	}
-	return a.places, valid, a.iter.Error()
-}
-
-// load returns an entry that lasts until the next is read.
-func (a *adding) load(p Place) (entry, error) {
-	a.key = entryKey(a.key, p)
-	if !a.iter.SeekPrefixGE(a.key) {
-		return entry{}, cmp.Or(a.iter.Error(), errDamaged)
-	}
-	return a.readMarked(a.iter)
-}
-
-// readMarked reads the entry at an iterator and its marks, and moves past them.
-func (s *Store) readMarked(iter *pebble.Iterator) (entry, error) {
-	if len(iter.Key()) != 1+placeSize {
-		return entry{}, errDamaged
-	}
-	s.work.held = append(s.work.held[:0], iter.Value()...)
-	e, err := readEntry(s.work.held)
-	for err == nil && iter.Next() && len(iter.Key()) == 1+placeSize+8 {
-		mark := iter.Value()
-		if len(mark) < 8 {
-			return e, errDamaged
-		}
-		if s.isVoid(binary.BigEndian.Uint64(iter.Key()[1+placeSize:])) {
+		lead, _ := binary.Uvarint(value[1:])
+		if p.Time += int64(lead); p.compare(a.head.Expired) < 0 || a.isVoid(p.Serial) {
 			continue
 		}
-		if e.marks++; e.side == eventSide && (e.marks == 1 || readTime(mark) >= e.labelTime) {
-			start := len(s.work.held)
-			s.work.held = append(s.work.held, mark[8:]...)
-			e.labelTime, e.Label = readTime(mark), s.work.held[start:]
+		if a.found = append(a.found, ref{p, value[0]}); len(a.found) == limit {
+			break
 		}
 	}
-	return e, cmp.Or(err, iter.Error())
+	return a.found, valid, a.iter.Error()
+}
+
+// load returns an entry that lasts until another page is read.
+func (a *adding) load(at ref) (entry, error) {
+	if a.page.place != at.page {
+		if a.key = pageKey(a.key, at.page); !a.iter.SeekPrefixGE(a.key) {
+			return entry{}, cmp.Or(a.iter.Error(), errDamaged)
+		}
+		if err := a.page.read(a.iter, a.isVoid); err != nil {
+			return entry{}, err
+		}
+	}
+	if int(at.slot) >= len(a.page.entries) {
+		return entry{}, errDamaged
+	}
+	return a.page.entries[at.slot], nil
 }

@@ -15,23 +15,23 @@ const (
 	collectedAtOnce = 8192
 )
 
-// Expire ends the wait of the entries whose time is before the given one, earliest first, and of at most limit of them.
+// Expire ends the wait of the entries whose time is before the given one, earliest first, and of about limit of them.
 // With [Timeless] it is for all entries, and the store then takes no more.
 func (s *Store) Expire(before int64, limit int, out *Outcomes) (more bool, err error) {
 	until := Place{Time: before}
 	if before == Timeless {
 		until = end
 	}
-	if until.compare(s.head.Expired) <= 0 {
-		return false, s.check(nil)
+	if err := s.check(s.ids.renew(s.db.DB, limit)); err != nil || until.compare(s.head.Expired) <= 0 {
+		return false, err
 	}
-	iter, err := s.entriesBetween(s.head.Expired, until)
+	iter, err := s.pagesBetween(s.head.Expired, until)
 	if err != nil {
 		return false, s.check(err)
 	}
 	full := len(out.bytes) + maxExpiredBytes
-	for iter.First(); iter.Valid() && limit > 0 && len(out.bytes) < full; limit-- {
-		if err = s.expireOne(iter, out); err != nil {
+	for iter.First(); iter.Valid() && limit > 0 && len(out.bytes) < full; limit -= len(s.work.page.entries) {
+		if err = s.expirePage(iter, out); err != nil {
 			break
 		}
 	}
@@ -41,28 +41,29 @@ func (s *Store) Expire(before int64, limit int, out *Outcomes) (more bool, err e
 	return more, s.check(errors.Join(err, iter.Close()))
 }
 
-func (s *Store) entriesBetween(from, until Place) (*pebble.Iterator, error) {
-	return s.db.NewIter(&pebble.IterOptions{LowerBound: entryKey(nil, from), UpperBound: entryKey(nil, until)})
+func (s *Store) pagesBetween(from, until Place) (*pebble.Iterator, error) {
+	return s.db.NewIter(&pebble.IterOptions{LowerBound: pageKey(nil, from), UpperBound: pageKey(nil, until)})
 }
 
-func (s *Store) expireOne(iter *pebble.Iterator, out *Outcomes) error {
-	if len(iter.Key()) < 1+placeSize {
-		return errDamaged
-	}
-	p := readPlace(iter.Key()[1:])
-	e, err := s.readMarked(iter)
-	switch {
-	case err != nil:
+func (s *Store) expirePage(iter *pebble.Iterator, out *Outcomes) error {
+	p := &s.work.page
+	if err := p.read(iter, s.isVoid); err != nil {
 		return err
-	case s.isVoid(p.Serial):
-	case e.marks == 0 && e.side == labelSide:
-		out.add(UnmatchedLabel, 0, e.Data, nil)
-	case e.marks == 0:
-		out.add(Expired, 0, e.Data, nil)
-	case e.side == eventSide && s.Hold:
-		out.add(Joined, 0, e.Data, e.Label)
 	}
-	s.head.Expired = Place{Time: p.Time, Serial: p.Serial + 1}
+	s.head.Expired = Place{Time: p.place.Time, Serial: p.place.Serial + 1}
+	if s.isVoid(p.place.Serial) {
+		return nil
+	}
+	for _, e := range p.entries {
+		switch {
+		case e.marks == 0 && p.side == labelSide:
+			out.add(UnmatchedLabel, 0, e.Data, nil)
+		case e.marks == 0:
+			out.add(Expired, 0, e.Data, nil)
+		case p.side == eventSide && s.Hold:
+			out.add(Joined, 0, e.Data, e.Label)
+		}
+	}
 	return nil
 }
 
@@ -87,7 +88,7 @@ func (s *Store) collectSome(until Place) error {
 	for _, key := range keys {
 		_ = batch.SingleDelete(key, nil) // as a key is written once
 	}
-	_ = batch.DeleteRange(entryKey(nil, s.collected), entryKey(nil, until), nil)
+	_ = batch.DeleteRange(pageKey(nil, s.collected), pageKey(nil, until), nil)
 	_ = batch.Set(collectedKey, until.append(nil), nil)
 	s.collected = until
 	return batch.Commit(pebble.NoSync)
@@ -95,27 +96,25 @@ func (s *Store) collectSome(until Place) error {
 
 // indexKeys lists the keys that point to the next entries to collect, and says where those end.
 func (s *Store) indexKeys(until Place) (keys [][]byte, reached Place, err error) {
-	iter, err := s.entriesBetween(s.collected, until)
+	iter, err := s.pagesBetween(s.collected, until)
 	if err != nil {
 		return nil, until, err
 	}
 	defer func() { err = errors.Join(err, iter.Close()) }()
 	var key, all []byte
-	for iter.First(); iter.Valid(); iter.Next() {
-		if len(iter.Key()) != 1+placeSize {
-			continue
-		}
-		p := readPlace(iter.Key()[1:])
-		if len(keys) == collectedAtOnce {
-			return keys, p, nil
-		}
-		e, err := readEntry(iter.Value())
-		if err != nil {
+	var p page
+	for iter.First(); iter.Valid(); {
+		if err := p.read(iter, func(uint64) bool { return true }); err != nil {
 			return nil, until, err
 		}
-		key = indexKey(key, e.ID, e.side, p)
-		all = append(all, key...)
-		keys = append(keys, all[len(all)-len(key):])
+		if len(keys) >= collectedAtOnce {
+			return keys, p.place, nil
+		}
+		for _, e := range p.entries {
+			key = indexKey(key, e.ID, p.side, Place{Time: e.Time, Serial: p.place.Serial})
+			all = append(all, key...)
+			keys = append(keys, all[len(all)-len(key):])
+		}
 	}
 	return keys, until, nil
 }
@@ -126,7 +125,7 @@ func (s *Store) HasUntil(t int64) (bool, error) {
 	if until.compare(s.head.Expired) <= 0 {
 		return false, nil
 	}
-	iter, err := s.entriesBetween(s.head.Expired, until)
+	iter, err := s.pagesBetween(s.head.Expired, until)
 	if err != nil {
 		return false, s.check(err)
 	}

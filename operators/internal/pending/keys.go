@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	entryTag, indexTag = 'a', 'i'
-	eventSide          = 'e'
-	labelSide          = 'l'
+	pageTag, indexTag = 'a', 'i'
+	eventSide         = 'e'
+	labelSide         = 'l'
 
 	placeSize = 16
 	maxIDSize = 64
@@ -23,7 +23,7 @@ var highKey, collectedKey = []byte{'m'}, []byte{'n'}
 
 var errDamaged = errors.New("the stored rows are damaged")
 
-// Place is where an entry stands in the order of expiry.
+// Place is where a page stands in the order of expiry.
 type Place struct {
 	Time   int64  `json:"time"`
 	Serial uint64 `json:"serial"`
@@ -46,7 +46,7 @@ func readPlace(from []byte) Place {
 	return Place{Time: readTime(from), Serial: binary.BigEndian.Uint64(from[8:])}
 }
 
-func entryKey(to []byte, p Place) []byte { return p.append(append(to[:0], entryTag)) }
+func pageKey(to []byte, p Place) []byte { return p.append(append(to[:0], pageTag)) }
 
 func indexKey(to, id []byte, side byte, p Place) []byte {
 	return p.append(append(appendSized(append(to[:0], indexTag), id), side))
@@ -72,33 +72,7 @@ func cutSized(from []byte) (value, rest []byte, ok bool) {
 	return from[n:][:size], from[n+int(size):], true
 }
 
-// entry is a stored event or label.
-type entry struct {
-	Row
-	side byte
-	// marks counts the labels that an event has had. Label and labelTime are of the one that holds.
-	marks     int
-	labelTime int64
-}
-
-func appendEntry(to []byte, side byte, r Row) []byte {
-	return append(appendSized(appendSized(append(to[:0], side), r.ID), r.Label), r.Data...)
-}
-
-func readEntry(value []byte) (e entry, err error) {
-	if len(value) == 0 {
-		return e, errDamaged
-	}
-	var hasID, hasLabel bool
-	e.ID, e.Data, hasID = cutSized(value[1:])
-	if e.Label, e.Data, hasLabel = cutSized(e.Data); !hasID || !hasLabel {
-		return e, errDamaged
-	}
-	e.side = value[0]
-	return e, nil
-}
-
-// comparer orders keys by their bytes, and has the filters go by an entry's place or by an id.
+// comparer orders keys by their bytes, and has the filters go by a page's place or by an id.
 func comparer() *pebble.Comparer {
 	c := *pebble.DefaultComparer
 	c.Name = "windrow.pending.1"

@@ -23,6 +23,8 @@ var ErrMismatch = errors.New("the stored rows are missing, or do not belong to t
 type Options struct {
 	// Within is how far apart the times of an event and its label may be. [Timeless] is no limit.
 	Within int64
+	// Slack is how much later than its time a row may expire, and so how far out of order.
+	Slack int64
 	// Hold keeps each event until it expires, and then gives it with its latest label.
 	Hold bool
 	// Reread says that labels which are already waiting will be added again.
@@ -36,7 +38,7 @@ type Options struct {
 // Head is the part of a store that goes into a checkpoint.
 type Head struct {
 	Serial uint64 `json:"serial"`
-	// Expired is the place before which every entry is done with.
+	// Expired is the place before which every page is done with.
 	Expired Place `json:"expired"`
 	// Void are the serials that crashes have undone, in order.
 	Void []Void `json:"void,omitempty"`
@@ -60,6 +62,7 @@ type Store struct {
 	head   Head
 	latest int64 // of all entries ever written
 	work   scratch
+	ids    idFilter
 
 	collected Place
 }
@@ -73,11 +76,11 @@ func Open(dir string, head *Head, options Options) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{Options: options, db: db, head: Head{Expired: beginning}, latest: beginning.Time, collected: beginning}
-	s.work.entries, s.work.index = db.NewBatch(), db.NewBatch()
-	if head != nil {
-		if err := s.rollBack(*head); err != nil {
-			return nil, errors.Join(err, s.Close())
-		}
+	s.work.batch = db.NewBatch()
+	if head == nil {
+		s.ids.present = newBloom()
+	} else if err := s.rollBack(*head); err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }

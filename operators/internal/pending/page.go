@@ -1,0 +1,88 @@
+package pending
+
+import (
+	"encoding/binary"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+// A page closes at either of these.
+const maxPageEntries, maxPageBytes = 32, 4 << 10
+
+const markKeySize = 1 + placeSize + 1 + 8
+
+// ref is where an entry is.
+type ref struct {
+	page Place
+	slot byte
+}
+
+// entry is a stored event or label.
+type entry struct {
+	Row
+	// marks counts the labels that an event has taken. Label and labelTime are those of the last.
+	marks     int
+	labelTime int64
+}
+
+// page is some entries of one side, with their marks.
+type page struct {
+	place   Place
+	side    byte
+	entries []entry
+	bytes   []byte
+}
+
+func appendEntry(to []byte, page Place, r Row) []byte {
+	return appendSized(appendSized(appendSized(binary.AppendUvarint(to, uint64(page.Time-r.Time)), r.ID), r.Label), r.Data)
+}
+
+// read takes the page at an iterator and its marks, and moves past them.
+func (p *page) read(iter *pebble.Iterator, isVoid func(serial uint64) bool) error {
+	if len(iter.Key()) != 1+placeSize {
+		return errDamaged
+	}
+	p.place, p.bytes = readPlace(iter.Key()[1:]), append(p.bytes[:0], iter.Value()...)
+	if !p.parse() {
+		return errDamaged
+	}
+	for iter.Next() && len(iter.Key()) == markKeySize {
+		slot, serial, mark := int(iter.Key()[1+placeSize]), binary.BigEndian.Uint64(iter.Key()[markKeySize-8:]), iter.Value()
+		if slot >= len(p.entries) || len(mark) < 8 {
+			return errDamaged
+		}
+		if isVoid(serial) {
+			continue
+		}
+		e := &p.entries[slot]
+		if e.marks++; p.side == eventSide {
+			start := len(p.bytes)
+			p.bytes = append(p.bytes, mark[8:]...)
+			e.labelTime, e.Label = readTime(mark), p.bytes[start:]
+		}
+	}
+	return iter.Error()
+}
+
+func (p *page) parse() bool {
+	if len(p.bytes) < 2 {
+		return false
+	}
+	p.side, p.entries = p.bytes[0], p.entries[:0]
+	for rest := p.bytes[1:]; len(rest) > 0; {
+		lead, n := binary.Uvarint(rest)
+		if n <= 0 {
+			return false
+		}
+		p.entries, rest = append(p.entries, entry{}), rest[n:]
+		e := &p.entries[len(p.entries)-1]
+		e.Time = p.place.Time - int64(lead)
+		for _, part := range [...]*[]byte{&e.ID, &e.Label, &e.Data} {
+			var ok bool
+			if *part, rest, ok = cutSized(rest); !ok {
+				return false
+			}
+		}
+	}
+	return true
+}
