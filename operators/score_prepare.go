@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/internal/column"
 	"github.com/windrowml/windrow/internal/hint"
 	"github.com/windrowml/windrow/internal/modelfile"
 	"github.com/windrowml/windrow/internal/suggest"
@@ -91,9 +92,13 @@ func modelWants(cfg *pipeline.Config, file *modelfile.File, features []string) [
 	if file == nil {
 		return nil
 	}
+	bundle, _ := file.Bundle()
+	if e := file.Ensemble(); bundle.Transform == nil && len(features) == 0 && e.NumFeatures() > column.MaxColumns && e.Feature(0).Name == "" {
+		return nil // no source has so many columns, so they come from a transform
+	}
 	inputs := file.Inputs()
 	wants := renamed(inputs, features)
-	if bundle, _ := file.Bundle(); bundle.Transform != nil {
+	if bundle.Transform != nil {
 		wants = rawWants(cfg, wants)
 	} else if len(wants) == len(inputs) {
 		for i := range wants {

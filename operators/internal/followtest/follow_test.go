@@ -18,11 +18,14 @@ import (
 	"github.com/windrowml/windrow/model/store"
 )
 
+// swaps is less under the race detector.
+var swaps = 1000
+
 func TestAThousandSwapsUnderLoad(t *testing.T) {
 	w := newWorld(t)
 	w.flaky.Backend = &inMemory{}
 	w.store = store.New("store", w.flaky.Backend)
-	swaps, score := 1000, settings{"store": "flaky://"}
+	swaps, score := swaps, settings{"store": "flaky://"}
 	if gpu.Built { // a scorer that was closed too early would fail its batch
 		swaps, score["device"] = 20, "cuda"
 	}

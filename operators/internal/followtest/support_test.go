@@ -138,7 +138,8 @@ func (w *world) plan(given settings) (*pipeline.Plan, error) {
 func (w *world) start(score settings) {
 	plan, err := w.plan(score)
 	require.NoError(w, err)
-	w.rows, w.run = 0, plan.Start(context.Background())
+	w.rows = 0
+	w.run = plan.Start(context.Background())
 	w.Cleanup(w.stop)
 }
 

@@ -102,10 +102,10 @@ func (l Listing) WriteDetails(w io.Writer) error {
 }
 
 func (l Listing) status(v store.Version) string {
-	switch {
-	case v.Number == l.Serving:
+	switch v.Number {
+	case l.Serving:
 		return "serving"
-	case v.Number == l.Previous:
+	case l.Previous:
 		return "previous"
 	}
 	return strings.ReplaceAll(string(v.Status), "_", " ")

@@ -1,0 +1,5 @@
+//go:build race
+
+package followtest
+
+func init() { swaps = 150 }
