@@ -23,7 +23,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [memory] [latency] [expression] [features] [text] [train] [acceleration]
+const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [memory] [latency] [expression] [features] [text] [train] [acceleration] [stream] [loop]
 
 Runs the named sections, or all. The exit code is 1 if a check fails or, without --quick, a target is missed.
 `
@@ -40,6 +40,8 @@ var sections = []section{{"kernel", measureKernel}, {"cpu", measureCPU}, {"memor
 	{"expression", measureExpression},
 	{"features", measureFeatures},
 	{"text", measureText},
+	{"stream", measureStream},
+	{"loop", measureLoop},
 	{"train", measureTraining}, {"acceleration", measureAcceleration}}
 
 // sizes says how much work each section does.

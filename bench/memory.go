@@ -89,8 +89,9 @@ func addMemoryRow(ctx context.Context, t *table, sink string, j *job) (rate floa
 
 // memoryGrowth is the rise of a least-squares line through all but the first tenth of evenly spaced samples. Single
 // samples swing with the garbage collector, and a peak creeps up with the number of swings even if nothing grows.
-func memoryGrowth(samples []resident) float64 {
-	samples = samples[len(samples)/10-1:]
+func memoryGrowth(samples []resident) float64 { return lineRise(samples[len(samples)/10-1:]) }
+
+func lineRise(samples []resident) float64 {
 	span := float64(len(samples) - 1)
 	var covariance, variance float64
 	for i, sample := range samples {
