@@ -105,6 +105,7 @@ func (s *source) Read(ctx context.Context, feed *pipeline.Feed) error {
 
 	err := s.consume(ctx)
 	if errors.Is(err, errBackfillDone) {
+		s.watcher.reportBacklog(nil, time.Time{})
 		err = nil
 	} else if !errors.Is(err, context.Canceled) {
 		return err

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -118,6 +119,10 @@ func (w *watcher) reportBacklog(ends offsets, at time.Time) {
 	backlogs := map[pipeline.Partition]pipeline.Backlog{}
 	for _, p := range w.awaited {
 		backlogs[p] = pipeline.Backlog{}
+		if w.backfill != nil {
+			// One that an earlier run has finished may never be assigned in this one.
+			backlogs[p] = pipeline.Backlog{End: cmp.Or(ends[p], noOffset), At: at, Last: true}
+		}
 	}
 	w.ledger.each(func(p pipeline.Partition, progress progress) {
 		end, listed := ends[p]

@@ -153,7 +153,7 @@ func TestAProgramThatOnlyScoresLinksNoKafkaOrCUDA(t *testing.T) {
 	linked := strings.Fields(string(out))
 	require.Contains(t, linked, module+"boost/format")
 	for _, pkg := range linked {
-		for _, parent := range slices.Concat(kafka, []string{"gorgonia.org", module + "connectors", module + "pipeline"}) {
+		for _, parent := range slices.Concat(kafka, []string{"gorgonia.org", "github.com/cockroachdb", module + "connectors", module + "pipeline"}) {
 			assert.False(t, within(pkg, parent), pkg)
 		}
 	}

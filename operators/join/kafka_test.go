@@ -71,6 +71,22 @@ func TestAQuietTopicLetsEventsExpireAndADeadBrokerDoesNot(t *testing.T) {
 	require.Equal(t, []string{"1,true", "2,false"}, rowsOf(dir, "out.csv"))
 }
 
+func TestABackfillExpiresOnlyWhatIsPastItsLimit(t *testing.T) {
+	t.Parallel()
+	dir, c := t.TempDir(), newCluster(t)
+	backfill := func(day int, ids ...int) []string {
+		for _, id := range ids {
+			c.send("events", epoch.AddDate(0, 0, day), fmt.Sprintf(`{"id": %d}`, id))
+		}
+		require.NoError(t, setup{dir: dir}.start(t.Context(), t, kafkaJob(c, c, "{id: int64}", "stop_at_end: true", "within: 30d")).Wait())
+		return rowsOf(dir, "out.csv")
+	}
+	c.send("labels", epoch, `{"id": "2", "y": true}`)
+	require.Equal(t, []string{"2,true"}, backfill(0, 1, 2))
+	require.Equal(t, []string{"2,true"}, backfill(29, 3, 4, 5))
+	require.Equal(t, []string{"2,true", "1,false"}, backfill(31, 6, 7, 8))
+}
+
 // TestSavedStateOpens goes on from the committed state of format 1, with a job whose columns have changed.
 func TestSavedStateOpens(t *testing.T) {
 	t.Parallel()
