@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/loss"
 	"github.com/windrowml/windrow/boost/train"
 	"github.com/windrowml/windrow/gpu/internal/standin"
 	"github.com/windrowml/windrow/internal/trainset"
@@ -87,6 +88,47 @@ func TestUnusualShapesGrowTheCPUsTrees(t *testing.T) {
 	} {
 		fit.Config.Rounds = 2
 		requireSameFit(t, fit, Trainer(smallCard()), name)
+	}
+}
+
+// Random rows seldom make these decide a tree.
+func TestCloseCallsGoAsOnTheCPU(t *testing.T) {
+	standin.Watch(t)
+	// The device keeps sparse features after dense ones, but the earlier in the rows must win a tie.
+	twins, block := trainset.Generate(100, 1), boost.Sparse{Width: 1, Starts: []int32{0}, Indexes: make([]int32, 100)}
+	for row := range int32(100) {
+		block.Starts = append(block.Starts, row+1)
+	}
+	block.Values = twins.Columns[0].Float32
+	twins.Sparse = []boost.Sparse{block}
+
+	// Beside one heavy row, the others' hessians are a few units of the sums, and must be rounded up.
+	light := trainset.Generate(100, 2)
+	light.Loss, light.Weights = loss.Loss{}, slices.Repeat([]float64{1.03}, light.Rows)
+	light.Weights[0] = 1e14
+
+	// Children that are held to one weight gain only by rounding, which for large labels is enough.
+	large := trainset.Generate(300, 2)
+	large.Loss = loss.Loss{}
+	for row, x := range large.Columns[0].Float32 {
+		large.Labels[row] = 1e6 * (float64(x) + large.Labels[row])
+	}
+
+	// Huber's hessian underflows for a far label, which leaves bins with a gradient but no weight.
+	far := trainset.Generate(100, 2)
+	far.Loss = loss.Loss{Kind: loss.Huber}
+	for row := 0; row < far.Rows; row += 3 {
+		far.Labels[row] = 1e18
+	}
+
+	for name, fit := range map[string]trainset.Fit{
+		"twins": configured(t, twins, nil),
+		"light": configured(t, light, nil),
+		"large": configured(t, large, map[string]string{"max_delta_step": "0.3", "monotone_constraints": "(-1,1)"}),
+		"far":   configured(t, far, nil),
+	} {
+		fit.Config.Rounds, fit.Config.MaxDepth = 3, 4
+		requireSameFit(t, fit, Trainer(0), name)
 	}
 }
 
