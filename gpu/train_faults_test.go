@@ -12,6 +12,7 @@ import (
 	"github.com/windrowml/windrow/boost/train"
 	"github.com/windrowml/windrow/gpu/internal/standin"
 	"github.com/windrowml/windrow/internal/trainset"
+	"github.com/windrowml/windrow/internal/trees/offload"
 )
 
 // These tests need the stand-in driver, which fails on request.
@@ -50,6 +51,7 @@ func TestEveryDriverFailureEndsAFitAndLeaksNothing(t *testing.T) {
 	fit := tinyFit(t, "1")
 	sweepFailures(t, func() (*train.Result, error) { return fit.Run(t.Context(), Trainer(0)) }, func(_ *train.Result, err error) {
 		require.ErrorIs(t, err, cu.LaunchFailed)
+		require.ErrorAs(t, err, &offload.Failure{})
 		require.ErrorContains(t, err, "GPU 0 (large stand-in): ")
 	})
 }

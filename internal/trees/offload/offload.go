@@ -38,6 +38,12 @@ type Opener func(Work) (Builder, error)
 // ErrUnsuited is wrapped by an [Opener]'s error if the device is sound, but not made for such rows.
 var ErrUnsuited = errors.New("these rows need the CPU")
 
+// Failure is the error of a fit whose [Required] device did not work. It lets a caller that gets
+// over a failed fit tell one that no other rows would mend.
+type Failure struct{ error }
+
+func (f Failure) Unwrap() error { return f.error }
+
 // Device says where trees are grown. The zero Device is the CPU.
 type Device struct {
 	open     Opener
@@ -95,6 +101,8 @@ func (s *Switch) Tree(left int, growTree func() error) error {
 		s.warn(s.fault)
 		_ = s.leaveDevice() // a lost device fails this too, for the same cause
 		return s.Tree(left, growTree)
+	case s.fault != nil:
+		return Failure{s.fault}
 	default:
 		s.Used = s.device.Name()
 		return cmp.Or(err, s.judge(took))
@@ -118,7 +126,7 @@ func (s *Switch) openIfDue(left int) error {
 	case err == nil:
 		s.device, s.current = device, device
 	case !s.optional:
-		return err
+		return Failure{err}
 	case !errors.Is(err, ErrUnsuited):
 		s.warn(err)
 	}
@@ -151,11 +159,14 @@ func (s *Switch) leaveDevice() error {
 // Close frees the device, if there still is one.
 func (s *Switch) Close() error {
 	err := s.leaveDevice()
-	if err != nil && s.optional {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("the GPU failed after its last tree: %v", err))
+	if err == nil {
 		return nil
 	}
-	return err
+	if !s.optional {
+		return Failure{err}
+	}
+	s.Warnings = append(s.Warnings, fmt.Sprintf("the GPU failed after its last tree: %v", err))
+	return nil
 }
 
 func (s *Switch) noting(err error) error {

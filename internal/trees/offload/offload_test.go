@@ -64,8 +64,8 @@ func TestWhereTreesAreGrown(t *testing.T) {
 		"one that does not open":  {cpu: time.Second, openErr: errLost, want: "c(ccccccccc", wantWarns: 1},
 		"one that does not suit":  {cpu: time.Second, openErr: fmt.Errorf("%w: too wide", ErrUnsuited), want: "c(ccccccccc"},
 		"required, though slower": {required: true, gpu: time.Second, want: "(gggggggggg)"},
-		"required and lost":       {required: true, failsAt: 2, want: "(g!)", wantErr: errLost},
-		"required and unsuited":   {required: true, openErr: ErrUnsuited, want: "(", wantErr: ErrUnsuited},
+		"required and lost":       {required: true, failsAt: 2, want: "(g!)", wantErr: Failure{errLost}},
+		"required and unsuited":   {required: true, openErr: ErrUnsuited, want: "(", wantErr: Failure{ErrUnsuited}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var log strings.Builder
