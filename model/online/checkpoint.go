@@ -72,7 +72,7 @@ func (t *trial) candidates() (all []candidate) {
 	if t.serving != nil {
 		refitRows := t.patternAge(start)
 		if !change {
-			refitRows /= int64(knob("RF", 2))
+			refitRows /= 2
 		}
 		all = []candidate{
 			{Serving, start - 1, 1, func(context.Context, crossval.Table) (*model.Model, error) { return widen(t.serving.Model, t.names) }},
@@ -133,8 +133,7 @@ func (t *trial) indexOf(position int64) int {
 	return index
 }
 
-func (t *trial) slice(from, to int) crossval.Table {
-	r := t.rows
+func slice(r crossval.Table, from, to int) crossval.Table {
 	return crossval.Table{Record: r.Record.NewSlice(int64(from), int64(to)), Labels: r.Labels[from:to], Weights: r.Weights[from:to], Times: r.Times[from:to]}
 }
 
@@ -144,7 +143,7 @@ func (t *trial) run(ctx context.Context, c candidate) error {
 	if c.most > 0 {
 		first = max(first, t.cuts[0]-c.most)
 	}
-	runner := crossval.Runner{Table: t.slice(first, len(t.rows.Labels)), Metrics: t.metrics}
+	runner := crossval.Runner{Table: slice(t.rows, first, len(t.rows.Labels)), Metrics: t.metrics}
 	indexes := make([]int32, len(runner.Table.Labels))
 	for i := range indexes {
 		indexes[i] = int32(i)
@@ -205,7 +204,7 @@ func (t *trial) moveHorizon() {
 	gain, end := t.gain(recent.Score(), others[best].Score()), t.trusted()
 	evidence := gain * float64(len(t.rows.Labels)-t.cuts[0]) * t.independence
 	grown := retrained && 4*(end-t.Change) >= end-max(t.Horizon, t.window.start)
-	if evidence >= knob("E", 15) || grown && evidence >= 5 {
+	if evidence >= 15 || grown && evidence >= 5 {
 		t.Horizon, t.Retrained = t.Change, t.window.end
 	} else if grown {
 		t.Change = 0

@@ -88,7 +88,7 @@ func (t *trial) sign(m *model.Model, seen int64, d *Decision) (*model.Model, err
 	}
 	const mostProfiled = 1024
 	end := t.indexOf(seen)
-	rows := t.slice(max(end-mostProfiled, 0), end)
+	rows := slice(t.rows, max(end-mostProfiled, 0), end)
 	return signed.WithProfile(rows.Record, rows.Weights)
 }
 

@@ -44,13 +44,6 @@ func (p *progress) noteChange(at int64) {
 	p.Change, p.Alarmed = max(at, p.Horizon+1), true
 }
 
-// retract withdraws an alarm that the first rows of a burst have raised.
-func (p *progress) retract(burst int64) {
-	if p.Alarmed && p.Change > burst-2*leastInterval {
-		p.Change, p.Alarmed, p.Drifts = 0, false, p.Drifts-1
-	}
-}
-
 func (w *Work) trusted() int64 { return w.Screen.trusted(w.Screened) }
 
 // stretch scales a least number of rows for a stream whose neighbouring rows repeat each other.
@@ -58,7 +51,7 @@ func (w *Work) stretch(rows int64) int64 {
 	if w.serving == nil { // any model is better than none
 		return rows
 	}
-	return int64(float64(rows) / math.Pow(w.independence, knob("S", 0.5)))
+	return int64(float64(rows) / math.Sqrt(w.independence))
 }
 
 // interval is the number of rows to wait after a checkpoint at which the pattern had some age. The root spreads
@@ -66,9 +59,9 @@ func (w *Work) stretch(rows int64) int64 {
 // a time series, which never holds still, so there the share is smaller.
 func (w *Work) interval(age int64) int64 {
 	rows := float64(age)
-	share := min(knob("G", 0.15)+rows/knob("GA", 50_000), knob("GM", 3)) * w.independence
-	wait := int64(knob("Q", 20)*math.Sqrt(rows*math.Sqrt(w.independence)) + float64(share*rows))
-	return max(min(wait, int64(knob("W", 4))*w.config.Settings.windowRows), w.stretch(leastInterval))
+	share := min(0.15+rows/50_000, 3) * w.independence
+	wait := int64(float64(20*math.Sqrt(rows*math.Sqrt(w.independence))) + float64(share*rows))
+	return max(min(wait, 4*w.config.Settings.windowRows), w.stretch(leastInterval))
 }
 
 func (w *Work) patternAge(at int64) int64 { return max(at-max(w.Horizon, w.Change), 0) }
@@ -78,7 +71,7 @@ func (w *Work) patternAge(at int64) int64 { return max(at-max(w.Horizon, w.Chang
 func (w *Work) validationRows() int64 {
 	const leastRare = 20
 	s, rows := &w.config.Settings, min(w.patternAge(w.trusted()), w.window.end-w.window.start)
-	wanted := max(min(int64(knob("V", 0.1)*float64(rows)*w.independence), mostCheapRows), min(int64(leastRare/w.Series.rareShare()), rows/2))
+	wanted := max(min(int64(0.08*float64(rows)*w.independence), mostCheapRows), min(int64(leastRare/w.Series.rareShare()), rows/2))
 	return max(wanted, min(w.stretch(leastValidation), w.window.end/4), leastValidation) * s.folds / 2
 }
 
@@ -88,7 +81,7 @@ func (w *Work) due() Trigger {
 	case fresh < leastValidation:
 	case w.requested:
 		return ByRequest
-	case w.Alarmed && w.changeIsRipe():
+	case w.Alarmed && !w.Screen.holding() && w.changeIsRipe():
 		return ByDrift
 	case s.checkpointRows > 0 && w.rows-w.CheckedRows >= s.checkpointRows:
 		return ByRows
@@ -118,5 +111,5 @@ func (w *Work) updateIsDue() bool {
 		return false
 	}
 	rows := w.updateSpan()
-	return rows.To-rows.From >= max(w.config.Settings.batchRows, w.stretch(leastInterval), w.interval(w.patternAge(w.Checked))/int64(knob("U", 2)))
+	return rows.To-rows.From >= max(w.config.Settings.batchRows, w.stretch(leastInterval), w.interval(w.patternAge(w.Checked))/2)
 }

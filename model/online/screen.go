@@ -15,6 +15,8 @@ type screen struct {
 	// Burst says that the run has raised the alarm, and Believed that it has outlasted the limit.
 	Burst    bool `json:"burst,omitempty"`
 	Believed bool `json:"believed,omitempty"`
+	// Heard is the run's length at its last appeal.
+	Heard int64 `json:"heard,omitempty"`
 	// Aside lists the bursts that have ended, and SetAside counts their rows.
 	Aside    []span `json:"aside,omitempty"`
 	SetAside int64  `json:"set_aside,omitempty"`
@@ -45,7 +47,7 @@ func (s *screen) add(at int64, evidence float64, limit int64) {
 		if s.holding() {
 			s.Aside, s.SetAside = append(slices.Clip(s.Aside), s.Run), s.SetAside+s.Run.To-s.Run.From
 		}
-		s.Burst, s.Believed, s.Run = false, false, span{at + 1, at + 1}
+		s.Burst, s.Believed, s.Heard, s.Run = false, false, 0, span{at + 1, at + 1}
 	}
 }
 

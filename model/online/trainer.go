@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/windrowml/windrow/boost"
@@ -46,6 +47,10 @@ func (w *Work) newTrainer() (t *trainer, err error) {
 	}
 	if t.loss, err = c.Settings.objective(w.serving); err != nil {
 		return nil, err
+	}
+	// In a time series any slow feature can stand in for the date, so no tree may count on all of them.
+	if w.independence < 0.25 && !c.Settings.has("colsample_bytree") {
+		t.trees.ColSampleByTree = 0.7
 	}
 	if w.classes.Task == Multiclass {
 		t.loss = loss.Loss{Kind: loss.Softmax, Classes: len(t.names)}
@@ -166,17 +171,34 @@ func (t *trainer) fit(ctx context.Context, config train.Config, data boost.Datas
 	if t.isLinear {
 		return ensembleOfLinear(linear.Fit(ctx, t.settings.linear, data, linear.Options{Loss: t.loss, Validation: validation}))
 	}
-	if !t.settings.has("max_bin") {
-		config.MaxBins = min(max(data.Rows/int(knob("B", 16)), 32), config.MaxBins)
-	}
-	if !t.settings.has("n_estimators") { // few rows support few trees
-		config.Rounds = min(int(knob("R", 0.7)*math.Sqrt(float64(data.Rows))+knob("R0", 8)), config.Rounds, int(t.settings.maxRounds))
-	}
+	config = t.sized(config, data.Labels)
 	result, err := train.Fit(ctx, config, data, train.Options{Loss: t.loss, Validation: validation, Device: t.settings.trainer.Device()})
 	if err == nil {
 		t.warnings = append(t.warnings, result.Warnings...)
 	}
 	return ensembleOfTrees(result, err)
+}
+
+// sized grows the trees' number, depth and bins with the rows, up to XGBoost's defaults. Given settings stand.
+func (t *trainer) sized(config train.Config, labels []float64) train.Config {
+	rows := float64(len(labels))
+	if len(t.names) > 0 { // where one class has nearly all the rows, the others set the limit
+		counts := make([]int, len(t.names))
+		for _, class := range labels {
+			counts[int(class)]++
+		}
+		rows = min(rows, float64(1+5*(len(labels)-slices.Max(counts))))
+	}
+	if !t.settings.has("n_estimators") {
+		config.Rounds = min(8+int(0.7*math.Sqrt(rows)), config.Rounds, int(t.settings.maxRounds))
+	}
+	if !t.settings.has("max_depth") { // a level for each tripling
+		config.MaxDepth = min(max(int(math.Log(rows/10)/math.Log(3)), 4), config.MaxDepth)
+	}
+	if !t.settings.has("max_bin") {
+		config.MaxBins = min(max(len(labels)/16, 32), config.MaxBins)
+	}
+	return config
 }
 
 // holdOut parts the newest rows from the rest, for early stopping.

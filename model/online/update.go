@@ -1,6 +1,7 @@
 package online
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -41,7 +42,7 @@ func (t *trainer) update(ctx context.Context, m *model.Model, rows crossval.Tabl
 			return ensembleOfLinear(linear.Fit(ctx, config, data, linear.Options{Loss: t.loss, From: from}))
 		}
 		config := t.gentle(m)
-		config.Rounds, config.MaxDepth = int(knob("UR", 2)), int(knob("UD", 3))
+		config.Rounds, config.MaxDepth = 2, min(cmp.Or(config.MaxDepth, 3), 3)
 		if int64(from.Info().Rounds+config.Rounds) > t.settings.maxRounds {
 			config.LearningRate *= float64(config.Rounds) / float64(max(from.Info().Rounds, config.Rounds))
 			return train.Refit(ctx, config, data, train.Options{Loss: t.loss, From: from})
@@ -60,7 +61,7 @@ func (t *trainer) refit(ctx context.Context, m *model.Model, rows crossval.Table
 		}
 		// The steps of all the trees add up to about the same, however many they are.
 		config := t.gentle(m)
-		config.LearningRate = min(knob("RL", 4)/float64(max(from.Info().Rounds, 1)), 0.5)
+		config.LearningRate = min(8/float64(max(from.Info().Rounds, 1)), 0.5)
 		return train.Refit(ctx, config, data, train.Options{Loss: t.loss, From: from})
 	})
 }
@@ -70,7 +71,7 @@ func (t *trainer) gentle(m *model.Model) train.Config {
 	parts, _ := m.Bundle()
 	config := t.treesFor(parts.Transform)
 	config.MaxBins = min(config.MaxBins, 32)
-	config.Lambda += knob("UL", 10)
+	config.Lambda += 30
 	config.EarlyStopping, config.Acceleration, config.LineSearch = 0, train.Plain, false
 	return config
 }

@@ -19,6 +19,8 @@ type progress struct {
 	Screen   screen `json:"screen"`
 	Series   series `json:"series"`
 	Block    block  `json:"block"`
+	// Thinning is the least weight of a thinned row since losses was last emptied.
+	Thinning float64 `json:"thinning"`
 	schedule
 
 	Skipped     int64 `json:"skipped"`
@@ -78,7 +80,10 @@ func (w *Work) Run(ctx context.Context) error {
 	if err := w.screenNewRows(); err != nil {
 		return err
 	}
-	var err error
+	err := w.appeal(ctx)
+	if err != nil {
+		return err
+	}
 	if trigger := w.due(); trigger != "" {
 		w.decision, err = w.checkpoint(ctx, trigger)
 	} else if w.updateIsDue() {
@@ -159,6 +164,7 @@ func (w *Work) screenNewRows() error {
 		}
 		width := len(predictions) / len(piece.weights)
 		for row, y := range w.labelsOf(piece) {
+			w.followThinning(piece.weights[row])
 			// A thinned row stands for many, but is still only one observation.
 			w.screenRow(piece.first+int64(row), y, predictions[row*width:][:width], w.independence*min(piece.weights[row], 4))
 		}
@@ -187,11 +193,6 @@ func (w *Work) screenRow(at int64, y float64, prediction []float64, worth float6
 		w.Screen.add(at, evidence, limit)
 	}
 	switch {
-	case w.Screen.holding() && !before:
-		w.losses.Reset()
-		w.Block = block{}
-		w.retract(w.Screen.Run.From)
-		return
 	case w.Screen.holding():
 		return
 	case before && w.Screen.Believed:
@@ -207,6 +208,16 @@ func (w *Work) screenRow(at int64, y float64, prediction []float64, worth float6
 type block struct {
 	Sum  float64 `json:"sum"`
 	Rows int64   `json:"rows"`
+}
+
+// followThinning forgets the losses as thinning grows. The rare rows' share grows with it, and so does the mean loss.
+func (w *Work) followThinning(weight float64) {
+	if weight > 1.25*max(w.Thinning, 1) {
+		w.losses.Reset()
+		w.Thinning = weight
+	} else if weight > 1 {
+		w.Thinning = min(w.Thinning, weight)
+	}
 }
 
 func (w *Work) watch(at int64, loss float64) {
