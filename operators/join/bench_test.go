@@ -50,7 +50,7 @@ func BenchmarkJoin(b *testing.B) {
 				began := cpuTime(b)
 				for b.Loop() {
 					s := &stream{events: 1_000_000, within: 200_000, period: period, batch: 4096, serialIDs: ids == "serial", skew: 20_000}
-					rows += runStream(b, s, b.TempDir(), s.job("state", ""), func([]int64) {})
+					rows += runStream(b, s, b.TempDir(), s.job(""), func([]int64) {})
 				}
 				b.ReportMetric(float64(rows)/(cpuTime(b)-began).Seconds(), "rows/cpu-s")
 			})
@@ -64,7 +64,7 @@ func BenchmarkMemory(b *testing.B) {
 		dir, out := b.TempDir(), 0
 		s := &stream{events: 10_000_000, within: 1_000_000, period: 300, batch: 1024, skew: 20_000}
 		began := cpuTime(b)
-		rows := runStream(b, s, dir, s.job("state", "grace: 1s"), func(numbers []int64) {
+		rows := runStream(b, s, dir, s.job("grace: 1s"), func(numbers []int64) {
 			if out += len(numbers); out%1_000_000 < len(numbers) {
 				status, _ := os.ReadFile("/proc/self/status")
 				_, resident, _ := bytes.Cut(status, []byte("VmRSS:"))
@@ -98,7 +98,7 @@ func BenchmarkLatency(b *testing.B) {
 				due := func(n int) time.Time { return began.Add(time.Duration(n) * gap) }
 				s.pace = func(_ string, n int) { time.Sleep(time.Until(due(min(n, s.events)))) }
 				scores := &tally{each: func(numbers []int64) { delays = append(delays, time.Since(due(int(numbers[0])))) }}
-				job := s.job("state", "") + "  scores: {from: events, scores: }\nworkers: 1\n"
+				job := s.job("") + "  scores: {from: events, scores: }\nworkers: 1\n"
 				if name == "alone" {
 					lines := strings.Split(job, "\n")
 					job = strings.Join(slices.Replace(lines, 4, 7, "  count: {from: events, tally: }"), "\n")

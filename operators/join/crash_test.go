@@ -30,7 +30,7 @@ func smallStream(seed uint64) *stream {
 func runToEnd(t *testing.T, s *stream, on setup, settings string) ([]byte, error) {
 	count := &tally{seen: make([]byte, s.events)}
 	on.kinds = []pipeline.Kind{s.kind(), count.kind("tally")}
-	err := on.start(t.Context(), t, s.job("state", settings)+"checkpoint_interval: 5ms\n").Wait()
+	err := on.start(t.Context(), t, s.job(settings)+"checkpoint_interval: 5ms\n").Wait()
 	return count.seen, err
 }
 

@@ -45,6 +45,9 @@ func (o *operator) NewProcessor() (pipeline.Processor, error) {
 	p := &processor{shared: o, writer: newWriter(o.plan, [2]map[int][]int{o.layouts[events].columns, o.layouts[labels].columns})}
 	for i, s := range o.sides {
 		p.readers[i] = reader{side: s, layout: o.layouts[i].present()}
+		if s.clock == byColumn {
+			p.readers[i].parser = newTimeParser(s.input.Schema.Field(s.time))
+		}
 	}
 	return p, nil
 }

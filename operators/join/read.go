@@ -7,10 +7,12 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"github.com/windrowml/windrow/internal/cell"
 	"github.com/windrowml/windrow/internal/keyhash"
 	"github.com/windrowml/windrow/internal/render"
+	"github.com/windrowml/windrow/operators/internal/cast"
 	"github.com/windrowml/windrow/operators/internal/pending"
 	"github.com/windrowml/windrow/operators/internal/rowcodec"
 	"github.com/windrowml/windrow/pipeline"
@@ -27,6 +29,7 @@ const (
 type reader struct {
 	*side
 	layout int
+	parser *cast.Cast // for times that are text
 
 	// These hold the last batch.
 	rows      []pending.Row
@@ -116,6 +119,9 @@ func (r *reader) timeReader(in pipeline.Batch, now time.Time) func(row int) int6
 	switch r.clock {
 	case byColumn:
 		values := in.Record.Column(r.time)
+		if r.parser != nil {
+			values, _ = r.parser.Apply(values, memory.DefaultAllocator) // which needs no Release
+		}
 		return columnTimes(values, microsOf(values.DataType()))
 	case byMessage:
 		return func(row int) int64 { return in.Times[row] }

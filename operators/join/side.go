@@ -6,8 +6,10 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/internal/cell"
 	"github.com/windrowml/windrow/internal/column"
 	"github.com/windrowml/windrow/internal/keyhash"
+	"github.com/windrowml/windrow/operators/internal/cast"
 	"github.com/windrowml/windrow/operators/internal/eventtime"
 	"github.com/windrowml/windrow/operators/internal/rowcodec"
 	"github.com/windrowml/windrow/pipeline"
@@ -71,8 +73,8 @@ func (s *side) planClock(cfg *pipeline.Config, setting, name string) (err error)
 		if s.time, err = cfg.Column(setting, s.input.Schema, name); err != nil {
 			return fmt.Errorf("in the %s, %w", s.name, err)
 		}
-		if f := s.input.Schema.Field(s.time); microsOf(f.Type) == nil {
-			return cfg.Errorf(setting, "column %q of the %s has type %s, and a time must be a timestamp or a date; "+
+		if f := s.input.Schema.Field(s.time); microsOf(f.Type) == nil && newTimeParser(f) == nil {
+			return cfg.Errorf(setting, "column %q of the %s has type %s, and a time must be a timestamp, a date or text; "+
 				"give it a type such as timestamp or timestamp[s] in the source's schema", name, s.name, column.TypeName(f))
 		}
 	case s.input.Timed:
@@ -104,6 +106,16 @@ func (s *side) describeClock() string {
 		return "timed by their arrival"
 	}
 	return "have no time"
+}
+
+// newTimeParser returns nil unless the column holds text, which it reads as a source reads a timestamp.
+func newTimeParser(f arrow.Field) *cast.Cast {
+	if cell.Text(f.Type) == nil {
+		return nil
+	}
+	timestamp, _ := column.ParseField(f.Name, "timestamp")
+	parser, _ := cast.New(f, timestamp, cast.Options{}) // any text can be tried
+	return parser
 }
 
 // microsOf returns how to turn a stored time into microseconds, or nil for a type that holds no time.

@@ -222,15 +222,15 @@ func (p tallying) Process(_ context.Context, in arrow.Record) (arrow.Record, err
 	return nil, nil
 }
 
-func (s *stream) job(stateDir, settings string) string {
+func (s *stream) job(settings string) string {
 	return fmt.Sprintf(`
-state_dir: %q
+state_dir: state
 nodes:
   events: {generated: }
   labels: {generated: }
   joined: {from: events, join_labels: {labels: labels, id: id, label: fraud, within: %dms, default: false, at_end: expire, %s}}
   count: {from: joined, tally: }
-`, stateDir, s.within, settings)
+`, s.within, settings)
 }
 
 func (s *stream) requireEachOnce(t testing.TB, seen []byte) {

@@ -61,10 +61,10 @@ func (g *guardedFS) OpenDir(name string) (vfs.File, error) {
 }
 
 func (g *guardedFS) Remove(name string) error {
-	if g.fault.get() != nil {
-		return nil
+	if g.fault.get() == nil {
+		return g.FS.Remove(name)
 	}
-	return g.FS.Remove(name)
+	return nil
 }
 
 func (g *guardedFS) Rename(old, name string) error {

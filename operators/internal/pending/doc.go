@@ -17,7 +17,7 @@
 //	'a' place, slot, serial            time, label      a mark: the page's entry in that slot has been joined
 //	'i' sized id, side, time, serial   slot, lead       finds an entry by its id and time; the serial is its page's
 //	'm'                                place            the highest time and serial that were ever written
-//	'n'                                place            all before it is deleted
+//	'n'                                place            all before it has left the index
 //
 // An entry is its lead, and then its id, label and row, each sized. The lead is how long before its page's time it is.
 // That and the lengths in front of what is sized are uvarints. The side is 'e' for events and 'l' for labels, and the

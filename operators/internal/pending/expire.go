@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -13,6 +14,8 @@ const (
 	maxExpiredBytes = 4 << 20
 	// collectedAtOnce is the number of entries that are deleted in one batch.
 	collectedAtOnce = 8192
+	// droppedAtOnce is the bytes of pages that are deleted together.
+	droppedAtOnce = 4 << 20
 )
 
 // Expire ends the wait of the entries whose time is before the given one, earliest first, and of about limit of them.
@@ -88,7 +91,11 @@ func (s *Store) collectSome(until Place) error {
 	for _, key := range keys {
 		_ = batch.SingleDelete(key, nil) // as a key is written once
 	}
-	_ = batch.DeleteRange(pageKey(nil, s.collected), pageKey(nil, until), nil)
+	// Pebble drops a file unread only if one deletion covers it all, and is slowed by many that overlap.
+	if s.undropped >= droppedAtOnce || time.Since(s.droppedAt) > time.Minute {
+		_ = batch.DeleteRange([]byte{pageTag}, pageKey(nil, until), nil)
+		s.undropped, s.droppedAt = 0, time.Now()
+	}
 	_ = batch.Set(collectedKey, until.append(nil), nil)
 	s.collected = until
 	return batch.Commit(pebble.NoSync)
@@ -110,6 +117,7 @@ func (s *Store) indexKeys(until Place) (keys [][]byte, reached Place, err error)
 		if len(keys) >= collectedAtOnce {
 			return keys, p.place, nil
 		}
+		s.undropped += len(p.bytes)
 		for _, e := range p.entries {
 			key = indexKey(key, e.ID, p.side, Place{Time: e.Time, Serial: p.place.Serial})
 			all = append(all, key...)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -64,7 +65,10 @@ type Store struct {
 	work   scratch
 	ids    idFilter
 
+	// These belong to Collect.
 	collected Place
+	undropped int // bytes of pages before that place
+	droppedAt time.Time
 }
 
 // Open opens the store in a directory as it was at a head, or with a nil head makes a new one in an empty directory.
