@@ -117,5 +117,10 @@ func (c *conduit) download(step string, src cu.DevicePtr, bytes int) []byte {
 
 func (c *conduit) wait(step string) {
 	c.acquire(step, func() error { return c.done.Record(c.queue) }, nil)
-	c.acquire(step, func() error { return await(c.context, c.done) }, nil)
+	c.acquire(step, func() error {
+		if pending, err := poll(c.done); !pending {
+			return err
+		}
+		return sleepUntil(c.context, c.done)
+	}, nil)
 }

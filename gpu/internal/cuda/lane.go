@@ -12,7 +12,7 @@ import (
 )
 
 // lane is a stream with its own buffers. It does one launch at a time; copies and kernels overlap
-// because there are several lanes. Its methods need a current context.
+// because there are several lanes. Its methods, but for score, need a current context.
 type lane struct {
 	resources
 	program                    *program
@@ -38,11 +38,19 @@ func newLane(p *program, maxRows int) *lane {
 }
 
 func (l *lane) score(context cu.CUContext, pieces []queue.Piece, rows int) error {
-	if err := l.enqueue(pieces, rows); err != nil {
-		return err
-	}
-	if err := await(context, l.done); err != nil {
+	var pending bool
+	err := withContext(context, func() (err error) {
+		if err := l.enqueue(pieces, rows); err != nil {
+			return err
+		}
+		pending, err = poll(l.done)
 		return failed("scoring", err)
+	})
+	if err == nil && pending {
+		err = failed("scoring", sleepUntil(context, l.done))
+	}
+	if err != nil {
+		return err
 	}
 	margins := unsafe.Slice((*float64)(l.hostMargins), rows*l.program.outputs)
 	for _, p := range pieces {

@@ -70,7 +70,7 @@ func Open(e *boost.Ensemble, deviceIndex, maxRows int, mergeWait time.Duration) 
 	for _, l := range s.lanes {
 		s.serving.Go(func() {
 			s.queue.Serve(func(pieces []queue.Piece, rows int) error {
-				return s.device.named(withContext(s.context, func() error { return l.score(s.context, pieces, rows) }))
+				return s.device.named(l.score(s.context, pieces, rows))
 			})
 		})
 	}

@@ -11,6 +11,9 @@ import (
 	"gorgonia.org/cu"
 )
 
+// spin is how long a wait polls before it sleeps.
+var spin = 200 * time.Microsecond
+
 // patience is how long a wait may last. Nothing that is waited for should take a hundredth of it.
 var patience = 2 * time.Minute
 
@@ -25,15 +28,20 @@ func hung(context cu.CUContext) error {
 	return err
 }
 
-// await returns when the device has passed an event. It polls briefly, as waking from sleep takes
-// about as long as a small launch does, and then sleeps, so that a long one does not hold a core.
-func await(context cu.CUContext, event cu.Event) error {
-	const spin = 200 * time.Microsecond
+// poll begins a wait for an event, as waking from sleep takes about as long as a small launch does.
+// It needs a current context. If the event is pending still, call sleepUntil.
+func poll(event cu.Event) (pending bool, err error) {
 	for start := time.Now(); time.Since(start) < spin; {
 		if err := event.Query(); !errors.Is(err, cu.NotReady) {
-			return err
+			return false, err
 		}
 	}
+	return true, nil
+}
+
+// sleepUntil waits for an event without holding a core. It is quickest outside withContext: the
+// caller then carries on in the thread that the driver woke, where a locked one needs its own woken too.
+func sleepUntil(context cu.CUContext, event cu.Event) error {
 	// The driver's wait has no limit and cannot be ended, so another thread makes it.
 	done := make(chan error, 1)
 	go func() { done <- withContext(context, event.Synchronize) }()

@@ -16,6 +16,29 @@ import (
 	"github.com/windrowml/windrow/internal/trees/offload"
 )
 
+// The stand-in is done by the second poll, so other tests seldom sleep. Large launches on a card always do.
+func TestSleepingGivesTheSameResults(t *testing.T) {
+	standin.Watch(t)
+	defer func(usual time.Duration) { spin = usual }(spin)
+	spin = 0
+
+	r := randmodel.Source(1)
+	e, err := boost.New(randmodel.Spec(r, randmodel.Shape{Trees: 2, Depth: 2, Features: 2, Outputs: 1, Thresholds: 5}))
+	require.NoError(t, err)
+	scorer, err := Open(e, 0, 64, 0)
+	require.NoError(t, err)
+	require.NoError(t, randmodel.Compare(scorer, e, randmodel.EdgeRows(r, e, 300)))
+	require.NoError(t, scorer.Close())
+
+	fit := trainset.Fit{Set: trainset.Generate(50, 2), Config: train.DefaultConfig()}
+	fit.Config.Rounds = 2
+	want, err := fit.Run(t.Context(), train.Device{})
+	require.NoError(t, err)
+	got, err := fit.Run(t.Context(), offload.Required(func(w offload.Work) (offload.Builder, error) { return OpenBuilder(w, 0, 1<<20) }))
+	require.NoError(t, err)
+	require.Equal(t, want.Ensemble.Spec(), got.Ensemble.Spec())
+}
+
 // expectHang is not standin.Require, as what a hung device holds is never freed.
 func expectHang(t *testing.T) {
 	if !standin.Present() {
