@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/gpu/internal/cuda"
 	"github.com/windrowml/windrow/gpu/internal/layout"
 	"github.com/windrowml/windrow/gpu/internal/standin"
 	"github.com/windrowml/windrow/internal/conformance"
@@ -22,6 +23,7 @@ import (
 // These tests run on the stand-in driver and on real devices alike.
 
 func TestMain(m *testing.M) {
+	cuda.Linger = 0 // so that each test can count what it left
 	if _, err := holdContext(Options{}); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)

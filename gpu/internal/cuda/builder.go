@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 	"unsafe"
 
 	"gorgonia.org/cu"
@@ -135,9 +136,19 @@ func (b *Builder) allocate() {
 // Name implements [offload.Builder].
 func (b *Builder) Name() string { return "cuda on " + b.device.label }
 
-// Close implements [offload.Builder].
+// Linger is how long a closed builder keeps the device's context. The driver destroys a context
+// with its last reference and is slow to make one, which each fold and checkpoint would pay for.
+var Linger = time.Minute
+
+// Close implements [offload.Builder]. It frees all but the context at once.
 func (b *Builder) Close() error {
-	return b.device.named(cmp.Or(withContext(b.context, b.close), releaseContext(b.device, b.context)))
+	err := withContext(b.context, b.close)
+	if err != nil || b.err != nil || Linger == 0 {
+		return b.device.named(cmp.Or(err, releaseContext(b.device, b.context)))
+	}
+	device, context := b.device, b.context // the timer must not keep the fit's rows
+	time.AfterFunc(Linger, func() { _ = releaseContext(device, context) })
+	return nil
 }
 
 // Begin implements [grow.Builder].
