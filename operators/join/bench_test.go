@@ -85,15 +85,16 @@ func diskUse(dir string) (total int64) {
 	return total
 }
 
-// BenchmarkLatency times a branch beside the join, on one worker, from when each batch of 20 events is due at
-// 20,000 events a second.
+// BenchmarkLatency times a branch beside the join, on one worker, from when each batch of 10 events is due at
+// 4,000 events a second.
 func BenchmarkLatency(b *testing.B) {
-	const gap = 50 * time.Microsecond
+	const gap = 250 * time.Microsecond
 	for _, name := range []string{"alone", "beside a join"} {
 		b.Run(name, func(b *testing.B) {
 			var delays []time.Duration
+			used := cpuTime(b)
 			for b.Loop() {
-				s := &stream{events: 400_000, within: 100_000, period: 30, batch: 20}
+				s := &stream{events: 60_000, within: 15_000, period: 30, batch: 10}
 				began := time.Now().Add(time.Second)
 				due := func(n int) time.Time { return began.Add(time.Duration(n) * gap) }
 				s.pace = func(_ string, n int) { time.Sleep(time.Until(due(min(n, s.events)))) }
@@ -106,6 +107,7 @@ func BenchmarkLatency(b *testing.B) {
 				runStream(b, s, b.TempDir(), job, func([]int64) {}, scores.kind("scores"))
 			}
 			slices.Sort(delays)
+			b.ReportMetric((cpuTime(b)-used).Seconds()*1e3/float64(len(delays)), "cpu-ms/batch")
 			b.ReportMetric(delays[len(delays)/2].Seconds()*1e3, "p50-ms")
 			b.ReportMetric(delays[len(delays)*99/100].Seconds()*1e3, "p99-ms")
 		})
