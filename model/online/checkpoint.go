@@ -173,7 +173,7 @@ func (t *trial) gain(score, against float64) float64 {
 	if score == against {
 		return 0
 	}
-	gain := (against - score) / math.Abs(against)
+	gain := math.Copysign(1, against) - score/math.Abs(against) // a form that takes an infinite score too
 	if t.metrics[0].HigherIsBetter() {
 		return -gain
 	}

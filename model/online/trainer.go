@@ -28,6 +28,8 @@ type trainer struct {
 	names    []json.RawMessage
 	recorded map[string]string
 	isLinear bool
+	// keepsLabels says that an imported model has every class, so its label output need not change its type.
+	keepsLabels bool
 	// columns are the window's.
 	columns  []string
 	warnings []string
@@ -57,8 +59,9 @@ func (w *Work) newTrainer() (t *trainer, err error) {
 	} else if w.classes.Task == Binary && !t.loss.Classifier() {
 		t.loss.Kind = loss.Logistic
 	}
-	delete(t.recorded, "device") // neither changes the model
-	delete(t.recorded, "gpu")
+	for _, key := range []string{"device", "gpu", "nthread"} { // none changes the model
+		delete(t.recorded, key)
+	}
 	for _, field := range w.schema.Fields() {
 		t.columns = append(t.columns, field.Name)
 	}
@@ -87,7 +90,7 @@ func (t *trainer) inherit(m *model.Model) (err error) {
 	case bundle.Lineage.Recipe != "":
 		t.recipe, err = transform.ParseRecipe([]byte(bundle.Lineage.Recipe))
 	default:
-		t.fixed = m
+		t.fixed, t.keepsLabels = m, len(t.names) <= max(m.Ensemble().NumOutputs(), 2)
 	}
 	return err
 }
@@ -98,7 +101,9 @@ func (t *trainer) bundle(b model.Bundle, o origin) (*model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.Labels.Classes = t.names
+	if !t.keepsLabels {
+		b.Labels.Classes = t.names
+	}
 	b.Lineage = model.Lineage{
 		Recipe: b.Lineage.Recipe, Warnings: b.Lineage.Warnings, Metrics: b.Lineage.Metrics, Settings: t.recorded,
 		Notes: map[string]json.RawMessage{originKey: note},

@@ -199,7 +199,7 @@ func (w *Work) screenRow(at int64, y float64, prediction []float64, worth float6
 		w.noteChange(w.Screen.Run.From)
 	}
 	w.Series.add(y, len(w.classes.List))
-	if !math.IsNaN(loss) {
+	if loss <= math.MaxFloat32 { // neither NaN nor an overflow
 		w.watch(at, loss)
 	}
 }

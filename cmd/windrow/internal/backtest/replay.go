@@ -43,8 +43,9 @@ func (r *replay) serve(m *model.Model) error {
 	if err := r.learner.Serve(m); err != nil {
 		return err
 	}
-	bundle, _ := m.Bundle()
-	r.out.classes, r.report.Classes = bundle.Labels.Classes, bundle.Labels.Classes
+	if bundle, _ := m.Bundle(); len(bundle.Labels.Classes) > 0 {
+		r.out.classes, r.report.Classes = bundle.Labels.Classes, bundle.Labels.Classes
+	}
 	return nil
 }
 
