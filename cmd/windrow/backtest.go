@@ -51,6 +51,7 @@ rows and settings give the same result.`,
 	f.takeDevice(cmd)
 	flags.BoolVar(&f.asJSON, "json", false, "print the report as one JSON object")
 	flags.StringSliceVar(&f.Ignore, "ignore", nil, "`COLUMNS` that must not become features")
+	flags.StringSliceVar(&f.ClassNames, "classes", nil, "the `LABELS` in the order of the outputs (default: the model's, or ascending)")
 	flags.StringVar(&f.recipe, "recipe", "", "featurize by the recipe in `FILE`, in place of the automatic one")
 	flags.StringVar(&f.from.Path, "from", "", "start with the model or bundle in `FILE` serving")
 	takeInput(cmd, &f.input)
@@ -77,7 +78,8 @@ func (f *backtestFlags) settleRun(cmd *cobra.Command) error {
 		return err
 	}
 	f.run.From, f.run.Config = f.From, online.Config{
-		Label: f.Label, Task: online.Task(task), Ignore: f.Ignore, Recipe: f.Recipe, DateOrder: f.DateOrder, TimeZone: f.TimeZone, Settings: settings,
+		Label: f.Label, Task: online.Task(task), Classes: f.ClassNames, Ignore: f.Ignore,
+		Recipe: f.Recipe, DateOrder: f.DateOrder, TimeZone: f.TimeZone, Settings: settings,
 	}
 	return nil
 }

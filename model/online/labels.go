@@ -35,7 +35,7 @@ var (
 	errHuge       = errors.New("the label is infinite, or too large")
 	errNotNumber  = errors.New("the label is not a number, which regression needs")
 	errNegative   = errors.New("the label is negative, which the poisson loss cannot take")
-	errThirdClass = errors.New("the label is neither of the two classes; for more, set the task to multiclass or regression")
+	errThirdClass = errors.New("the label is neither of the two classes; state the classes, or for more set the task to multiclass or regression")
 	errTooMany    = fmt.Errorf("the label is a new class, and a model can have up to %d", maxClasses)
 )
 
@@ -222,6 +222,31 @@ func (c *classes) impose(names []json.RawMessage) error {
 		return errors.New("its two classes are not those of the label")
 	}
 	return nil
+}
+
+// resume returns saved classes under the task and the classes that are stated now.
+func (c *classes) resume(stated classes) (classes, error) {
+	next := c.clone()
+	switch {
+	case stated.Task == "":
+		return next, nil
+	case c.Task != "" && c.Task != stated.Task:
+		return next, fmt.Errorf("its task is %s", c.Task)
+	case stated.Task == Regression && !slices.ContainsFunc(c.List, func(k class) bool { return k.Labels[0].Word != "" }):
+		return stated, nil
+	case stated.Task == Regression, stated.Task == Binary && len(c.List) > 2:
+		return next, fmt.Errorf("its labels do not suit the task %s", stated.Task)
+	}
+	if next.Task = stated.Task; !c.Settled && stated.Settled {
+		err := next.impose(stated.names())
+		return next, err
+	}
+	for _, k := range stated.List {
+		if id, found := next.find(k.Labels[0]); !found || next.List[id].Output != k.Output {
+			return next, errors.New("its classes are others, or in another order")
+		}
+	}
+	return next, nil
 }
 
 // names lists the classes in the order of the outputs.

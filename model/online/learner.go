@@ -74,6 +74,9 @@ func New(schema *arrow.Schema, c Config) (l *Learner, err error) {
 	if err := cmp.Or(l.chooseColumns(schema), l.chooseTask()); err != nil {
 		return nil, err
 	}
+	if err := l.checkConstraints(); err != nil {
+		return nil, err
+	}
 	return l, nil
 }
 

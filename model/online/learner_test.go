@@ -221,6 +221,7 @@ func TestBadSettings(t *testing.T) {
 		`no column "kin"; did you mean "kind"`: {Label: "kin"},
 		"no column to learn from":              {Label: "y", Ignore: []string{"a", "b", "kind"}},
 		"is for the task regression":           {Label: "y", Task: online.Binary, Settings: settingsOf(t, "objective=poisson")},
+		`no column "knid"`:                     {Label: "y", Settings: settingsOf(t, "monotone_constraints=knid:1")},
 		"auc does not suit":                    {Label: "y", Task: online.Regression, Settings: settingsOf(t, "metric=auc")},
 	} {
 		_, err := online.New(schema, c)

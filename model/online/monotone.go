@@ -1,17 +1,34 @@
 package online
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/boost/train"
 	"github.com/windrowml/windrow/boost/train/split"
+	"github.com/windrowml/windrow/internal/suggest"
 	"github.com/windrowml/windrow/transform"
 )
 
 const monotoneKey = "monotone_constraints"
+
+// checkConstraints finds a misspelt name before any row. A feature's name starts with that of its column.
+func (l *Learner) checkConstraints() error {
+	var columns []string
+	for _, field := range l.schema.Fields() {
+		columns = append(columns, field.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.config.Settings.trees.Monotone.ByName)) {
+		if !slices.ContainsFunc(columns, func(column string) bool { return strings.HasPrefix(name, column) }) {
+			return fmt.Errorf("%s: no column %.60q%s", monotoneKey, name, suggest.Hint(name, columns))
+		}
+	}
+	return nil
+}
 
 // nameConstraints turns positions among the columns into names, as a recipe may drop one column and expand another.
 // An imported model's features never move, so there positions stay.

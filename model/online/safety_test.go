@@ -86,6 +86,9 @@ func TestExtremeValuesNeverGiveANaNModel(t *testing.T) {
 			for i, x := range []float64{1e308, -3e38, math.Inf(1), math.NaN(), 1e30, 5e-324} {
 				rows[700+300*i].a, rows[850+300*i].y = x, x
 			}
+			if name == "amounts" {
+				rows[10].y = 1e30 // before there is a deviation to judge it by
+			}
 			s := newStream(t, "", "checkpoint_rows=500 booster="+booster)
 			models := promoted(s.feed(rows))
 			require.NotEmpty(t, models)
@@ -96,7 +99,7 @@ func TestExtremeValuesNeverGiveANaNModel(t *testing.T) {
 				}
 			}
 			if name == "amounts" {
-				assert.EqualValues(t, 2, s.Stats().SetAside, "the two wild amounts that float32 holds")
+				assert.EqualValues(t, 3, s.Stats().SetAside, "the wild amounts that float32 holds")
 				assert.Less(t, math.Abs(s.predict(rows[2900:2901])[0]-10*rows[2900].a), 5.0, booster)
 			}
 		}

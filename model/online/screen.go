@@ -100,10 +100,26 @@ func (s *series) add(y float64, classes int) {
 	}
 }
 
+// leastSeries labels are needed for a mean and a deviation.
+const leastSeries = 32
+
+// scale is a centre and a spread of amounts.
+type scale struct{ centre, spread float64 }
+
+// robustScale is for the first labels, among which a wild one would hide behind its own deviation.
+func robustScale(labels []float64) scale {
+	sorted := slices.Sorted(slices.Values(labels))
+	tail := len(sorted) / 10
+	return scale{sorted[len(sorted)/2], sorted[len(sorted)-1-tail] - sorted[tail]}
+}
+
 // isWild reports whether an amount is too far from the others to be one of them.
-func (s *series) isWild(y float64) bool {
-	const deviations, leastCount = 1000, 30
-	return s.Count >= leastCount && s.Squares > 0 && math.Abs(y-s.Mean) > deviations*math.Sqrt(s.Squares/s.Count)
+func (s *series) isWild(y float64, first scale) bool {
+	const deviations = 1000
+	if s.Count >= leastSeries {
+		first = scale{s.Mean, math.Sqrt(s.Squares / s.Count)}
+	}
+	return first.spread > 0 && math.Abs(y-first.centre) > deviations*first.spread
 }
 
 // independence is what a row is worth as evidence: 1 if labels come in no order, and less the more each resembles the last.

@@ -181,8 +181,10 @@ func (l *Learner) Restore(saved []byte, load func(name string) ([]byte, error)) 
 		return errors.New("the learner's state is damaged")
 	case h.Label != l.config.Label:
 		return fmt.Errorf("%w: its label is %q", ErrOtherRows, h.Label)
-	case l.Classes.Task != "" && h.Intake.Classes.Task != "" && l.Classes.Task != h.Intake.Classes.Task:
-		return fmt.Errorf("%w: its task is %s", ErrOtherRows, h.Intake.Classes.Task)
+	}
+	var err error
+	if h.Intake.Classes, err = h.Intake.Classes.resume(l.Classes); err != nil {
+		return fmt.Errorf("%w: %w", ErrOtherRows, err)
 	}
 	checked := func(name string) ([]byte, error) {
 		data, err := load(name)

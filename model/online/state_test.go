@@ -99,6 +99,9 @@ func TestStatesOfEveryFormatOpen(t *testing.T) {
 		assert.ErrorContains(t, damaged.restore(newStream(t, "", "").Learner), "damaged", name)
 	}
 	assert.ErrorIs(t, files.restore(newStream(t, online.Regression, "").Learner), online.ErrOtherRows)
+	reversed, err := online.New(schema, online.Config{Label: "y", Classes: []string{"1", "0"}})
+	require.NoError(t, err)
+	assert.ErrorIs(t, files.restore(reversed), online.ErrOtherRows)
 	files["head"] = bytes.Replace(files["head"], []byte(`"version":1`), []byte(`"version":2`), 1)
 	assert.ErrorContains(t, files.restore(newStream(t, "", "").Learner), "needs a newer version")
 }

@@ -45,6 +45,7 @@ type Work struct {
 
 	// independence is that of the series before this work.
 	independence float64
+	firstScale   scale
 	requested    bool
 	// against was serving at the start.
 	against  *held
@@ -149,8 +150,15 @@ func (w *Work) table(within span) (t crossval.Table, err error) {
 }
 
 func (w *Work) screenNewRows() error {
-	if !w.classes.Settled {
+	if !w.classes.Settled || w.window.end < leastSeries {
 		return nil
+	}
+	if w.classes.Task == Regression && w.Series.Count < leastSeries {
+		rows, err := w.table(span{w.window.start, w.window.end})
+		if err != nil || len(rows.Labels) == 0 {
+			return err
+		}
+		w.firstScale = robustScale(rows.Labels)
 	}
 	w.Skipped += max(w.window.start-w.Screened, 0)
 	w.Screen.forget(w.window.start)
@@ -184,7 +192,7 @@ func (w *Work) screenRow(at int64, y float64, prediction []float64, worth float6
 		if len(prediction) > 0 {
 			loss = math.Abs(prediction[0] - y)
 		}
-		if w.Series.isWild(y) {
+		if w.Series.isWild(y, w.firstScale) {
 			evidence = alarm
 		}
 	}

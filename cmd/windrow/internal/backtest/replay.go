@@ -7,10 +7,12 @@ package backtest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/internal/trees/offload"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/online"
 )
@@ -85,6 +87,11 @@ func (r *replay) learn(ctx context.Context) error {
 	decision, err := r.learner.Step(ctx)
 	if err != nil || decision == nil {
 		return err
+	}
+	for _, result := range decision.Results {
+		if failure, ok := errors.AsType[offload.Failure](result.Err); ok { // no verdict on the data
+			return fmt.Errorf("training at row %d: %w", r.predicted, failure)
+		}
 	}
 	if r.report.addCheckpoint(decision, r.predicted); decision.Model == nil {
 		return nil

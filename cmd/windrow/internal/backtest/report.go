@@ -195,7 +195,7 @@ func (r *Report) finish(rows int64, stats online.Stats) {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("%s not learnt from or scored, first row %d: %v", console.Counted(u.count, "row"), u.first, u.cause))
 	}
 	switch last := len(r.Checkpoints) - 1; {
-	case r.Scored > 0:
+	case r.Scored > 0, stats.Rows == 0:
 	case last < 0:
 		r.Warnings = append(r.Warnings, "no row was scored: the input ended before the first checkpoint; it needs more rows, or a shorter --delay")
 	default:
