@@ -61,7 +61,9 @@ func Open(dir string, o Options) (*DB, error) {
 		MemTableStopWritesThreshold: 3,
 		L0CompactionThreshold:       12,
 		L0StopWritesThreshold:       64,
-		LoggerAndTracer:             silence{},
+		// With only one, a busy job would never get to drop the files whose rows have all been deleted.
+		CompactionConcurrencyRange: func() (lower, upper int) { return 1, 3 },
+		LoggerAndTracer:            silence{},
 		EventListener: &pebble.EventListener{
 			BackgroundError: func(error) {},
 			DataCorruption:  func(info pebble.DataCorruptionInfo) { f.set(fmt.Errorf("%s is damaged", info.Path)) },
