@@ -1,4 +1,4 @@
-// Command windrow scores Kafka topics and files with tree models. docs/cli.md is its manual.
+// Command windrow scores and trains tree models on Kafka topics and files. docs/cli.md is its manual.
 //
 // Data goes to standard output, and logs and progress to standard error. The exit code is 0 on success, 1 for a run
 // that failed, and 2 for bad usage or a bad job, when nothing has run.

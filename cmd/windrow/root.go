@@ -13,7 +13,7 @@ import (
 )
 
 func newRootCommand() *cobra.Command {
-	root := newGroup("windrow", "Windrow scores Kafka topics and files with XGBoost and LightGBM models.",
+	root := newGroup("windrow", "Windrow scores and trains tree models on Kafka topics and files.",
 		newDemoCommand(), newScoreCommand(), newInitCommand(), newLintCommand(), newPlanCommand(), newRunCommand(),
 		newRecipeCommand(),
 		newTrainCommand(), newBacktestCommand(), newTransformCommand(),
