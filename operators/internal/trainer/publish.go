@@ -23,6 +23,9 @@ type proposal struct {
 }
 
 func (t *Trainer) propose(d *online.Decision, offsets []store.Offset, took time.Duration) *proposal {
+	for _, warning := range d.Warnings {
+		t.Log.Warn(warning)
+	}
 	p := &proposal{model: d.Model, trigger: string(d.Trigger), took: took}
 	if d.Trigger == online.ByRequest {
 		if p.trigger = "time"; t.inputEnded {
