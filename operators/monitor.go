@@ -65,7 +65,7 @@ in its error, and how far each feature has moved from training. [monitoring.md](
 func planMonitor(cfg *pipeline.Config, in pipeline.Input, schemes []store.Scheme) (pipeline.OperatorPlan, error) {
 	models, storeErr := planModelFinder(cfg, in, schemes)
 	settings, err := readMonitorSettings(cfg, in.Schema, models.file)
-	if err = errors.Join(storeErr, err); err != nil {
+	if err = errors.Join(storeErr, err, checkFairRows(cfg, in)); err != nil {
 		return pipeline.OperatorPlan{}, err
 	}
 	invalid := cfg.Counter(cfg.String("label"), "invalid")

@@ -33,7 +33,7 @@ does not suit the task can be read as ` + "`NODE.malformed_labels`" + `.`,
 			{Name: "model", Type: pipeline.TypeInputFile,
 				Doc: "A model to start from. It is published as the first version, unless one serves already."},
 			{Name: "features", Type: pipeline.TypeStrings,
-				Doc: "The columns to learn from. By default, all but the label, ids and the results of `score`."},
+				Doc: "The columns to learn from. By default, all but the label, ids and the results of `score`. For a `model` without feature names, its features in order."},
 			{Name: "ignore", Type: pipeline.TypeStrings, Doc: "Further columns not to learn from."},
 			{Name: "recipe", Type: pipeline.TypeInputFile,
 				Doc: "A [recipe](features.md) of features. By default the serving model's features are kept, or else chosen automatically."},
@@ -68,10 +68,10 @@ const manual = "manual"
 func planTrain(cfg *pipeline.Config, in pipeline.Input, schemes []store.Scheme) (pipeline.OperatorPlan, error) {
 	p := in.Prepared.(preparedTrain)
 	location, storeErr := planStore(cfg, schemes)
-	if err := errors.Join(storeErr, p.settle(cfg, in)); err != nil {
+	if err := errors.Join(storeErr, p.settle(cfg, in), checkFairRows(cfg, in)); err != nil {
 		return pipeline.OperatorPlan{}, err
 	}
-	o := &trainOperator{cfg: cfg, null: cfg.Counter(p.Label, pipeline.CauseNull), malformed: cfg.Counter(p.Label, "malformed")}
+	o := &trainOperator{cfg: cfg, resumes: in.Resumes, null: cfg.Counter(p.Label, pipeline.CauseNull), malformed: cfg.Counter(p.Label, "malformed")}
 	o.label = in.Schema.FieldIndices(p.Label)[0]
 	return pipeline.OperatorPlan{
 		Outputs: []pipeline.Output{{Name: "malformed_labels", Schema: in.Schema, Optional: true}},
@@ -88,6 +88,7 @@ func planTrain(cfg *pipeline.Config, in pipeline.Input, schemes []store.Scheme) 
 // trainOperator is a running train node.
 type trainOperator struct {
 	cfg             *pipeline.Config
+	resumes         bool
 	label           int
 	null, malformed *pipeline.Counter
 	causesLogged    sync.Map
@@ -105,7 +106,7 @@ func (o *trainOperator) open(p preparedTrain, schema *arrow.Schema, location sto
 	}
 	s := trainer.Settings{
 		Poll: location.poll, Keep: o.cfg.Int("keep"), Manual: o.cfg.String("approval") == manual, Interval: o.cfg.Duration("interval"),
-		Offsets: o.offsets, Log: o.cfg.Env().Logger,
+		Offsets: o.offsets, Resuming: o.resuming, Log: o.cfg.Env().Logger,
 	}
 	if p.imported != nil {
 		s.Imported, s.ImportedName = p.imported.Model, filepath.Base(o.cfg.String("model"))
@@ -127,6 +128,13 @@ func (o *trainOperator) offsets() (offsets []store.Offset) {
 		}
 	}
 	return offsets
+}
+
+func (o *trainOperator) resuming() []pipeline.Position {
+	if !o.resumes {
+		return nil
+	}
+	return o.cfg.Positions("")
 }
 
 func (o *trainOperator) NewProcessor() (pipeline.Processor, error) {

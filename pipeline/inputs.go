@@ -150,6 +150,11 @@ func (n *planNode) input(setting string, found *problems) (Input, bool) {
 		in.Schema = nullableInEither(in.Schema, schema)
 		in.Unbounded = in.Unbounded || up.flow.Unbounded
 		in.Resumes = in.Resumes || up.flow.Resumes
+		if up.isSource() && !up.flow.Resumes && !up.flow.Unbounded {
+			in.Reread = cmp.Or(in.Reread, up.Name)
+		} else if len(up.inputSettings()) == 0 {
+			in.Reread = cmp.Or(in.Reread, up.flow.Reread)
+		}
 		in.upstream = union(in.upstream, append([]*planNode{up}, up.flow.upstream...))
 		in.Timed = in.Timed && up.flow.Timed && !e.deadLetters
 	}

@@ -60,6 +60,8 @@ type Input struct {
 	Schema *arrow.Schema
 	// Unbounded and Resumes are true if they are for any source upstream; see [SourcePlan].
 	Unbounded, Resumes bool
+	// Reread names a source upstream whose rows all come again in each run, as a file's do, unless they pass a [Joiner].
+	Reread string
 	// Timed says that every row can be traced to a message with a time; see [Batch.Times].
 	Timed bool
 	// Unread is [SourcePlan.Unread] of the sources upstream. [Config.Column] takes it into account.

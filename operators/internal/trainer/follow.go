@@ -12,8 +12,8 @@ import (
 
 const (
 	storeTimeout = time.Minute
-	// replayPatience ends the wait for rows that will not come again, such as those of another trainer.
-	replayPatience = time.Minute
+	// startTimeout is how long a store that does not answer may hold up the start of the job.
+	startTimeout = 5 * time.Second
 )
 
 // follow tells the learner which version serves, and reports whether it knows. Until then it must not work, as a
@@ -35,9 +35,6 @@ func (t *Trainer) follow(ctx context.Context) (inStep bool, err error) {
 		return false, err
 	case v.Number != 0 && v.Number == t.serving.Number && v.ID == t.serving.ID:
 		return true, nil
-	case v.Rows > t.Stats().Rows && time.Now().Before(t.replayBy) && !t.inputEnded:
-		// It was published between the last saved state and a crash. The rows that come again are not new to it.
-		return false, nil
 	}
 	var m *model.Model
 	if v.Number != 0 {
@@ -72,6 +69,6 @@ func (t *Trainer) serve(m *model.Model, v store.Version) (err error) {
 	if t.locked(func() { err = t.learner.Serve(m) }); err != nil {
 		return fmt.Errorf("%v serves, but %w; promote another version, or train into a new store", v, err)
 	}
-	t.serving = v
+	t.serving, t.replay = v, replay{model: m, movedAt: time.Now()}
 	return nil
 }

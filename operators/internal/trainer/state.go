@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/windrowml/windrow/model/online"
 )
@@ -71,7 +70,7 @@ func (t *Trainer) Restore(saved []byte) error {
 		t.learner.RequestCheckpoint()
 	}
 	stats := t.learner.Stats()
-	t.skipped, t.replayBy = stats.Skipped, time.Now().Add(replayPatience)
+	t.skipped, t.restored = stats.Skipped, true
 	t.Log.Info("resumed learning", "rows", stats.Rows, "window_rows", stats.WindowRows)
 	return nil
 }

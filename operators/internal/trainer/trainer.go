@@ -22,6 +22,7 @@ import (
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/online"
 	"github.com/windrowml/windrow/model/store"
+	"github.com/windrowml/windrow/pipeline"
 )
 
 const (
@@ -45,6 +46,8 @@ type Settings struct {
 	ImportedName string
 	// Offsets says how far the sources have been read.
 	Offsets func() []store.Offset
+	// Resuming lists their partitions, unless each run reads them from the start.
+	Resuming func() []pipeline.Position
 	// Directory is where state is saved.
 	Directory string
 	Log       *slog.Logger
@@ -69,7 +72,9 @@ type Trainer struct {
 	// The rest is the background goroutine's while that runs.
 	serving    store.Version
 	checkedAt  time.Time
-	replayBy   time.Time
+	startedAt  time.Time
+	restored   bool
+	replay     replay
 	skipped    int64
 	warnedAt   time.Time
 	inputEnded bool
@@ -78,6 +83,7 @@ type Trainer struct {
 // New returns a trainer that does nothing until [Trainer.Start].
 func New(learner *online.Learner, s Settings) *Trainer {
 	t := &Trainer{Settings: s, run: (*online.Work).Run, learner: learner, packs: packs{dir: s.Directory}, wake: make(chan struct{}, 1), cancel: func() {}}
+	t.startedAt = time.Now()
 	t.storeChanged.Store(true)
 	return t
 }
@@ -110,10 +116,14 @@ func (t *Trainer) nudge() {
 	}
 }
 
-// Start begins to learn in the background.
+// Start begins to learn in the background. It looks at the store first, as rows that reach the learner before the
+// serving model does count as seen by it, and may suggest another task.
 func (t *Trainer) Start() {
 	ctx, cancel := context.WithCancel(context.Background())
 	t.cancel, t.checkedAt = cancel, time.Now()
+	first, done := context.WithTimeout(ctx, startTimeout)
+	_, _ = t.follow(first) // the first pass tries again, and logs the error
+	done()
 	t.tasks.Go(func() { t.learn(ctx) })
 	t.tasks.Go(func() {
 		t.Store.Watch(ctx, t.Poll, func(store.State, error) bool {
@@ -175,6 +185,9 @@ func (t *Trainer) pass(ctx context.Context) (err error) {
 		}
 	}()
 	if inStep, err := t.follow(ctx); !inStep {
+		return err
+	}
+	if waits, err := t.awaitsReplay(); waits || err != nil {
 		return err
 	}
 	// A decision that the store keeps failing on must not stop the next from taking its place. The error comes again below.

@@ -21,6 +21,7 @@ import (
 
 	"github.com/windrowml/windrow/model/online"
 	"github.com/windrowml/windrow/model/store"
+	"github.com/windrowml/windrow/pipeline"
 )
 
 var schema = arrow.NewSchema([]arrow.Field{
@@ -49,7 +50,8 @@ func newRigAt(t *testing.T, location, stateDir, label string) *rig {
 	r := &rig{t: t, location: location}
 	r.Trainer = New(learner, Settings{
 		Store: s, Poll: time.Millisecond, Directory: stateDir, Log: slog.New(slog.NewTextHandler(&r.log, nil)),
-		Offsets: func() []store.Offset { return []store.Offset{{Stream: "rows", Next: r.Stats().Rows}} },
+		Offsets:  func() []store.Offset { return []store.Offset{{Stream: "rows", Next: r.Stats().Rows}} },
+		Resuming: func() []pipeline.Position { return nil },
 	})
 	t.Cleanup(r.Stop)
 	return r
