@@ -11,7 +11,10 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/hint"
+	"github.com/windrowml/windrow/internal/match"
 	"github.com/windrowml/windrow/internal/modelfile"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/learn"
@@ -49,6 +52,9 @@ func (p *preparedTrain) loadFiles(ctx context.Context, cfg *pipeline.Config) (er
 		if p.imported, err = modelfile.Load(ctx, modelfile.Settings{Path: cfg.String("model")}); err != nil {
 			return cfg.Errorf("model", "%w", err)
 		}
+		if p.imported, err = withFeatureNames(p.imported, cfg.Strings("features")); err != nil {
+			return cfg.Errorf("features", "features: %w", err)
+		}
 	}
 	if cfg.IsSet("recipe") {
 		if p.Recipe, err = modelfile.LoadRecipe(cfg.String("recipe"), p.Label); err == nil {
@@ -59,6 +65,35 @@ func (p *preparedTrain) loadFiles(ctx context.Context, cfg *pipeline.Config) (er
 		}
 	}
 	return nil
+}
+
+// withFeatureNames names the features of a model that knows them only by their order, so that whoever loads it from
+// the store reads the same columns.
+func withFeatureNames(file *modelfile.File, names []string) (*modelfile.File, error) {
+	bundle, _ := file.Bundle()
+	e := bundle.Ensemble
+	var own []string
+	for _, input := range file.Inputs() {
+		own = append(own, input.Name)
+	}
+	if len(names) == 0 || bundle.Transform != nil || !match.Unnamed(own) {
+		return file, nil
+	}
+	if len(names) != e.NumFeatures() {
+		return file, fmt.Errorf("the model has %s and no names for them, so list one column for each", console.Counted(int64(e.NumFeatures()), "feature"))
+	}
+	spec, named := e.Spec(), *file
+	for i, name := range names {
+		spec.Features[i].Name = name
+	}
+	var err error
+	if bundle.Ensemble, err = boost.New(spec); err == nil {
+		named.Model, err = model.NewBundle(bundle)
+	}
+	if err != nil {
+		return file, err
+	}
+	return &named, nil
 }
 
 func (p *preparedTrain) readSettings(cfg *pipeline.Config) error {
