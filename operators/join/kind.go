@@ -46,7 +46,7 @@ func LabelsKind() pipeline.Kind {
 				Doc: "What becomes of waiting events when the inputs end. By default they expire, unless an input is Kafka."},
 		},
 		Examples: []string{
-			"join_labels: {labels: chargebacks, id: id, label: fraud, within: 30d, default: false}",
+			"join_labels: {labels: chargebacks, id: id, label: fraud, within: 30d, default: false, hold: true}",
 			"join_labels:\n  labels: deliveries\n  id: [shop, order]\n  label: minutes\n  time: ordered_at\n  label_time: delivered_at\n  within: 6h\n  hold: true",
 		},
 		Prepare:      prepare,
