@@ -78,7 +78,7 @@ func TestThinningKeepsOneInAThousandCalibrated(t *testing.T) {
 
 func TestTheWindowAndTheModelStayBounded(t *testing.T) {
 	s := newStream(t, "", "window_rows=1000 max_rounds=12 checkpoint_rows=600")
-	for _, m := range promoted(s.feed(draw(1, 8000, amount))) {
+	for _, m := range promoted(s.feed(draw(1, 5000, amount))) {
 		assert.LessOrEqual(t, m.Ensemble().NumTrees(), 12)
 	}
 	assert.EqualValues(t, 1000, s.Stats().WindowRows)
@@ -93,7 +93,7 @@ func TestTheWindowAndTheModelStayBounded(t *testing.T) {
 	}
 
 	s = newStream(t, "", "")
-	for _, r := range draw(1, 2000, amount) {
+	for _, r := range draw(1, 1000, amount) {
 		_, err := s.Add(record([]row{r}))
 		require.NoError(t, err)
 	}

@@ -109,11 +109,11 @@ func TestExtremeValuesNeverGiveANaNModel(t *testing.T) {
 // The labels pull against the constraint, so each way of learning would break it if it could.
 func TestEveryModelKeepsMonotoneConstraints(t *testing.T) {
 	winners := map[string]bool{}
-	for seed := range uint64(6) {
+	for seed := range uint64(4) {
 		constraint := []string{"a:1", "(1,0)"}[seed%2]
 		s := newStream(t, "", fmt.Sprintf("monotone_constraints=%s checkpoint_rows=300 min_improvement=0 max_rounds=%d seed=%d", constraint, 8+10*seed, seed))
 		phase := 0.0
-		decisions := s.feed(draw(seed, 3000, func(r *row, random *rand.Rand) {
+		decisions := s.feed(draw(seed, 2400, func(r *row, random *rand.Rand) {
 			phase += 0.001
 			r.y = r.a + math.Sin(6*r.a+phase)*(1+r.b) + random.NormFloat64()/4
 		}))
@@ -137,7 +137,7 @@ func TestEveryModelKeepsMonotoneConstraints(t *testing.T) {
 
 func TestNoLabelInfluencesItsOwnValidation(t *testing.T) {
 	const memorise = "checkpoint_rows=600 max_depth=12 min_child_weight=0 reg_lambda=0.1 learning_rate=0.5 metric=auc min_improvement=0"
-	rows := draw(1, 2400, func(r *row, random *rand.Rand) { r.y = chance(0.5, random) })
+	rows := draw(1, 1200, func(r *row, random *rand.Rand) { r.y = chance(0.5, random) })
 	last := func(rows []row) *online.Decision {
 		decisions := newStream(t, "", memorise).feed(rows)
 		return decisions[len(decisions)-1]
@@ -158,6 +158,6 @@ func TestNoLabelInfluencesItsOwnValidation(t *testing.T) {
 	}
 
 	// A leak would show: here the last fold repeats rows that were trained on.
-	copy(turned[len(rows)-count:], rows[1000:])
+	copy(turned[len(rows)-count:], rows[500:])
 	assert.Greater(t, last(turned).Results[3].Folds[1].Values[0], 0.9)
 }

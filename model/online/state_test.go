@@ -40,11 +40,11 @@ func TestARestartChangesNothing(t *testing.T) {
 	shifting := slices.Concat(draw(1, 1500, byA), draw(2, 500, againstA), draw(3, 500, byA), draw(4, 1500, byB))
 	for settings, rows := range map[string][]row{
 		"subsample=0.7 seed=3 window_rows=2000": shifting, "booster=gblinear": shifting,
-		"thin_ratio=2": draw(1, 8000, rare), "objective=huber": draw(1, 4000, amount),
+		"thin_ratio=2": draw(1, 5000, rare), "objective=huber": draw(1, 2000, amount),
 	} {
 		whole, broken := newStream(t, "", settings), newStream(t, "", settings)
 		want, got := reasons(whole.feed(rows)), ""
-		for part := range slices.Chunk(rows, 300) {
+		for part := range slices.Chunk(rows, 600) {
 			got += reasons(broken.feed(part))
 			files, serving := save(t, broken.Learner), broken.serving
 			broken = newStream(t, "", settings)

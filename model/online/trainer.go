@@ -56,6 +56,9 @@ func (w *Work) newTrainer() (t *trainer, err error) {
 	}
 	if w.classes.Task == Multiclass {
 		t.loss = loss.Loss{Kind: loss.Softmax, Classes: len(t.names)}
+		if !c.Settings.has("reg_lambda") { // the classes share the rows' hessians between them
+			t.trees.Lambda = max(2*t.trees.Lambda/float64(len(t.names)), 1)
+		}
 	} else if w.classes.Task == Binary && !t.loss.Classifier() {
 		t.loss.Kind = loss.Logistic
 	}

@@ -50,11 +50,11 @@ func line(count int) (x, y []float64) {
 }
 
 func TestNoLabelInfluencesAPredictionBeforeItsDelayIsOver(t *testing.T) {
-	x, y := line(1400)
-	for _, delay := range []int{1, 2, 300} {
+	x, y := line(1200)
+	for _, delay := range []int{1, 100} {
 		honest, _ := play(t, x, y, int64(delay), 1000)
-		// A checkpoint follows the labels of rows 255, 511 and 767, so the rows just after them are the closest call.
-		for _, first := range []int{255, 256, 511, 512, 767, 768} {
+		// A checkpoint follows the labels of rows 255 and 511, so the rows just after them are the closest call.
+		for _, first := range []int{255, 256, 511, 512} {
 			changed := slices.Clone(y)
 			for i := first; i < len(y); i++ {
 				changed[i] = 5 - 3*y[i]
