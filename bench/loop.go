@@ -123,7 +123,7 @@ func addLoopLatency(ctx context.Context, b *bench, k *broker, t *table) error {
 func (j *loopJob) timePayments(ctx context.Context, b *bench) (start time.Time, delays []time.Duration, err error) {
 	backlog := windowRows + j.delay
 	first := backlog + warmupMessages
-	delays = make([]time.Duration, b.latencyMessages/2)
+	delays = make([]time.Duration, max(b.latencyMessages/2, 3000)) // even a quick run must span some checkpoints
 	err = j.run(ctx, b, func(ctx context.Context) error {
 		for range backlog {
 			j.send(ctx)

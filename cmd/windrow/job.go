@@ -36,6 +36,7 @@ committed. A second signal aborts, and the next run repeats the uncommitted rows
 			if err != nil {
 				return err
 			}
+			defer makeRoomForTraining(plan)()
 			r.log.Info("job started", "job", args[0])
 			stats, err := r.execute(plan)
 			if err != nil {
