@@ -21,7 +21,7 @@ import (
 	"github.com/windrowml/windrow/internal/trees/team"
 )
 
-// fixtures is what testdata/generate.py writes.
+// fixtures is what testdata/xgboost_trees.py writes.
 type fixtures struct {
 	Columns     [][]*float32
 	Categorical []int

@@ -64,7 +64,12 @@ func TestEveryCommandHasAnExampleAndIsInTheManual(t *testing.T) {
 }
 
 func TestEveryExampleJobIsRun(t *testing.T) {
-	script := readText(t, filepath.Join("testdata", "script", "examples.txtar"))
+	scripts, err := filepath.Glob(filepath.Join("testdata", "script", "*.txtar"))
+	require.NoError(t, err)
+	var script string
+	for _, path := range scripts {
+		script += readText(t, path)
+	}
 	onPublicData := readText(t, testenv.Root(t, "internal", "endtoend", "examples_test.go"))
 	jobs, err := filepath.Glob(testenv.Root(t, "examples", "*.yaml"))
 	require.NoError(t, err)

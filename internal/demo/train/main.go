@@ -1,4 +1,4 @@
-// Command train remakes the demo's model and the examples' models and data. It hands generated payments to train.py,
+// Command train remakes the demo's model and the examples' models and data. It hands generated payments to fit_models.py,
 // which needs pandas, xgboost and lightgbm in $WINDROW_PYTHON, or else in python3. Run it with go generate.
 package main
 
@@ -29,7 +29,7 @@ func main() {
 			log.Fatal(err)
 		}
 	}
-	python := exec.Command(cmp.Or(os.Getenv("WINDROW_PYTHON"), "python3"), "train/train.py")
+	python := exec.Command(cmp.Or(os.Getenv("WINDROW_PYTHON"), "python3"), "train/fit_models.py")
 	python.Stdin, python.Stdout, python.Stderr = &lines, os.Stdout, os.Stderr
 	if err := python.Run(); err != nil {
 		log.Fatal(err)

@@ -1,6 +1,6 @@
 """Writes xgboost.json.gz: small synthetic tables, with XGBoost's own cuts and trees for them.
 
-Run it with XGBoost 3.4 installed: python boost/train/testdata/generate.py
+Run it with XGBoost 3.4 installed: python boost/train/testdata/xgboost_trees.py
 """
 
 import gzip
