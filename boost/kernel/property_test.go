@@ -59,8 +59,16 @@ func matchWalk(t *testing.T, r *rand.Rand, e *boost.Ensemble, note any, sizes ..
 	}
 }
 
+// seeds is fewer with -short, which CI gives the race detector after a full run without it.
+func seeds(all uint64) uint64 {
+	if testing.Short() {
+		return all / 6
+	}
+	return all
+}
+
 func TestRandomEnsemblesMatchTheWalk(t *testing.T) {
-	for seed := range uint64(120) {
+	for seed := range seeds(120) {
 		r := randmodel.Source(seed)
 		e := build(t, randmodel.Spec(r, randmodel.AnyShape(r)))
 		matchWalk(t, r, e, map[string]uint64{"seed": seed}, r.IntN(1100), r.IntN(70))

@@ -12,11 +12,11 @@ import (
 
 // One scorer meets batches of several sizes and layouts, so each meets the last one's leftovers.
 func TestSparseRowsMatchTheWalk(t *testing.T) {
-	for seed := range uint64(30) {
+	for seed := range seeds(30) {
 		r := randmodel.Source(seed)
 		shape := randmodel.AnyShape(r)
 		if shape.Trees = min(shape.Trees, 19); seed%3 == 0 {
-			shape.Features, shape.Thresholds, shape.MaxLeaves = 5000, 2, 100
+			shape.Features, shape.Thresholds, shape.MaxLeaves = 7000, 2, 100
 		}
 		e := build(t, randmodel.Spec(r, shape))
 		for _, name := range append(names(), "go") {

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// A model with more features than this is renumbered, so that no batch pays for the unused ones.
-	mostKept = 1 << 12
+	// A model is renumbered, at the cost of a copy, if most of its features, and more than this, are unused.
+	mostUnused = 1 << 12
 	// fewestRows is a whole block for the vector kernels.
 	fewestRows = 256
 )
@@ -22,17 +22,16 @@ const (
 // batches. A call spreads out about mostValues at a time.
 func Compile(e *boost.Ensemble, mostValues int, compile func(*boost.Ensemble) (boost.Scorer, error)) (boost.Scorer, error) {
 	s := &scorer{ensemble: e, narrow: e, mostValues: mostValues, slots: make([]int32, e.NumFeatures())}
-	renumber := e.NumFeatures() > mostKept
 	for feature := range s.slots {
 		if s.slots[feature] = -1; e.Uses(feature) {
-			if s.slots[feature] = int32(feature); renumber {
-				s.slots[feature] = int32(len(s.used))
-			}
-			s.used = append(s.used, feature)
+			s.slots[feature], s.used = int32(feature), append(s.used, feature)
 		}
 	}
 	var err error
-	if renumber {
+	if e.NumFeatures()-len(s.used) > max(mostUnused, len(s.used)) {
+		for slot, feature := range s.used {
+			s.slots[feature] = int32(slot)
+		}
 		if s.narrow, err = s.renumbered(); err != nil {
 			return nil, err
 		}
