@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/expr-lang/expr/ast"
+
+	"github.com/windrowml/windrow/internal/cell"
 )
 
 // blankItems starts the items of the step's lists afresh.
@@ -74,7 +76,7 @@ func (c *compiler) index(from, index *node, strict bool) *node {
 	}
 	return c.apply(*from.item, func(s *step) {
 		s.skipUnneeded()
-		s.rows = resized(s.rows, s.n)
+		s.rows = cell.Resize(s.rows, s.n)
 		indexes := argument[int64](s, 1)
 		for i, list := range argument[span](s, 0) {
 			if s.rows[i] = noRow; s.wants(i) {

@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
+
+	"github.com/windrowml/windrow/internal/cell"
 )
 
 // cause says why a value failed.
@@ -132,7 +134,7 @@ func (b *liveBranch) outside(current *block) []bool {
 		return b.rows
 	}
 	condition := valuesOf[bool](b.condition)
-	b.own = resized(b.own, b.condition.length)
+	b.own = cell.Resize(b.own, b.condition.length)
 	if b.when {
 		not(b.own, condition)
 	} else {

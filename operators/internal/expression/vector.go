@@ -3,6 +3,8 @@ package expression
 import (
 	"slices"
 	"time"
+
+	"github.com/windrowml/windrow/internal/cell"
 )
 
 // vector holds one value for each row of a block. A null row holds some value that is safe to read.
@@ -59,12 +61,9 @@ func storeOf[T any](v *vector) *store[T] { return v.values.(*store[T]) }
 
 func valuesOf[T any](v *vector) []T { return storeOf[T](v).data }
 
-// resized keeps the buffer if it is large enough, but not its content.
-func resized[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }
-
 // write returns n values for the caller to set.
 func (s *store[T]) write(n int) []T {
-	s.own = resized(s.own, n)
+	s.own = cell.Resize(s.own, n)
 	s.data = s.own
 	return s.own
 }
@@ -118,7 +117,7 @@ func (v *vector) writeNulls() []bool {
 	if len(v.nulls) > 0 && len(v.ownNulls) > 0 && &v.nulls[0] == &v.ownNulls[0] {
 		return v.nulls
 	}
-	v.ownNulls = resized(v.ownNulls, v.length)
+	v.ownNulls = cell.Resize(v.ownNulls, v.length)
 	clear(v.ownNulls[copy(v.ownNulls, v.nulls):])
 	v.nulls = v.ownNulls
 	return v.nulls
