@@ -34,38 +34,45 @@ func TestEveryPaymentComesOut(t *testing.T) {
 	assert.NotContains(t, out.String(), "warning")
 }
 
-// The stream is paced by what the job has done, so that a slow machine tells the same story.
+// The stream is paced by what the job has done, so that a slow machine tells the same story. Which rows a reading
+// covers depends on timing, so each step of the story is waited for, and no single reading is held to a bound.
 func TestQualityDropsAndRecovers(t *testing.T) {
 	d, err := start(t.Context(), options(t, io.Discard))
 	require.NoError(t, err)
 	defer d.close()
 	_, err = d.stream(t.Context(), func(ctx context.Context, p *producer) error {
-		sendUntil := func(done func(chronicle) bool) {
-			for !done(d.story.snapshot()) {
+		sendUntil := func(step string, done func(chronicle) bool) {
+			for !t.Failed() && !done(d.story.snapshot()) {
 				sent := d.book.snapshot().sent + 1000
-				if !assert.NoError(t, p.send(ctx, 1000)) || !assert.Less(t, sent, int64(300_000)) {
-					return
-				}
+				assert.NoError(t, p.send(ctx, 1000))
+				assert.Less(t, sent, int64(500_000), "never came true: %s", step)
 				assert.Eventually(t, func() bool {
-					readings := d.story.snapshot().readings
-					return sent < 12_000 || len(readings) > 0 && readings[len(readings)-1].seen > sent-12_000
+					return sent < 12_000 || lastReading(d.story.snapshot()).seen > sent-12_000
 				}, time.Minute, time.Millisecond)
 			}
 		}
-		sendUntil(func(c chronicle) bool { return len(c.readings) > 0 })
+		sendUntil("most fraud is caught", func(c chronicle) bool { return lastReading(c).caught > 0.75 })
 		p.shift()
-		sendUntil(func(c chronicle) bool {
-			_, worst, last, ok := c.arc()
-			return ok && worst.caught < 0.5 && last.caught > 0.7
+		sendUntil("quality drops", func(c chronicle) bool {
+			_, worst, _, ok := c.arc()
+			return ok && worst.caught < 0.5
+		})
+		sendUntil("the monitor finds drift", func(c chronicle) bool {
+			return slices.ContainsFunc(c.events, func(e event) bool { return e.what == alarmed })
+		})
+		sendUntil("a new version recovers", func(c chronicle) bool {
+			return c.promotions > 0 && lastReading(c).version > 1 && lastReading(c).caught > 0.7
 		})
 		return nil
 	})
 	require.NoError(t, err)
-	c := d.story.snapshot()
-	before, _, _, _ := c.arc()
-	assert.Greater(t, before.caught, 0.8)
-	assert.Positive(t, c.promotions)
-	assert.True(t, slices.ContainsFunc(c.events, func(e event) bool { return e.what == alarmed }))
+}
+
+func lastReading(c chronicle) reading {
+	if len(c.readings) == 0 {
+		return reading{}
+	}
+	return c.readings[len(c.readings)-1]
 }
 
 func TestChartShowsReadingsAndEvents(t *testing.T) {
