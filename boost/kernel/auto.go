@@ -4,12 +4,19 @@ import (
 	"math"
 
 	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/boost/kernel/internal/avx2"
+	"github.com/windrowml/windrow/boost/kernel/internal/isa"
+	"github.com/windrowml/windrow/boost/kernel/internal/masks"
 	"github.com/windrowml/windrow/boost/kernel/internal/plan"
 )
 
 func newAuto(e *boost.Ensemble) boost.Scorer {
-	if avx2.Check() != nil {
+	var best isa.Set
+	for _, set := range sets {
+		if set.Unavailable == nil {
+			best = set
+		}
+	}
+	if best.Masks == nil {
 		return walk{e}
 	}
 	p, err := plan.Compile(e)
@@ -20,7 +27,7 @@ func newAuto(e *boost.Ensemble) boost.Scorer {
 	if rows > plan.BlockRows {
 		return walk{e}
 	}
-	return bySize{Scorer: avx2.New(e, p), ensemble: e, minRows: rows}
+	return bySize{Scorer: masks.New(best.Name, best.Masks, e, p), ensemble: e, minRows: rows}
 }
 
 // breakEven estimates the fewest rows for which a vector pass beats the walk. A pass visits every

@@ -17,7 +17,7 @@ import (
 	"strings"
 
 	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/boost/kernel/internal/avx2"
+	"github.com/windrowml/windrow/boost/kernel/internal/masks"
 	"github.com/windrowml/windrow/boost/kernel/internal/plan"
 	"github.com/windrowml/windrow/internal/spread"
 )
@@ -25,10 +25,13 @@ import (
 // Available lists the kernels that this CPU and this build can run, slowest first. [New] also
 // takes "auto", which is not listed.
 func Available() []string {
-	if avx2.Check() != nil {
-		return []string{"go"}
+	names := []string{"go"}
+	for _, set := range sets {
+		if set.Unavailable == nil {
+			names = append(names, set.Name)
+		}
 	}
-	return []string{"go", "avx2"}
+	return names
 }
 
 // New compiles an ensemble for a kernel: "go" is the plain walk, "avx2" always runs vector code,
@@ -54,16 +57,21 @@ func compile(name string, e *boost.Ensemble) (boost.Scorer, error) {
 		return newAuto(e), nil
 	case "go":
 		return walk{e}, nil
-	case "avx2":
-		if err := avx2.Check(); err != nil {
-			return nil, unavailable(name, err)
+	}
+	for _, set := range sets {
+		if set.Name != name {
+			continue
+		}
+		if set.Unavailable != nil {
+			return nil, unavailable(name, set.Unavailable)
 		}
 		p, err := plan.Compile(e)
 		if err != nil {
 			return nil, fmt.Errorf("kernel %q: %w", name, err)
 		}
-		return avx2.New(e, p), nil
-	case "avx512", "neon":
+		return masks.New(name, set.Masks, e, p), nil
+	}
+	if name == "avx512" || name == "neon" {
 		return nil, unavailable(name, errors.New("this build has no such code"))
 	}
 	return nil, fmt.Errorf("unknown kernel %q; %s", name, choices())

@@ -2,7 +2,10 @@
 
 package avx2
 
-import "github.com/windrowml/windrow/boost/kernel/internal/plan"
+import (
+	"github.com/windrowml/windrow/boost/kernel/internal/masks"
+	"github.com/windrowml/windrow/boost/kernel/internal/plan"
+)
 
 // Every routine runs its loop at least once, so no slice that it loops over may be empty.
 
@@ -24,7 +27,7 @@ func compareAll32(rungs []byte, values, thresholds []float32)
 func compareAll64(rungs []byte, values, thresholds []float64)
 
 // search32 and search64 find the first rung that each row is above, or else the spare mask, as a
-// Ref from the ladder's first. values holds whole vectors, and keys and levels are a searchTree's.
+// Ref from the ladder's first. values holds whole vectors, and keys and levels are a masks.SearchTree's.
 
 //go:noescape
 func search32(ranks []plan.Ref, values, keys []float32, levels []int)
@@ -55,13 +58,13 @@ func joinPairs(dst, masks []plan.Mask, pairs []plan.Pair)
 // findLeaves writes each window's leaf numbers, for the halves that hold rows.
 //
 //go:noescape
-func findLeaves(numbers []leafNumbers, masks []plan.Mask, ruleOuts []plan.Pair, windows []plan.Window, rows int)
+func findLeaves(numbers []masks.LeafNumbers, masks []plan.Mask, ruleOuts []plan.Pair, windows []plan.Window, rows int)
 
 // addLeaves32 and addLeaves64 add the leaves' values to sums, for rows rounded up to 64 at most.
 // The lookups' tables follow each other in tables.
 
 //go:noescape
-func addLeaves32(sums []float32, numbers []leafNumbers, lookups []lookup, tables []byte, rows int)
+func addLeaves32(sums []float32, numbers []masks.LeafNumbers, lookups []masks.Lookup, tables []byte, rows int)
 
 //go:noescape
-func addLeaves64(sums []float64, numbers []leafNumbers, lookups []lookup, tables []byte, rows int)
+func addLeaves64(sums []float64, numbers []masks.LeafNumbers, lookups []masks.Lookup, tables []byte, rows int)

@@ -5,12 +5,10 @@ package avx2
 import (
 	"errors"
 
-	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/boost/kernel/internal/plan"
+	"github.com/windrowml/windrow/boost/kernel/internal/isa"
 )
 
-// Check says why the kernel cannot run here, or returns nil.
-func Check() error { return errors.New("this build has no AVX2 code") }
-
-// New must not be called, as Check fails.
-func New(*boost.Ensemble, *plan.Plan) boost.Scorer { panic(Check()) }
+// Set describes the kernel.
+func Set() isa.Set {
+	return isa.Set{Name: name, Unavailable: errors.New("this build has no AVX2 code")}
+}

@@ -1,33 +1,14 @@
-//go:build !noasm
-
-package avx2
+package masks
 
 import (
-	"errors"
 	"sync"
-
-	"golang.org/x/sys/cpu"
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/kernel/internal/plan"
 )
 
-const (
-	vectorRows = 32 // rows in a vector of bytes
-	halfRows   = plan.BlockRows / 2
-)
-
-type float interface{ float32 | float64 }
-
-// Check says why the kernel cannot run here, or returns nil.
-func Check() error {
-	if !cpu.X86.HasAVX2 || !cpu.X86.HasPOPCNT {
-		return errors.New("this CPU lacks AVX2")
-	}
-	return nil
-}
-
 type scorer struct {
+	name           string
 	ensemble       *boost.Ensemble
 	masks, windows int
 	fillMasks      func(batch boost.Batch, start, rows int, s *scratch)
@@ -41,23 +22,23 @@ type scorer struct {
 // scratch is the memory that one call works in.
 type scratch struct {
 	masks    []plan.Mask
-	numbers  []leafNumbers
-	ranks    [plan.BlockRows]plan.Ref
+	numbers  []LeafNumbers
+	ranks    Ranks
 	sums32   []float32
 	sums64   []float64
 	column32 *[plan.BlockRows]float32
 	column64 *[plan.BlockRows]float64
 }
 
-// New returns the scorer for an ensemble and its plan. Check must have passed.
-func New(e *boost.Ensemble, p *plan.Plan) boost.Scorer {
+// New returns the scorer for an ensemble and its plan.
+func New(name string, r *Routines, e *boost.Ensemble, p *plan.Plan) boost.Scorer {
 	return &scorer{
-		ensemble: e, masks: p.Masks, windows: p.Windows,
-		fillMasks: newLadders(e.Inputs(), p.Ladders), scoreTrees: newTrees(e, p),
+		name: name, ensemble: e, masks: p.Masks, windows: p.Windows,
+		fillMasks: newLadders(r, e.Inputs(), p.Ladders), scoreTrees: newTrees(r, e, p),
 	}
 }
 
-func (*scorer) Name() string { return "avx2" }
+func (k *scorer) Name() string { return k.name }
 
 func (k *scorer) Margins(dst []float64, batch boost.Batch) error {
 	if err := k.ensemble.Check(dst, batch); err != nil {
@@ -97,7 +78,7 @@ func (k *scorer) borrow() *scratch {
 }
 
 func (k *scorer) newScratch() *scratch {
-	s := &scratch{masks: make([]plan.Mask, k.masks), numbers: make([]leafNumbers, k.windows)}
+	s := &scratch{masks: make([]plan.Mask, k.masks), numbers: make([]LeafNumbers, k.windows)}
 	fill(s.masks[plan.All.Index()][:], 0xff)
 	if k.ensemble.Inputs() == boost.Float32 {
 		s.column32 = new([plan.BlockRows]float32)

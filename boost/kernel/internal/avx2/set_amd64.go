@@ -1,0 +1,19 @@
+//go:build !noasm
+
+package avx2
+
+import (
+	"errors"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/windrowml/windrow/boost/kernel/internal/isa"
+)
+
+// Set describes the kernel.
+func Set() isa.Set {
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasPOPCNT {
+		return isa.Set{Name: name, Unavailable: errors.New("this CPU lacks AVX2")}
+	}
+	return isa.Set{Name: name, Masks: &maskRoutines, MaskCost: 1}
+}
