@@ -100,6 +100,9 @@ type OperatorPlan struct {
 	Outputs []Output
 	// EmitEvery, if set, is the time between calls of [Emitter.Emit] while the job runs.
 	EmitEvery time.Duration
+	// Keys makes the operator [Sharded]. It names the columns that are the key of its state, for each input: "" for the
+	// main one, and each [TypeInput] setting. The engine checks that rows with one key come from one partition.
+	Keys map[string][]string
 	// Detail is one line for the printed plan, such as the kernel chosen. It must hold no secret.
 	Detail string
 	// Open acquires what the workers share, such as a device. Its context lasts only for the call.
