@@ -15,7 +15,8 @@ func New(spec Spec) (*Ensemble, error) {
 	e := &Ensemble{
 		info:     spec.Info,
 		features: slices.Clone(spec.Features),
-		used:     make([]bool, len(spec.Features)),
+		used:     make([]bool, len(spec.Features)+spec.numDerived()),
+		classes:  Classes{append([]string(nil), spec.Classes.Names...), spec.Classes.Text},
 		base:     make([]float64, len(spec.Base)),
 		link:     spec.Link,
 		trees:    make([]Tree, len(spec.Trees)),
@@ -33,35 +34,59 @@ func New(spec Spec) (*Ensemble, error) {
 			return nil, fmt.Errorf("the base margin of output %d is %v, not a finite %v", i, base, spec.Sums)
 		}
 	}
+	var expanded []NodeSpec
 	for i, tree := range spec.Trees {
 		var err error
-		if e.trees[i], err = buildTree(&spec, tree); err != nil {
+		if tree.Oblivious != nil {
+			expanded, err = tree.Oblivious.expand(expanded)
+			tree.Nodes = expanded
+		}
+		if err == nil {
+			e.trees[i], err = buildTree(&spec, tree, len(e.used))
+		}
+		if err != nil {
 			return nil, fmt.Errorf("tree %d: %w", i, err)
 		}
-		for _, n := range e.trees[i].nodes {
-			if !n.IsLeaf() {
-				e.used[n.Feature] = true
-			}
-		}
+		e.noteUses(&e.trees[i])
 	}
 	if err := e.setWeights(&spec); err != nil {
+		return nil, err
+	}
+	if err := e.setCore(&spec); err != nil {
 		return nil, err
 	}
 	return e, nil
 }
 
+func (e *Ensemble) noteUses(t *Tree) {
+	for _, n := range t.nodes {
+		if !n.IsLeaf() {
+			e.used[n.Feature] = true
+		} else if l := t.linearAt(&n); l != nil {
+			e.linearLeaves = true
+			for _, term := range l.Terms {
+				e.used[term.Feature] = true
+			}
+		}
+	}
+}
+
 func checkShape(spec *Spec) error {
 	nodes := 0
 	for _, t := range spec.Trees {
-		nodes += len(t.Nodes)
+		if nodes += len(t.Nodes); t.Oblivious != nil {
+			nodes += t.Oblivious.numNodes()
+		}
 	}
 	switch {
 	case len(spec.Base) == 0:
 		return errors.New("the model has no outputs")
 	case len(spec.Base) > MaxOutputs:
 		return fmt.Errorf("the model has %d outputs; the limit is %d", len(spec.Base), MaxOutputs)
-	case len(spec.Features) > MaxFeatures:
-		return fmt.Errorf("the model has %d features; the limit is %d", len(spec.Features), MaxFeatures)
+	case len(spec.Features)+spec.numDerived() > MaxFeatures:
+		return fmt.Errorf("the model has %d features; the limit is %d", len(spec.Features)+spec.numDerived(), MaxFeatures)
+	case len(spec.Classes.Names) > 0 && len(spec.Classes.Names) != max(2, len(spec.Base)):
+		return fmt.Errorf("the model names %d classes, but has %d outputs", len(spec.Classes.Names), len(spec.Base))
 	case nodes > MaxNodes:
 		return fmt.Errorf("the model has %d nodes; the limit is %d", nodes, MaxNodes)
 	case spec.Inputs > Float32 || spec.Sums > Float32:
@@ -71,7 +96,7 @@ func checkShape(spec *Spec) error {
 }
 
 // buildTree lays a tree out in pre-order. It keeps its own stack, as a file decides the depth.
-func buildTree(spec *Spec, in TreeSpec) (Tree, error) {
+func buildTree(spec *Spec, in TreeSpec, features int) (Tree, error) {
 	if len(in.Nodes) == 0 {
 		return Tree{}, errors.New("it has no nodes")
 	}
@@ -97,7 +122,7 @@ func buildTree(spec *Spec, in TreeSpec) (Tree, error) {
 			t.depth = max(t.depth, v.depth)
 			continue
 		}
-		if err := checkSplit(spec, n, len(in.Nodes)); err != nil {
+		if err := checkSplit(n, features, len(in.Nodes)); err != nil {
 			return Tree{}, fmt.Errorf("node %d: %w", v.node, err)
 		}
 		left, right := t.addSplit(spec, n)
@@ -110,6 +135,7 @@ func buildTree(spec *Spec, in TreeSpec) (Tree, error) {
 	if max(len(t.values), len(t.codes)) > math.MaxInt32 {
 		return Tree{}, fmt.Errorf("it holds over %d leaf values or category codes", math.MaxInt32)
 	}
+	t.oblivious = t.findOblivious()
 	return t, nil
 }
 
@@ -124,6 +150,12 @@ func (t *Tree) addLeaf(spec *Spec, n *NodeSpec) error {
 		return fmt.Errorf("leaf index %d is out of range", n.LeafID)
 	}
 	start := len(t.values)
+	if n.Linear != nil {
+		if err := n.Linear.check(len(spec.Features), t.width); err != nil {
+			return err
+		}
+		t.linear = append(append(t.linear, make([]*LinearLeaf, start-len(t.linear))...), n.Linear.clone())
+	}
 	for _, value := range n.Values {
 		rounded := spec.Sums.round(value)
 		if !isFinite(rounded) {
@@ -137,9 +169,9 @@ func (t *Tree) addLeaf(spec *Spec, n *NodeSpec) error {
 	return nil
 }
 
-func checkSplit(spec *Spec, n *NodeSpec, nodes int) error {
-	if n.Feature < 0 || n.Feature >= len(spec.Features) {
-		return fmt.Errorf("it splits on feature %d, but the model has %d features", n.Feature, len(spec.Features))
+func checkSplit(n *NodeSpec, features, nodes int) error {
+	if n.Feature < 0 || n.Feature >= features {
+		return fmt.Errorf("it splits on feature %d, but the model has %d features", n.Feature, features)
 	}
 	for _, child := range [...]int{n.Left, n.Right} {
 		if child < 0 || child >= nodes {

@@ -14,10 +14,21 @@ type Ensemble struct {
 	weights      []float64
 	inputs, sums Precision
 	lowestCode   float64
+	classes      Classes
+	linearLeaves bool
+
+	// core is nil if the rest are empty.
+	core      *Ensemble
+	tables    []index
+	tableOf   []int32 // by derived feature
+	isolation *Isolation
 }
 
 // Info says where the ensemble came from.
 func (e *Ensemble) Info() Info { return e.info }
+
+// Classes returns a copy of a classifier's labels.
+func (e *Ensemble) Classes() Classes { return Classes{slices.Clone(e.classes.Names), e.classes.Text} }
 
 // NumFeatures is the number of columns in a [Batch] for this ensemble.
 func (e *Ensemble) NumFeatures() int { return len(e.features) }
@@ -29,7 +40,7 @@ func (e *Ensemble) Feature(i int) Feature {
 	return f
 }
 
-// Uses reports whether any tree splits on feature i, or it has a weight other than 0.
+// Uses reports whether any tree or table reads feature i, or it has a weight other than 0.
 func (e *Ensemble) Uses(i int) bool { return e.used[i] }
 
 // NumOutputs is the number of margins for each row.

@@ -12,19 +12,22 @@ type LinkKind uint8
 
 // The link functions, of a margin m.
 const (
-	Identity     LinkKind = iota // m
-	Sigmoid                      // 1 / (1 + exp(-m))
-	Softmax                      // exp(m), scaled so that the row sums to 1
-	Exp                          // exp(m)
-	Softplus                     // log(1 + exp(m))
-	SignedSquare                 // m × |m|
-	Hinge                        // 1 if m > 0, else 0
-	Sorted                       // the row's margins in ascending order
-	Expectiles                   // the first margin, then steps of softplus(m) + 1e-6, so that the row ascends
+	Identity      LinkKind = iota // m
+	Sigmoid                       // 1 / (1 + exp(-m))
+	Softmax                       // exp(m), scaled so that the row sums to 1
+	Exp                           // exp(m)
+	Softplus                      // log(1 + exp(m))
+	SignedSquare                  // m × |m|
+	Hinge                         // 1 if m > 0, else 0
+	Sorted                        // the row's margins in ascending order
+	Expectiles                    // the first margin, then steps of softplus(m) + 1e-6, so that the row ascends
+	MeanVariance                  // the first margin, then exp(2m)
+	SigmoidShares                 // 1 / (1 + exp(-m)), scaled so that the row sums to 1
 )
 
 var linkNames = [...]string{
 	"identity", "sigmoid", "softmax", "exp", "softplus", "signed square", "hinge", "sorted", "expectiles",
+	"mean and variance", "sigmoid shares",
 }
 
 func (k LinkKind) String() string {
@@ -64,7 +67,7 @@ func (e *Ensemble) Predictions(dst, margins []float64) error {
 	}
 	switch e.link.Kind {
 	case Sigmoid:
-		mapInPlace(dst, func(m float64) float64 { return 1 / (1 + math.Exp(-m)) })
+		mapInPlace(dst, sigmoid)
 	case Exp:
 		mapInPlace(dst, math.Exp)
 	case Softplus:
@@ -74,6 +77,15 @@ func (e *Ensemble) Predictions(dst, margins []float64) error {
 	case Hinge:
 		mapInPlace(dst, hinge)
 	case Softmax:
+		for row := range slices.Chunk(dst, outputs) {
+			softmax(row)
+		}
+	case MeanVariance:
+		for row := range slices.Chunk(dst, outputs) {
+			mapInPlace(row[1:], func(m float64) float64 { return math.Exp(2 * m) })
+		}
+	case SigmoidShares:
+		mapInPlace(dst, func(m float64) float64 { return -softplus(-m) }) // the sigmoid's logarithm
 		for row := range slices.Chunk(dst, outputs) {
 			softmax(row)
 		}
@@ -98,6 +110,8 @@ func mapInPlace(values []float64, f func(float64) float64) {
 		values[i] = f(m)
 	}
 }
+
+func sigmoid(m float64) float64 { return 1 / (1 + math.Exp(-m)) }
 
 func softplus(m float64) float64 { return max(m, 0) + math.Log1p(math.Exp(-math.Abs(m))) }
 

@@ -70,9 +70,9 @@ func TestFormat1StillOpens(t *testing.T) {
 		}
 		_, err = boost.Unmarshal(append(data, 0))
 		require.ErrorContains(t, err, "more after its end")
-		data[4]++
+		data[4] = 3
 		_, err = boost.Unmarshal(data)
-		require.ErrorContains(t, err, "stored in format 2, but this release reads 1")
+		require.ErrorContains(t, err, "stored in format 3, but this release reads 2")
 	}
 }
 

@@ -34,6 +34,11 @@ type Spec struct {
 	// Weights, if any, make a linear model, which has no trees: one for each output of feature 0,
 	// then those of feature 1, and so on. A missing or infinite value adds nothing.
 	Weights []float64
+	// Tables derive further features, which splits name from len(Features) on, table after table.
+	Tables []Table
+	// Isolation, if not nil, makes the ensemble an isolation forest.
+	Isolation *Isolation
+	Classes   Classes
 	// Inputs is the width in which values are compared, and Sums that in which leaves are added.
 	Inputs, Sums Precision
 	// StrictLess sends a value left when it is < the threshold, rather than <=.
@@ -56,6 +61,14 @@ type Info struct {
 	Rounds, SavedRounds int
 }
 
+// Classes holds the labels that a classifier was trained on, if its file does.
+type Classes struct {
+	// Names is empty, or has one for each output, or two if there is one output.
+	Names []string
+	// Text is true if the labels are strings. Otherwise the names spell numbers or booleans.
+	Text bool
+}
+
 // Feature is one input of an ensemble.
 type Feature struct {
 	// Name is empty if the model has no feature names.
@@ -63,6 +76,8 @@ type Feature struct {
 	// Categories lists the names of the codes 0, 1, ..., if the model stores them. Integer names
 	// are written in decimal.
 	Categories []string
+	// Hashed makes the feature a category whose value is [HashCategory] of its name, in a float64 column.
+	Hashed bool
 }
 
 // TreeSpec is one tree. Nodes[0] is its root, and nodes that cannot be reached are dropped.
@@ -70,6 +85,8 @@ type TreeSpec struct {
 	// Output is the output that a leaf's first value adds to. Further values add to the next ones.
 	Output int
 	Nodes  []NodeSpec
+	// Oblivious, if not nil, is read in place of Nodes.
+	Oblivious *Oblivious
 }
 
 // NodeSpec is a leaf if it has Values, and otherwise a split.
@@ -78,6 +95,7 @@ type NodeSpec struct {
 	Values []float64
 	// LeafID is the training library's index for the leaf.
 	LeafID int
+	Linear *LinearLeaf
 
 	Feature     int
 	Left, Right int

@@ -10,6 +10,9 @@ type Tree struct {
 	codes         []int32
 	output, width int
 	depth         int
+	oblivious     bool
+	// linear is indexed like values, and ends at the last linear leaf.
+	linear []*LinearLeaf
 }
 
 // Node is a split or a leaf, in the one form that the package comment describes.
@@ -17,7 +20,7 @@ type Node struct {
 	// Threshold is never NaN, and is exact in the ensemble's input precision.
 	Threshold float64
 	Cover     float64
-	// Feature is -1 for a leaf.
+	// Feature is -1 for a leaf. It counts among the features of the ensemble's [Ensemble.Core].
 	Feature int32
 	// Right is the index of a split's right child.
 	Right int32

@@ -10,6 +10,14 @@ func (e *Ensemble) Spec() Spec {
 		Base: slices.Clone(e.base), Link: e.link,
 		Trees: make([]TreeSpec, len(e.trees)), Weights: slices.Clone(e.weights),
 		Inputs: e.inputs, Sums: e.sums, TruncateNegativeCodes: e.lowestCode < 0,
+		Classes: e.Classes(),
+	}
+	if e.isolation != nil {
+		spec.Isolation = new(*e.isolation)
+	}
+	for i := range e.tables {
+		t := e.tables[i].table()
+		spec.Tables = append(spec.Tables, t.clone())
 	}
 	for i := range spec.Features {
 		spec.Features[i] = e.Feature(i)
@@ -24,7 +32,7 @@ func (t Tree) spec() TreeSpec {
 	nodes, values := make([]NodeSpec, len(t.nodes)), slices.Clone(t.values)
 	for i, n := range t.nodes {
 		if n.IsLeaf() {
-			nodes[i] = NodeSpec{Values: values[n.start:n.end:n.end], LeafID: int(n.LeafID), Cover: n.Cover}
+			nodes[i] = NodeSpec{Values: values[n.start:n.end:n.end], LeafID: int(n.LeafID), Linear: t.linearAt(&n).clone(), Cover: n.Cover}
 			continue
 		}
 		nodes[i] = NodeSpec{

@@ -15,7 +15,8 @@ func Unmarshal(data []byte) (*Ensemble, error) {
 		return nil, errors.New("the bytes are not a stored ensemble")
 	}
 	r := &decoder{data: data, at: len(storedMagic)}
-	if version := r.count(math.MaxInt32); r.err == nil && version != storedVersion {
+	version := r.count(math.MaxInt32)
+	if r.err == nil && (version < 1 || version > storedVersion) {
 		return nil, fmt.Errorf("the ensemble is stored in format %d, but this release reads %d: upgrade Windrow", version, storedVersion)
 	}
 	spec := Spec{
@@ -28,11 +29,14 @@ func Unmarshal(data []byte) (*Ensemble, error) {
 		Link:                  Link{Kind: LinkKind(r.count(math.MaxUint8)), Scale: r.number()},
 		Base:                  r.numbers(), Weights: r.numbers(),
 		Features: readList(r, 2, func(int) Feature {
-			return Feature{Name: r.text(), Categories: readList(r, 1, func(int) string { return r.text() })}
+			return Feature{Name: r.text(), Categories: r.texts()}
 		}),
 		Trees: readList(r, smallestNode, func(int) TreeSpec {
 			return TreeSpec{Output: r.count(MaxOutputs), Nodes: readList(r, smallestNode, r.node)}
 		}),
+	}
+	if version > 1 {
+		r.tail(&spec)
 	}
 	if r.at < len(data) {
 		r.fail("there is more after its end")
@@ -41,6 +45,25 @@ func Unmarshal(data []byte) (*Ensemble, error) {
 		return nil, r.err
 	}
 	return New(spec)
+}
+
+func (r *decoder) tail(spec *Spec) {
+	for i := range spec.Features {
+		spec.Features[i].Hashed = r.count(1) == 1
+	}
+	spec.Classes = Classes{Names: r.texts(), Text: r.count(1) == 1}
+	if r.count(1) == 1 {
+		spec.Isolation = &Isolation{Offset: r.number()}
+	}
+	spec.Tables = readList(r, 18, func(int) Table {
+		return Table{
+			Parts: readList(r, 10, func(int) Part {
+				return Part{Feature: r.count(MaxFeatures), Kind: PartKind(r.count(math.MaxUint8)), Operand: r.number()}
+			}),
+			Keys:   readList(r, 8, func(int) uint64 { return r.word() }),
+			Values: r.floats(), Absent: r.floats(),
+		}
+	})
 }
 
 // smallestNode is the bytes in a split on no categories.
@@ -85,11 +108,19 @@ func (r *decoder) take(n int) []byte {
 
 func (r *decoder) text() string { return string(r.take(r.count(math.MaxInt32))) }
 
-func (r *decoder) number() float64 {
+func (r *decoder) texts() []string { return readList(r, 1, func(int) string { return r.text() }) }
+
+func (r *decoder) word() uint64 {
 	if b := r.take(8); b != nil {
-		return math.Float64frombits(binary.LittleEndian.Uint64(b))
+		return binary.LittleEndian.Uint64(b)
 	}
 	return 0
+}
+
+func (r *decoder) number() float64 { return math.Float64frombits(r.word()) }
+
+func (r *decoder) floats() []float32 {
+	return readList(r, 4, func(int) float32 { return math.Float32frombits(binary.LittleEndian.Uint32(r.take(4))) })
 }
 
 func (r *decoder) numbers() []float64 { return readList(r, 8, func(int) float64 { return r.number() }) }
@@ -116,6 +147,11 @@ func (r *decoder) node(i int) NodeSpec {
 	if flags&storedLeaf != 0 {
 		if n.LeafID, n.Values = r.count(math.MaxInt32), r.numbers(); len(n.Values) == 0 {
 			r.fail("a leaf has no values")
+		}
+		if flags&storedLinear != 0 {
+			n.Linear = &LinearLeaf{Constant: r.number(), Terms: readList(r, 9, func(int) Term {
+				return Term{Feature: r.count(MaxFeatures), Weight: r.number()}
+			})}
 		}
 		return n
 	}

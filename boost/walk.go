@@ -6,6 +6,8 @@ import (
 	"slices"
 )
 
+const blockRows = 256
+
 // Margins writes each row's margins to dst, row after row, by walking every tree. It is the
 // reference that all kernels are tested against. dst must hold exactly Rows × NumOutputs values,
 // and must not overlap the batch, which is left untouched.
@@ -14,6 +16,13 @@ func (e *Ensemble) Margins(dst []float64, batch Batch) error {
 		return err
 	}
 	outputs := len(e.base)
+	if e.core != nil {
+		err := e.inCore(batch, func(start int, block Batch) error {
+			return e.core.Margins(dst[start*outputs:][:block.Rows*outputs], block)
+		})
+		e.Finish(dst)
+		return err
+	}
 	for row := range batch.Rows {
 		copy(dst[row*outputs:], e.base)
 	}
@@ -22,13 +31,16 @@ func (e *Ensemble) Margins(dst []float64, batch Batch) error {
 		return nil
 	}
 	// A block of rows meets one tree at a time, so that the tree stays in cache.
-	const blockRows = 256
 	for start := 0; start < batch.Rows; start += blockRows {
 		for i := range e.trees {
 			t := &e.trees[i]
 			for row := start; row < min(start+blockRows, batch.Rows); row++ {
 				leaf := e.findLeaf(t, &batch, row)
 				margins := dst[row*outputs+t.output:]
+				if l := t.linearAt(leaf); l != nil {
+					margins[0] = e.sums.round(margins[0] + e.linearValue(l, t.values[leaf.start], &batch, row))
+					continue
+				}
 				for k, value := range t.values[leaf.start:leaf.end] {
 					// Rounding a float64 sum of two float32s gives their float32 sum exactly.
 					margins[k] = e.sums.round(margins[k] + value)
@@ -48,9 +60,25 @@ func (e *Ensemble) Leaves(dst []int32, batch Batch) error {
 	if len(dst) != batch.Rows*len(e.trees) {
 		return fmt.Errorf("the destination holds %d leaves, not %d rows of %d", len(dst), batch.Rows, len(e.trees))
 	}
+	if e.core != nil {
+		return e.inCore(batch, func(start int, block Batch) error {
+			return e.core.Leaves(dst[start*len(e.trees):][:block.Rows*len(e.trees)], block)
+		})
+	}
 	for row := range batch.Rows {
 		for i := range e.trees {
 			dst[row*len(e.trees)+i] = e.findLeaf(&e.trees[i], &batch, row).LeafID
+		}
+	}
+	return nil
+}
+
+// inCore visits each block of rows, as the core reads it.
+func (e *Ensemble) inCore(batch Batch, visit func(start int, block Batch) error) error {
+	d := e.NewDeriver()
+	for start := 0; start < batch.Rows; start += blockRows {
+		if err := visit(start, d.Derive(batch, start, min(start+blockRows, batch.Rows))); err != nil {
+			return err
 		}
 	}
 	return nil

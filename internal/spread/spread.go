@@ -1,4 +1,4 @@
-// Package spread lets a kernel that reads columns score sparse rows.
+// Package spread lets a kernel that reads columns score sparse rows, and ensembles that are not their own core.
 //
 // Only the features that trees split on become columns, a block of rows at a time. Between blocks
 // those columns hold the absent value, so filling and clearing them costs one step for each entry,
@@ -19,8 +19,16 @@ const (
 )
 
 // Compile returns a scorer for dense and sparse batches, around the one that compile gives for dense
-// batches. A call spreads out about mostValues at a time.
+// batches. A call spreads out about mostValues at a time. The ensemble that compile gets is its own
+// [boost.Ensemble.Core].
 func Compile(e *boost.Ensemble, mostValues int, compile func(*boost.Ensemble) (boost.Scorer, error)) (boost.Scorer, error) {
+	if e.Core() != e {
+		core, err := Compile(e.Core(), mostValues, compile)
+		if err != nil {
+			return nil, err
+		}
+		return newDeriving(e, core, mostValues), nil
+	}
 	s := &scorer{ensemble: e, narrow: e, mostValues: mostValues, slots: make([]int32, e.NumFeatures())}
 	for feature := range s.slots {
 		if s.slots[feature] = -1; e.Uses(feature) {
@@ -28,7 +36,7 @@ func Compile(e *boost.Ensemble, mostValues int, compile func(*boost.Ensemble) (b
 		}
 	}
 	var err error
-	if e.NumFeatures()-len(s.used) > max(mostUnused, len(s.used)) {
+	if !e.NeedsWalk() && e.NumFeatures()-len(s.used) > max(mostUnused, len(s.used)) {
 		for slot, feature := range s.used {
 			s.slots[feature] = int32(slot)
 		}
@@ -51,9 +59,7 @@ type scorer struct {
 
 	// calls is held for reading by a call, so that Close cannot come between two of its blocks.
 	calls sync.RWMutex
-	// idle is not a sync.Pool, which the collector empties, so that batches never allocate.
-	mu   sync.Mutex
-	idle []*area
+	idle  stock[area]
 }
 
 func (s *scorer) renumbered() (*boost.Ensemble, error) {
@@ -79,7 +85,7 @@ func (s *scorer) Margins(dst []float64, batch boost.Batch) error {
 	s.calls.RLock()
 	defer s.calls.RUnlock()
 	a := s.borrow()
-	defer s.giveBack(a)
+	defer s.idle.put(a)
 	step, outputs := a.prepare(batch), s.ensemble.NumOutputs()
 	for start := 0; start < batch.Rows; start += step {
 		end := min(start+step, batch.Rows)
@@ -94,24 +100,13 @@ func (s *scorer) Margins(dst []float64, batch boost.Batch) error {
 func (s *scorer) Close() error {
 	s.calls.Lock()
 	defer s.calls.Unlock()
-	s.idle = nil
+	s.idle.items = nil
 	return s.Scorer.Close()
 }
 
 func (s *scorer) borrow() *area {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	last := len(s.idle) - 1
-	if last < 0 {
-		return &area{scorer: s, columns: make([]boost.Column, s.narrow.NumFeatures())}
+	if a := s.idle.take(); a != nil {
+		return a
 	}
-	a := s.idle[last]
-	s.idle = s.idle[:last]
-	return a
-}
-
-func (s *scorer) giveBack(a *area) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.idle = append(s.idle, a)
+	return &area{scorer: s, columns: make([]boost.Column, s.narrow.NumFeatures())}
 }

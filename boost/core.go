@@ -1,0 +1,86 @@
+package boost
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Isolation turns the sum s of an isolation forest into its margin, Offset - 2^s.
+type Isolation struct{ Offset float64 }
+
+// Core returns the part that a kernel runs: the same trees, with every derived feature as a column
+// after the inputs, and with plain sums as margins. Most ensembles are their own core. For the
+// others, a [Deriver] comes before the core and [Ensemble.Finish] after it.
+func (e *Ensemble) Core() *Ensemble {
+	if e.core == nil {
+		return e
+	}
+	return e.core
+}
+
+// NumDerived counts the derived features. A split names them from NumFeatures on.
+func (e *Ensemble) NumDerived() int { return len(e.Core().features) - len(e.features) }
+
+// Sources lists, in order, the inputs that a feature of the [Ensemble.Core] comes from.
+func (e *Ensemble) Sources(feature int) []int {
+	if feature < len(e.features) {
+		return []int{feature}
+	}
+	t := Table{Parts: e.tables[e.tableOf[feature-len(e.features)]].parts}
+	return t.Sources()
+}
+
+// IsIsolation reports whether the margin is an isolation forest's score, and so not a sum.
+func (e *Ensemble) IsIsolation() bool { return e.isolation != nil }
+
+// Finish turns the margins of the [Ensemble.Core] into the ensemble's own, in place.
+func (e *Ensemble) Finish(margins []float64) {
+	if e.isolation != nil {
+		mapInPlace(margins, func(sum float64) float64 { return e.isolation.Offset - math.Exp2(sum) })
+	}
+}
+
+// numDerived counts the features of the spec's tables.
+func (s *Spec) numDerived() (n int) {
+	for i := range s.Tables {
+		n += len(s.Tables[i].Absent)
+	}
+	return n
+}
+
+// setCore is the last step of a build. Until then, used covers the derived features too.
+func (e *Ensemble) setCore(spec *Spec) error {
+	inputs := len(e.features)
+	for i, f := range e.features {
+		if f.Hashed && (e.used[i] || len(f.Categories) > 0) {
+			return fmt.Errorf("feature %d is hashed, so it has no codes and only a table can read it", i)
+		}
+	}
+	if len(spec.Tables) == 0 && spec.Isolation == nil {
+		return nil
+	}
+	if e.IsLinear() {
+		return errors.New("a linear model has neither tables nor an isolation score")
+	}
+	core := *e
+	core.features = make([]Feature, len(e.used))
+	e.core, e.used = &core, slices.Clone(e.used[:inputs])
+	for i := range spec.Tables {
+		x, err := newIndex(&spec.Tables[i], e.features)
+		if err != nil {
+			return fmt.Errorf("table %d: %w", i, err)
+		}
+		for _, part := range x.parts {
+			e.used[part.Feature] = true
+		}
+		e.tables, e.tableOf = append(e.tables, x), append(e.tableOf, slices.Repeat([]int32{int32(i)}, x.width)...)
+	}
+	if spec.Isolation != nil {
+		if e.isolation = new(*spec.Isolation); !isFinite(e.isolation.Offset) {
+			return fmt.Errorf("the isolation score's offset is %v", e.isolation.Offset)
+		}
+	}
+	return nil
+}
