@@ -187,18 +187,17 @@ func (c *Column) appendTime(seconds, nanos int64) error {
 }
 
 func (c *Column) appendDateText(b []byte) error {
-	const secondsPerDay = 24 * 60 * 60
 	t, err := scalar.ParseTime(b, c.dates.Order, nil)
 	if err != nil {
 		return err
 	}
-	if t.Seconds%secondsPerDay != 0 { // midnight at its own offset names a day too
+	if t.Seconds%scalar.SecondsPerDay != 0 { // midnight at its own offset names a day too
 		t.Seconds += int64(t.Offset)
 	}
-	if t.Seconds%secondsPerDay != 0 || t.Nanos != 0 {
+	if t.Seconds%scalar.SecondsPerDay != 0 || t.Nanos != 0 {
 		return errClock
 	}
-	c.AppendWord(uint64(t.Seconds / secondsPerDay))
+	c.AppendWord(uint64(t.Seconds / scalar.SecondsPerDay))
 	return nil
 }
 

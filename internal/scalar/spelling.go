@@ -182,7 +182,7 @@ func (s *spelling) readClock() bool {
 		return false
 	}
 	s.clock, s.hasClock = hour*3600+minute*60+second, true
-	return minute < 60 && second <= 60 && (hour < 24 || s.clock == secondsPerDay && s.nanos == 0)
+	return minute < 60 && second <= 60 && (hour < 24 || s.clock == SecondsPerDay && s.nanos == 0)
 }
 
 // takeHalfDay takes am, AM or a.m., or the same with p.

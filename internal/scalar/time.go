@@ -13,7 +13,8 @@ var (
 	ErrZoneName   = errors.New("a time zone abbreviation that is unknown or has several meanings; set time_zone, or write an offset like +01:00")
 )
 
-const secondsPerDay = 24 * 60 * 60
+// SecondsPerDay is exact, as Unix time has no leap seconds.
+const SecondsPerDay = 24 * 60 * 60
 
 // Time is an instant, with what its text said.
 type Time struct {
@@ -43,7 +44,7 @@ func ParseTime(b []byte, order Order, zone *time.Location) (Time, error) {
 	if err := s.settleDate(order); err != nil {
 		return Time{}, err
 	}
-	wall := daysSince1970(s.year, s.month, s.day)*secondsPerDay + int64(s.clock)
+	wall := daysSince1970(s.year, s.month, s.day)*SecondsPerDay + int64(s.clock)
 	switch {
 	case s.zoneName != nil:
 		var known bool

@@ -108,7 +108,7 @@ func TestTimesReadAsGoWritesThem(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
 	first := time.Date(0, 1, 2, 0, 0, 0, 0, time.UTC).Unix()
 	for range 5000 {
-		want := time.Unix(first+random.Int64N(9999*365*secondsPerDay), 0).In(time.FixedZone("", 900*(random.IntN(97)-48)))
+		want := time.Unix(first+random.Int64N(9999*365*SecondsPerDay), 0).In(time.FixedZone("", 900*(random.IntN(97)-48)))
 		for _, layout := range []string{time.RFC3339, time.RFC1123Z, time.RubyDate, "1/2/2006 3:04:05 PM -07:00"} {
 			got, err := ParseTime([]byte(want.Format(layout)), MonthFirst, nil)
 			if err != nil || got.Seconds != want.Unix() {
@@ -149,7 +149,7 @@ func FuzzTime(f *testing.F) {
 			return
 		}
 		_, offset := want.Zone()
-		if want.Format(time.RFC3339Nano) == text && max(offset, -offset) < secondsPerDay {
+		if want.Format(time.RFC3339Nano) == text && max(offset, -offset) < SecondsPerDay {
 			require.NoError(t, err)
 		}
 		if err == nil {

@@ -58,7 +58,7 @@ func zoneAt(seconds int64, zone *time.Location) (name string, offset int) {
 
 // WallOffset returns the zone's offset when its clocks show wall. time.Date leaves its choice open where they change.
 func WallOffset(wall int64, zone *time.Location) int {
-	_, before := zoneAt(wall-secondsPerDay, zone)
+	_, before := zoneAt(wall-SecondsPerDay, zone)
 	_, after := zoneAt(wall-int64(before), zone)
 	if after != before {
 		if _, actual := zoneAt(wall-int64(after), zone); actual == after {
@@ -80,7 +80,7 @@ var abbreviations = []struct {
 // namedOffset returns what an abbreviation means in the zone around that time, or else what it means everywhere.
 func namedOffset(abbreviation []byte, wall int64, zone *time.Location) (offset int, known bool) {
 	if zone != nil {
-		for _, near := range [2]int64{wall - secondsPerDay, wall + secondsPerDay} {
+		for _, near := range [2]int64{wall - SecondsPerDay, wall + SecondsPerDay} {
 			if name, offset := zoneAt(near, zone); isWord(abbreviation, name) {
 				return offset, true
 			}

@@ -15,7 +15,6 @@ import (
 )
 
 const (
-	secondsPerDay = 24 * 60 * 60
 	// mostNameBytes of a category's name tell it from the others.
 	mostNameBytes = 100
 )
@@ -56,7 +55,7 @@ func daysGetter(t arrow.DataType) func(arrow.Array, int) float64 {
 		return func(a arrow.Array, i int) float64 { return float64(a.(*array.Date32).Value(i)) }
 	case *arrow.Date64Type:
 		return func(a arrow.Array, i int) float64 {
-			return float64(a.(*array.Date64).Value(i)) / (1000 * secondsPerDay)
+			return float64(a.(*array.Date64).Value(i)) / (1000 * scalar.SecondsPerDay)
 		}
 	case *arrow.TimestampType:
 		perDay := float64(24 * time.Hour / t.Unit.Multiplier())
@@ -132,7 +131,7 @@ func (c *cells) measureText(kind Kind, text string) float64 {
 	case kind == Dates: // a date's bins are years wide, so either order will do
 		for _, order := range [...]scalar.Order{scalar.DayFirst, scalar.MonthFirst} {
 			if t, err := scalar.ParseTime(c.buffer, order, nil); err == nil {
-				return float64(t.Seconds) / secondsPerDay
+				return float64(t.Seconds) / scalar.SecondsPerDay
 			}
 		}
 	case truth:
@@ -146,14 +145,14 @@ func (c *cells) measureText(kind Kind, text string) float64 {
 // daysOfNumber reads a date like 20200403, or else an epoch time in the unit that its size suggests.
 func daysOfNumber(x float64) float64 {
 	if n := int(x); x >= 1e7 && x < 1e8 {
-		return float64(time.Date(n/10000, time.Month(n/100%100), n%100, 0, 0, 0, 0, time.UTC).Unix()) / secondsPerDay
+		return float64(time.Date(n/10000, time.Month(n/100%100), n%100, 0, 0, 0, 0, time.UTC).Unix()) / scalar.SecondsPerDay
 	}
 	for range 3 {
 		if math.Abs(x) >= 1e11 {
 			x /= 1000
 		}
 	}
-	return x / secondsPerDay
+	return x / scalar.SecondsPerDay
 }
 
 // mayBeValue quickly rules out most text that is neither a number nor a boolean.

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/scalar"
 )
 
 // Kind says what a column's values are taken for, and so how they are put into bins. Missing values always have a bin
@@ -170,7 +171,7 @@ func (c *Column) describe(bin int) string {
 func (c *Column) spell(edge float32) string {
 	switch c.Kind() {
 	case Dates:
-		return time.Unix(int64(float64(edge)*secondsPerDay), 0).UTC().Format(time.DateOnly)
+		return time.Unix(int64(float64(edge)*scalar.SecondsPerDay), 0).UTC().Format(time.DateOnly)
 	case Text:
 		return fmt.Sprintf("%.0f characters", edge)
 	}

@@ -153,7 +153,6 @@ func (c *Cast) appendWhole(f float64) bool {
 }
 
 func (c *Cast) dayAppender(values arrow.Array) func(row int) error {
-	const secondsPerDay = 24 * 60 * 60
 	text := render.Text(values)
 	var scratch []byte
 	return func(row int) error {
@@ -163,7 +162,7 @@ func (c *Cast) dayAppender(values arrow.Array) func(row int) error {
 			return c.to.AppendText(scratch)
 		}
 		year, month, day := time.Unix(t.Seconds, 0).In(c.options.Zone).Date()
-		c.to.AppendWord(uint64(time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() / secondsPerDay))
+		c.to.AppendWord(uint64(time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() / scalar.SecondsPerDay))
 		return nil
 	}
 }

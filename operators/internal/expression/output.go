@@ -9,6 +9,8 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/bitutil"
 	"github.com/apache/arrow/go/v15/arrow/memory"
+
+	"github.com/windrowml/windrow/internal/scalar"
 )
 
 var errBatchFull = errors.New("the batch holds over 2 GiB in this column; use smaller batches")
@@ -109,7 +111,7 @@ func (o *output) appendTimes(times []time.Time) {
 		days := extend[int32](o, len(times))
 		for i, t := range times {
 			year, month, day := t.Date()
-			days[i] = int32(time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() / secondsPerDay)
+			days[i] = int32(time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() / scalar.SecondsPerDay)
 		}
 		return
 	}

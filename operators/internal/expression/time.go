@@ -10,8 +10,6 @@ import (
 	"github.com/windrowml/windrow/internal/suggest"
 )
 
-const secondsPerDay = 24 * 60 * 60
-
 // The times that functions make lie in the years 0 to 9999, as others cannot be written and are surely mistakes.
 const (
 	firstSecond = -62167219200

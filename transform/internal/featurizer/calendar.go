@@ -1,11 +1,12 @@
 package featurizer
 
-import "time"
+import (
+	"time"
 
-const (
-	secondsPerHour = 60 * 60
-	secondsPerDay  = 24 * secondsPerHour
+	"github.com/windrowml/windrow/internal/scalar"
 )
+
+const secondsPerHour = 60 * 60
 
 // part is something that a calendar or a clock tells.
 type part struct {
@@ -29,7 +30,7 @@ var parts = []part{
 	{"second", whole(time.Time.Second), every(60)},
 	{"time_of_day", func(t time.Time) float64 { return t.Sub(t.Truncate(24 * time.Hour)).Hours() }, every(24)},
 	{"hour_of_week", whole(func(t time.Time) int { return 24*(weekday(t)-1) + t.Hour() }), every(7 * 24)},
-	{"days", func(t time.Time) float64 { return float64(t.Unix()) / secondsPerDay }, nil},
+	{"days", func(t time.Time) float64 { return float64(t.Unix()) / scalar.SecondsPerDay }, nil},
 }
 
 // weekday counts from Monday, 1, to Sunday, 7.

@@ -15,7 +15,7 @@ const earliest, latest = -62135596800, 253402300799
 var EpochUnits = []string{"s", "ms", "us", "ns"}
 
 // nearEpoch is how close to 1970 an epoch number lands when its unit is a thousand times too fine.
-const nearEpoch = 60 * secondsPerDay
+const nearEpoch = 60 * scalar.SecondsPerDay
 
 // ErrNoValue is what [Clock.Read] returns for a null or empty cell.
 var ErrNoValue = errors.New("no value")

@@ -9,14 +9,12 @@ import (
 	"github.com/windrowml/windrow/internal/scalar"
 )
 
-const secondsPerDay = 24 * 60 * 60
-
 // timeGetter returns nil unless the type holds dates or timestamps.
 func timeGetter(t arrow.DataType) func(arrow.Array, int) scalar.Time {
 	switch t := t.(type) {
 	case *arrow.Date32Type:
 		return func(a arrow.Array, i int) scalar.Time {
-			return scalar.Time{Seconds: int64(a.(*array.Date32).Value(i)) * secondsPerDay}
+			return scalar.Time{Seconds: int64(a.(*array.Date32).Value(i)) * scalar.SecondsPerDay}
 		}
 	case *arrow.Date64Type:
 		return func(a arrow.Array, i int) scalar.Time {
