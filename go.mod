@@ -48,6 +48,7 @@ require (
 	github.com/prometheus/common v0.42.0 // indirect
 	github.com/prometheus/procfs v0.10.1 // indirect
 	github.com/twmb/avro v1.11.0 // indirect
+	golang.org/x/oauth2 v0.38.0
 )
 
 require (

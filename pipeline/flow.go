@@ -26,7 +26,16 @@ func (w *worker) visit(t *task, n *runNode) error {
 	}
 	if s.writer != nil {
 		s.out += in.rec.NumRows()
-		return n.wrap(t.locate(s.writer.Encode(in.rec)))
+		if err := s.writer.Encode(in.rec); err != nil {
+			return n.wrap(t.locate(err))
+		}
+		return n.wrap(w.emitNamed(n.planNode, in))
+	}
+	if n.shards != nil && n.cfg.scope.inputs[""].Timed {
+		s.joined[0].Times = w.timesAt(t, in.places, s.joined[0].Times[:0])
+	}
+	if err := w.enter(t, n, s.joined[0].Times, Batch{Record: in.rec}); err != nil {
+		return n.wrap(t.locate(err))
 	}
 	out, err := s.processor.Process(w.run.ctx, in.rec)
 	if err != nil {
@@ -42,7 +51,7 @@ func (w *worker) visit(t *task, n *runNode) error {
 // admit counts the rows that a node is about to get. Before a node with state, it waits for the chunk's turn and writes
 // what is ready, so that other branches are not kept waiting.
 func (w *worker) admit(t *task, n *runNode, count int64) error {
-	if n.stateful != nil {
+	if n.hasState() {
 		if err := w.awaitTurn(t); err != nil {
 			return err
 		}
@@ -65,7 +74,7 @@ func (w *worker) emitNamed(n *planNode, in batch) (err error) {
 	if len(outputs) == 0 {
 		return nil
 	}
-	parts := w.stages[n.index].processor.(Splitter).Parts()
+	parts := w.stages[n.index].part().(Splitter).Parts()
 	if len(parts) != len(outputs) {
 		err = fmt.Errorf("it gave %d parts for %d outputs", len(parts), len(outputs))
 	}
@@ -88,6 +97,9 @@ func (w *worker) emit(n *planNode, to Output, in batch, part Part) error {
 	}
 	if count == 0 {
 		return nil
+	}
+	if n.isSink() {
+		w.stages[n.index].out -= count // which were counted as written
 	}
 	if to.Schema == nil {
 		return errors.New("it returned rows, but has no main output")

@@ -114,7 +114,7 @@ func (g graph) connectNames(n *planNode, setting string, names []string) {
 		}
 		switch input := g.find(n, at, key, node); {
 		case input == nil:
-		case input.isSink():
+		case input.isSink() && output == "":
 			g.fault(n, at, "%s: %q is a sink and has no output", key, node)
 		case slices.ContainsFunc(input.readers[output], func(e *edge) bool { return e.to == n }):
 			g.fault(n, at, "%s: %q is named twice", key, name)

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
+
+	"github.com/windrowml/windrow/internal/membership"
 )
 
 // SourcePlan is what planning knows of a source.
@@ -22,6 +24,8 @@ type SourcePlan struct {
 	Resumes bool
 	// Timed says that messages have a time of their own, and so that the source's decoders are [Dater]s.
 	Timed bool
+	// Member is set by Windrow's own sources whose partitions the copies of a job share.
+	Member membership.Source
 	// Open starts the node's I/O. Its context lasts only for the call.
 	Open func(ctx context.Context) (Source, error)
 }
@@ -189,6 +193,11 @@ type SinkPlan struct {
 	// DurableAtFinish says that Flush cannot make rows safe and only [Finisher.Finish] does, as in a Parquet file.
 	// If a source that resumes feeds the sink, the job then commits only at its end, and is refused if it has none.
 	DurableAtFinish bool
+	// Member is set by Windrow's own sinks that can write in a transaction.
+	Member membership.Sink
+	// Outputs are for rows that the sink cannot take. If there are any, its writers are [Splitter]s, whose Parts
+	// follows each Encode.
+	Outputs []Output
 	// Open starts the node's I/O. Its context lasts only for the call.
 	Open func(ctx context.Context) (Sink, error)
 }

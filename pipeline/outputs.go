@@ -70,11 +70,11 @@ func (n *planNode) checkUse(whole bool, found *problems) {
 	for output := range n.readers {
 		whole = whole && (!n.planned || n.schemaOf(output) != nil)
 	}
-	if !whole || found.count > before || n.isSink() {
+	if !whole || found.count > before {
 		return
 	}
 	unread := n.planned && n.flow.Schema != nil && len(n.readers[""]) == 0 || !n.planned && len(n.readers)+len(n.Discard) == 0
-	if unread && !n.kind.Terminal {
+	if unread && !n.isSink() && !n.kind.Terminal {
 		found.addf(n.place(), "its rows go nowhere; add a sink with \"from: %s\"", n.Name)
 	}
 	for _, o := range n.operator.Outputs {

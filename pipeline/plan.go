@@ -14,6 +14,8 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/memory"
+
+	"github.com/windrowml/windrow/internal/membership"
 )
 
 const (
@@ -34,6 +36,11 @@ type Plan struct {
 	// commitAtEnd says that a sink is durable only once finished, so no checkpoint before the last may commit.
 	commitAtEnd bool
 	started     atomic.Bool
+	again       func(context.Context) (*Plan, error)
+
+	exactlyOnce, changelog, checkKeys bool
+	whyLocal                          error                 // that sharded state has no changelog, if the job did not ask for that
+	transactor                        membership.Transactor // nil unless the job is exactly once or has a changelog
 }
 
 // planNode is a node with its edges resolved. Of source, operator and sink, the one that matches its kind is filled.
@@ -49,6 +56,8 @@ type planNode struct {
 	onError      errorPolicy
 	deadLetter   *edge
 	writesStdout bool
+	readsStdin   bool
+	transacts    bool // it is a sink, and writes in the job's transactions
 
 	// flow is what leaves the node's main output, or enters a sink.
 	flow    Input
@@ -84,7 +93,14 @@ func (j *Job) Plan(ctx context.Context, registry *Registry, env Env) (*Plan, err
 		stateDir: resolvePath(j.Dir, j.StateDir),
 		env:      env.withDefaults(),
 	}
-	checkSettings(jobFields, Map{{"workers", p.workers}, {"checkpoint_interval", p.interval}}, &scope{}, nil, found)
+	asGiven := *j
+	p.again = func(ctx context.Context) (*Plan, error) { return asGiven.Plan(ctx, registry, env) }
+	settings := Map{{"workers", p.workers}, {"checkpoint_interval", p.interval}, {keyDelivery, string(cmp.Or(j.Delivery, AtLeastOnce))}}
+	if j.State != "" {
+		settings = append(settings, Entry{keyState, string(j.State)})
+	}
+	cfg := checkSettings(jobFields, settings, &scope{}, nil, found)
+	p.exactlyOnce, p.checkKeys = Delivery(cfg.String(keyDelivery)) == ExactlyOnce, !j.SkipKeyCheck
 	switch {
 	case len(j.Nodes) == 0:
 		found.addf(place{keyNodes}, "the job has no nodes")
@@ -112,6 +128,9 @@ func (j *Job) Plan(ctx context.Context, registry *Registry, env Env) (*Plan, err
 		n.checkUse(whole, found)
 	}
 	p.checkDurability(found)
+	if len(found.list) == 0 {
+		p.planDelivery(StateHome(cfg.String(keyState)), found)
+	}
 	p.workers = cmp.Or(p.workers, p.defaultWorkers())
 	if err := found.err(); err != nil {
 		return nil, err
@@ -185,7 +204,8 @@ func (n *planNode) plan(ctx context.Context, found *problems) {
 		opens = n.source.Open != nil
 	case n.isSink():
 		n.sink, err = n.kind.PlanSink(ctx, n.cfg, in)
-		opens = n.sink.Open != nil
+		opens, n.operator.Outputs = n.sink.Open != nil, n.sink.Outputs
+		err = cmp.Or(err, n.operator.checkOutputs())
 	default:
 		n.operator, err = n.kind.PlanOperator(ctx, n.cfg, in)
 		in, opens = n.outflow(in), n.operator.Open != nil

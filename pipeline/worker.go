@@ -13,10 +13,11 @@ var errHalted = errors.New("halted by a bad record")
 
 // worker carries one chunk at a time through the whole graph.
 type worker struct {
-	run    *Run
-	stages []stage // parallel to Run.nodes
+	run    *attempt
+	stages []stage // parallel to attempt.nodes
 	order  rowOrder
 	times  []int64
+	key    []byte
 }
 
 // stage is one worker's part of a node.
@@ -42,7 +43,7 @@ func (s *stage) part() any {
 }
 
 // newWorker returns a worker even with an error, holding the parts made so far.
-func newWorker(r *Run) (*worker, error) {
+func newWorker(r *attempt) (*worker, error) {
 	w := &worker{run: r, stages: make([]stage, len(r.nodes))}
 	for i, n := range r.nodes {
 		s := stage{inbox: make([]batch, len(n.inputs)), joined: make([]Batch, len(n.settings))}
@@ -59,11 +60,14 @@ func newWorker(r *Run) (*worker, error) {
 			return w, n.wrap(err)
 		}
 		w.stages[i] = s
-		if _, splits := s.processor.(Splitter); !splits && len(n.operator.Outputs) > 0 {
+		if _, splits := s.part().(Splitter); !splits && len(n.operator.Outputs) > 0 {
 			return w, n.wrap(errors.New("it has named outputs, but its processor is no Splitter"))
 		}
 		if _, joins := s.processor.(Joiner); !joins && len(n.settings) > 1 {
 			return w, n.wrap(errors.New("it has several inputs, but its processor is no Joiner"))
+		}
+		if _, enters := s.processor.(ShardProcessor); !enters && n.isSharded() {
+			return w, n.wrap(errors.New("it has Keys, but its processor is no ShardProcessor"))
 		}
 		if _, n.emits = s.processor.(Emitter); !n.emits && n.operator.EmitEvery > 0 {
 			return w, n.wrap(errors.New("it has EmitEvery, but its processor is no Emitter"))

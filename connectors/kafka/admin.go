@@ -50,7 +50,7 @@ func byTopic(partitions []pipeline.Partition) map[string][]int32 {
 // partitions lists those of the topics that exist, and names the topics that do not.
 func (a admin) partitions(ctx context.Context, topics []string, create bool) (found []pipeline.Partition, missing []string, err error) {
 	req := kmsg.NewPtrMetadataRequest()
-	req.AllowAutoTopicCreation = create
+	req.AllowAutoTopicCreation, req.Topics = create, []kmsg.MetadataRequestTopic{} // nil would mean all
 	for _, topic := range topics {
 		req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &topic})
 	}
@@ -74,7 +74,8 @@ func (a admin) partitions(ctx context.Context, topics []string, create bool) (fo
 	return found, missing, nil
 }
 
-// listOffsets returns the logStart or logEnd of each partition. The end stops short of open transactions.
+// listOffsets returns the logStart or logEnd of each partition, or the first offset from a timestamp on, which is
+// noOffset if there is none. The end stops short of open transactions.
 func (a admin) listOffsets(ctx context.Context, partitions []pipeline.Partition, which int64) (offsets, error) {
 	return a.listOffsetsAs(ctx, readCommitted, partitions, which)
 }
@@ -107,7 +108,7 @@ func (a admin) listOffsetsAs(ctx context.Context, level isolation, partitions []
 		}
 	}
 	for _, p := range partitions {
-		if offset, ok := listed[p]; !ok || offset < 0 {
+		if offset, ok := listed[p]; !ok || offset < 0 && which < 0 {
 			return nil, partitionError(p, kerr.OffsetNotAvailable)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,6 +30,7 @@ var (
 // connection holds the settings that source and sink share.
 type connection struct {
 	brokers      []string
+	security     security
 	retryTimeout time.Duration
 	log          *slog.Logger
 }
@@ -49,6 +51,10 @@ func retryTimeoutField() pipeline.Field {
 
 func planConnection(cfg *pipeline.Config) (connection, error) {
 	conn := connection{retryTimeout: cfg.Duration("retry_timeout"), log: cfg.Env().Logger}
+	var err error
+	if conn.security, err = securityOfNode(cfg); err != nil {
+		return conn, err
+	}
 	if err := conn.setBrokers(cfg.Strings("brokers")); err != nil {
 		return conn, cfg.Errorf("brokers", "%v", err)
 	}
@@ -57,7 +63,7 @@ func planConnection(cfg *pipeline.Config) (connection, error) {
 
 func (c *connection) setBrokers(entries []string) error {
 	for _, entry := range splitList(entries) {
-		address, err := parseBroker(entry)
+		address, err := c.parseBroker(entry)
 		if err != nil {
 			// The entry is not quoted, as a URL may hold a password.
 			return fmt.Errorf("broker %d: %w", len(c.brokers)+1, err)
@@ -75,10 +81,10 @@ func splitList(entries []string) []string {
 	return strings.Fields(strings.ReplaceAll(strings.Join(entries, " "), ",", " "))
 }
 
-func parseBroker(entry string) (string, error) {
+func (c *connection) parseBroker(entry string) (string, error) {
 	if scheme, rest, found := strings.Cut(entry, "://"); found {
-		if !strings.EqualFold(scheme, "plaintext") {
-			return "", errors.New("want HOST:PORT with no scheme; TLS and SASL are not supported")
+		if err := c.security.checkScheme(strings.ToUpper(scheme)); err != nil {
+			return "", err
 		}
 		entry = rest
 	}
@@ -120,8 +126,10 @@ func (c connection) newClient(opts ...kgo.Opt) (*kgo.Client, error) {
 		kgo.DialTimeout(min(c.retryTimeout, 10*time.Second)),
 		// The default of five seconds would be the cost of every change of leader.
 		kgo.MetadataMinAge(retryPause),
+		// A connection that is cut as it opens looks like a wrong protocol, on which the client would give up.
+		kgo.AlwaysRetryEOF(),
 	}
-	client, err := kgo.NewClient(append(common, opts...)...)
+	client, err := kgo.NewClient(slices.Concat(common, c.security.options(), opts)...)
 	if err != nil {
 		return nil, fmt.Errorf("kafka at %s: %w", c, err)
 	}

@@ -71,7 +71,7 @@ func describe(topics map[string][]int32) string {
 	return strings.Join(described, " ")
 }
 
-// prepareGroup runs before joining. For start: latest, it commits the ends of the topics that the group has never
+// prepareGroup runs before joining. For start: latest or a time, it commits the starts of the topics that the group has never
 // read, all at once. From then on a partition with no offset must be new, and is read from its start.
 func (s *source) prepareGroup(ctx context.Context, partitions []pipeline.Partition) error {
 	if evicted, err := s.admin.evictPredecessors(ctx, s.group); err != nil {
@@ -79,7 +79,7 @@ func (s *source) prepareGroup(ctx context.Context, partitions []pipeline.Partiti
 	} else if evicted > 0 {
 		s.log.Info("took over from killed members of the group", "group", s.group, "members", evicted)
 	}
-	if !s.startAtLatest {
+	if s.start == logStart {
 		return nil
 	}
 	committed, err := s.admin.committed(ctx, s.group, partitions)
@@ -90,7 +90,7 @@ func (s *source) prepareGroup(ctx context.Context, partitions []pipeline.Partiti
 	for p := range committed {
 		known[p.Stream] = true
 	}
-	if s.starts, err = s.admin.listOffsets(ctx, partitions, logEnd); err != nil {
+	if s.starts, err = s.admin.offsetsAt(ctx, partitions, s.start); err != nil {
 		return err
 	}
 	maps.DeleteFunc(s.starts, func(p pipeline.Partition, _ int64) bool { return known[p.Stream] })

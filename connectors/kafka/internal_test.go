@@ -104,8 +104,8 @@ func FuzzParseBroker(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, entry string) {
-		if address, err := parseBroker(entry); err == nil {
-			again, err := parseBroker(address)
+		if address, err := new(connection).parseBroker(entry); err == nil {
+			again, err := new(connection).parseBroker(address)
 			require.NoError(t, err)
 			require.Equal(t, address, again)
 		}

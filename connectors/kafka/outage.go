@@ -40,7 +40,7 @@ func (c connection) newOutage(activity string) *outage { return &outage{conn: c,
 func (o *outage) failed(began time.Time, cause error) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if permanent(cause) {
+	if cause = o.conn.security.advise(cause); permanent(cause) {
 		return fmt.Errorf("kafka at %s: cannot %s: %w", o.conn, o.activity, cause)
 	}
 	if errors.Is(cause, context.DeadlineExceeded) {
@@ -96,7 +96,7 @@ func (c connection) retry(ctx context.Context, activity string, try func(context
 // permanent reports whether the broker has refused something that waiting will not change.
 func permanent(err error) bool {
 	refusal, ok := errors.AsType[*kerr.Error](err)
-	return ok && !refusal.Retriable && !outOfGeneration(refusal) && !errors.Is(refusal, kerr.UnknownServerError)
+	return untrusted(err) || ok && !refusal.Retriable && !outOfGeneration(refusal) && !errors.Is(refusal, kerr.UnknownServerError)
 }
 
 // outOfGeneration reports whether the group has moved on, which joining it again mends.

@@ -23,7 +23,7 @@ func TestPlanErrors(t *testing.T) {
 		{source: settings{"brokers": "a:1,b:port"}, want: "broker 2: the port must be a number"},
 		{source: settings{"brokers": "a:70000"}, want: "the port must be a number"},
 		{source: settings{"brokers": ":9092"}, want: "want HOST:PORT"},
-		{source: settings{"brokers": "SASL_SSL://me:secret@a:9092"}, want: "TLS and SASL are not supported"},
+		{source: settings{"brokers": "SASL_SSL://me:secret@a:9092"}, want: "SASL_SSL:// goes with tls and sasl in the settings"},
 		{sink: settings{"brokers": "me:secret@a:9092"}, want: "want HOST:PORT"},
 		{sink: settings{"brokers": "me:secret@a"}, want: "the port must be a number"},
 		{source: settings{"topics": ","}, want: "no topic is given"},

@@ -62,19 +62,26 @@ func passing(err error) bool {
 func (s *source) outOfRange(ctx context.Context, p pipeline.Partition) error {
 	var wanted int64
 	s.ledger.update(p, func(at *progress) { wanted = at.read })
-	ctx, cancel := context.WithTimeout(ctx, s.retryTimeout)
-	defer cancel()
-	why := "is not in the log"
-	if starts, err := s.admin.listOffsets(ctx, []pipeline.Partition{p}, logStart); err == nil && starts[p] > wanted {
-		why = fmt.Sprintf("was deleted before it was read: the log now starts at %d", starts[p])
-	} else if err == nil {
-		why = "is past the end of the log, which was truncated or made anew"
+	var starts offsets
+	err := s.retry(ctx, "find the start of a partition", func(ctx context.Context) (err error) {
+		starts, err = s.admin.listOffsets(ctx, []pipeline.Partition{p}, logStart)
+		return err
+	})
+	switch {
+	case err != nil:
+		return partitionError(p, fmt.Errorf("offset %d is not in the log: %w", wanted, err))
+	case starts[p] > wanted && s.skipAgedOut:
+		s.resumeAfterLoss(p, wanted, starts[p])
+		return nil
+	case starts[p] > wanted:
+		return partitionError(p, fmt.Errorf("offset %d was deleted before it was read: the log now starts at %d; "+
+			"to go on regardless, set aged_out: earliest", wanted, starts[p]))
 	}
 	remedy := fmt.Sprintf("reset the offsets of group %q or use a new group", s.group)
 	if _, ok := s.restored[p]; ok {
 		remedy += ", and delete state_dir"
 	}
-	return partitionError(p, fmt.Errorf("offset %d %s; to go on regardless, %s", wanted, why, remedy))
+	return partitionError(p, fmt.Errorf("offset %d is past the end of the log, which was truncated or made anew; to go on regardless, %s", wanted, remedy))
 }
 
 func (s *source) refused(p pipeline.Partition, err error) error {

@@ -150,7 +150,7 @@ func (s *sink) failed(sent time.Time, err error) {
 	case time.Since(sent) > s.retryTimeout:
 		err = fmt.Errorf("gave up after %s (retry_timeout): %w", s.retryTimeout, err)
 	}
-	s.fail(fmt.Errorf("kafka at %s: cannot write to topic %q: %w", s.connection, s.topic, err))
+	s.fail(fmt.Errorf("kafka at %s: cannot write to topic %q: %w", s.connection, s.topic, s.security.advise(err)))
 }
 
 // wait runs block with a context that also ends when the sink fails.

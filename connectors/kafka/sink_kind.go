@@ -30,7 +30,7 @@ func SinkKind() pipeline.Kind {
 		Doc: "Writes each row as one message. A row counts as written once all in-sync replicas have it, and retries " +
 			"neither repeat nor reorder messages. A message that cannot be written fails the job.",
 		Fields: []pipeline.Field{
-			brokersField(),
+			brokersField(), tlsField(), saslField(),
 			{
 				Name: "topic", Type: pipeline.TypeString, Required: true,
 				Doc: "Topic to write. It must exist, unless the cluster creates topics on first use.",
@@ -63,6 +63,10 @@ func SinkKind() pipeline.Kind {
 				Name: "max_message_bytes", Type: pipeline.TypeSize, Default: 1 << 20, Min: "1KiB", Max: maxBatchBytes,
 				Doc: "Largest message and largest record batch, before compression. It must not exceed the topic's `max.message.bytes`.",
 			},
+			{
+				Name: "oversized", Type: pipeline.TypeString, Default: "fail", Choices: []string{"fail", "route"},
+				Doc: "What to do with a row whose message is over `max_message_bytes`: `fail`, or `route` it whole to the output `NODE.oversized`.",
+			},
 			retryTimeoutField(),
 		},
 		Examples: []string{
@@ -88,6 +92,7 @@ type sinkSettings struct {
 	codec           kgo.CompressionCodec
 	batchWait       time.Duration
 	maxMessageBytes int
+	routeOversized  bool
 
 	schema  *arrow.Schema
 	format  arrowio.Format
@@ -117,6 +122,7 @@ func planSink(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipel
 		codec:           codecs[cfg.String("compression")],
 		batchWait:       cfg.Duration("batch_wait"),
 		maxMessageBytes: cfg.Int("max_message_bytes"),
+		routeOversized:  cfg.String("oversized") == "route",
 		schema:          in.Schema,
 		format:          arrowio.Format(cfg.String("format")),
 		columns:         cfg.Strings("columns"),
@@ -135,8 +141,13 @@ func planSink(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipel
 	if _, err := s.newEncoder(); err != nil {
 		return pipeline.SinkPlan{}, cfg.Errorf("columns", "%v", err)
 	}
+	var outputs []pipeline.Output
+	if s.routeOversized {
+		outputs = []pipeline.Output{{Name: "oversized", Schema: in.Schema}}
+	}
 	return pipeline.SinkPlan{
-		Detail: fmt.Sprintf("%s at %s", s.topic, conn),
-		Open:   func(ctx context.Context) (pipeline.Sink, error) { return openSink(ctx, s) },
+		Outputs: outputs,
+		Detail:  fmt.Sprintf("%s at %s", s.topic, conn),
+		Open:    func(ctx context.Context) (pipeline.Sink, error) { return openSink(ctx, s) },
 	}, nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,7 +29,7 @@ type source struct {
 	admin    admin
 	memory   *fetchMemory
 	watcher  *watcher
-	starts   offsets         // for start: latest
+	starts   offsets         // unless start is earliest
 	backfill *backfill       // for stop_at_end
 	open     context.Context // ends at Close
 	close    context.CancelFunc
@@ -68,7 +67,10 @@ func openSource(ctx context.Context, settings sourceSettings) (pipeline.Source, 
 	s.joining = s.newOutage(fmt.Sprintf("join group %q", s.group))
 	s.watcher = &watcher{source: s}
 
-	err = s.retry(ctx, "read "+strings.Join(s.topics, ", "), func(ctx context.Context) error {
+	err = s.retry(ctx, "read "+s.subject(), func(ctx context.Context) error {
+		if err := s.resolvePattern(ctx); err != nil {
+			return err
+		}
 		partitions, err := s.watcher.discover(ctx)
 		if err != nil {
 			return err

@@ -22,18 +22,27 @@ func SourceKind() pipeline.Kind {
 		Doc: "Reads topics as a member of a consumer group. Offsets are committed only once every sink has " +
 			"acknowledged the rows, so a crash can repeat rows but never loses one. Aborted transactions are left out.",
 		Fields: slices.Concat([]pipeline.Field{
-			brokersField(),
+			brokersField(), tlsField(), saslField(),
 			{
-				Name: "topics", Type: pipeline.TypeStrings, Required: true,
-				Doc: "Topics to read. One that does not exist yet is awaited.",
+				Name: "topics", Type: pipeline.TypeStrings,
+				Doc: "Topics to read. One that does not exist yet is awaited. Either this or `topic_pattern` is required.",
+			},
+			{
+				Name: "topic_pattern", Type: pipeline.TypeString,
+				Doc: "A regular expression. Every topic whose whole name matches is read, those created later too.",
 			},
 			{
 				Name: "group", Type: pipeline.TypeString, Required: true,
 				Doc: "Consumer group. Processes in one group share the partitions.",
 			},
 			{
-				Name: "start", Type: pipeline.TypeString, Default: "earliest", Choices: []string{"earliest", "latest"},
-				Doc: "Where the group begins in a topic that it has never read. A partition added later is always read from its start.",
+				Name: "start", Type: pipeline.TypeString, Default: "earliest",
+				Doc: "Where the group begins in a topic that it has never read: `earliest`, `latest`, a time, or an age such as `6h ago`. " +
+					"A partition added later is always read from its start.",
+			},
+			{
+				Name: "aged_out", Type: pipeline.TypeString, Default: "fail", Choices: []string{"fail", "earliest"},
+				Doc: "What to do when Kafka has deleted records before the group read them: `fail`, or warn and go on from the `earliest` that is left.",
 			},
 			{
 				Name: "stop_at_end", Type: pipeline.TypeBool, Default: false,
@@ -86,7 +95,9 @@ type sourceSettings struct {
 	connection
 	topics         []string
 	group          string
-	startAtLatest  bool
+	pattern        *topicPattern
+	start          int64 // logStart, logEnd or a timestamp
+	skipAgedOut    bool
 	stopAtEnd      bool
 	sessionTimeout time.Duration
 	batch          batchLimits
@@ -101,7 +112,7 @@ func planSource(_ context.Context, cfg *pipeline.Config) (pipeline.SourcePlan, e
 		connection:     conn,
 		topics:         slices.Compact(slices.Sorted(slices.Values(splitList(cfg.Strings("topics"))))),
 		group:          cfg.String("group"),
-		startAtLatest:  cfg.String("start") == "latest",
+		skipAgedOut:    cfg.String("aged_out") == "earliest",
 		stopAtEnd:      cfg.Bool("stop_at_end"),
 		sessionTimeout: cfg.Duration("session_timeout"),
 		batch:          batchLimits{rows: cfg.Int("batch_rows"), bytes: cfg.Int("batch_bytes"), wait: cfg.Duration("batch_wait")},
@@ -110,9 +121,11 @@ func planSource(_ context.Context, cfg *pipeline.Config) (pipeline.SourcePlan, e
 			Allocator: cfg.Env().Allocator,
 		},
 	}
-	if len(s.topics) == 0 {
-		problems = append(problems, cfg.Errorf("topics", "no topic is given"))
+	if s.start, err = parseStart(cfg.String("start"), dateOptions, time.Now()); err != nil {
+		problems = append(problems, cfg.Errorf("start", "%v", err))
 	}
+	s.pattern, err = planPattern(cfg, s.topics)
+	problems = append(problems, err)
 	for _, topic := range s.topics {
 		problems = append(problems, checkTopic(cfg, "topics", topic))
 	}
@@ -138,7 +151,7 @@ func planSource(_ context.Context, cfg *pipeline.Config) (pipeline.SourcePlan, e
 	}
 	return pipeline.SourcePlan{
 		Schema:    decoder.Schema(),
-		Detail:    fmt.Sprintf("%s at %s, as group %s", strings.Join(s.topics, ", "), conn, s.group),
+		Detail:    fmt.Sprintf("%s at %s, as group %s", s.subject(), conn, s.group),
 		Unbounded: !s.stopAtEnd,
 		Resumes:   true,
 		Timed:     true,

@@ -46,8 +46,8 @@ func NewStore(location string) (*Store, error) {
 	brokers, topic, _ := strings.Cut(rest, "/")
 	topic = strings.TrimSuffix(topic, "/")
 	switch {
-	case strings.Contains(location, "@"):
-		return nil, errors.New("a store's URL takes no user or password; TLS and SASL are not supported")
+	case strings.Contains(rest, "@"):
+		return nil, errors.New("a store's URL takes no user or password before the host; use ?sasl.mechanism=NAME&sasl.username=USER&sasl.password_env=VARIABLE")
 	case !strings.EqualFold(scheme, StoreScheme) || brokers == "" || topic == "":
 		return nil, errors.New("want " + storeForm + ", such as kafka://localhost:9092/fraud-models")
 	}
@@ -55,21 +55,27 @@ func NewStore(location string) (*Store, error) {
 		return nil, err
 	}
 	conn := connection{retryTimeout: storeRetryTimeout, log: slog.New(slog.DiscardHandler)}
-	if err := errors.Join(conn.setBrokers([]string{brokers}), conn.setQuery(query)); err != nil {
+	if err := conn.setQuery(query); err != nil {
+		return nil, err
+	}
+	if err := conn.setBrokers([]string{brokers}); err != nil {
 		return nil, err
 	}
 	return &Store{turn: semaphore.NewWeighted(1), topic: storeTopic{conn: conn, name: topic}}, nil
 }
 
-// setQuery refuses what it does not know, so that a later release can add settings, such as those of TLS.
+// setQuery refuses what it does not know, so that a later release can add settings.
 func (c *connection) setQuery(query string) error {
 	settings, err := url.ParseQuery(query)
 	if err != nil {
 		return errors.New("after the topic, want ?NAME=VALUE")
 	}
+	if c.security, err = securityOfQuery(settings); err != nil {
+		return err
+	}
 	for name := range settings {
 		if name != "retry_timeout" {
-			return fmt.Errorf("a store's URL has no setting %.40q; it has retry_timeout", name)
+			return fmt.Errorf("a store's URL has no setting %.40q; it has retry_timeout, tls.NAME and sasl.NAME", name)
 		}
 		if c.retryTimeout, err = time.ParseDuration(settings.Get(name)); err != nil || c.retryTimeout < time.Second {
 			return errors.New("retry_timeout must be a duration of at least 1s")

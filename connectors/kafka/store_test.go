@@ -150,7 +150,8 @@ func FuzzStoreLocation(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, location string) {
 		if s, err := kafka.NewStore(location); err == nil {
-			require.NotContains(t, location, "@")
+			address, _, _ := strings.Cut(location, "?")
+			require.NotContains(t, address, "@")
 			require.NoError(t, s.Close())
 		}
 	})

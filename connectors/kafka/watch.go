@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/windrowml/windrow/pipeline"
@@ -22,6 +21,7 @@ type watcher struct {
 	*source
 	missingTopics, noPartitions reminder
 	partitionCount              int
+	follower                    follower
 	lastOwned                   time.Time
 	// awaited are the partitions that exist, and the first of each topic that does not.
 	awaited []pipeline.Partition
@@ -29,13 +29,13 @@ type watcher struct {
 
 // discover lists the partitions of the source's topics, and says which topics are awaited.
 func (w *watcher) discover(ctx context.Context) ([]pipeline.Partition, error) {
-	partitions, missing, err := w.admin.partitions(ctx, w.topics, false)
+	partitions, missing, err := w.admin.partitions(ctx, w.allTopics(), false)
 	if err != nil {
 		return nil, err
 	}
 	w.memory.brokers.Store(int64(len(w.admin.DiscoveredBrokers())))
 	if w.partitionCount > 0 && len(partitions) > w.partitionCount {
-		w.log.Info("found new partitions", "topics", w.topics, "count", len(partitions)-w.partitionCount)
+		w.log.Info("found new partitions", "topics", w.allTopics(), "count", len(partitions)-w.partitionCount)
 	}
 	w.partitionCount, w.awaited = len(partitions), slices.Clone(partitions)
 	for _, topic := range missing {
@@ -66,7 +66,10 @@ func (w *watcher) discover(ctx context.Context) ([]pipeline.Partition, error) {
 func (w *watcher) watch(ctx context.Context) error {
 	w.lastOwned = time.Now()
 	for sleep(ctx, watchInterval) == nil {
-		err := w.retry(ctx, "read "+strings.Join(w.topics, ", "), func(ctx context.Context) error {
+		err := w.retry(ctx, "read "+w.subject(), func(ctx context.Context) error {
+			if err := w.followPattern(ctx); err != nil {
+				return err
+			}
 			partitions, err := w.discover(ctx)
 			if err != nil {
 				return err

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"unsafe"
@@ -10,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/windrowml/windrow/arrowio"
+	"github.com/windrowml/windrow/pipeline"
 )
 
 // These bound what Kafka's framing adds to a batch of one message, and to each header.
@@ -50,7 +52,17 @@ type writer struct {
 	*sink
 	encoder *arrowio.Encoder
 	slab    *slab
+	// oversized are the rows that the last Encode left out.
+	oversized []int32
 }
+
+// oversizedError is the size of a message that is over the limit.
+type oversizedError int
+
+func (e oversizedError) Error() string { return fmt.Sprintf("a message of %d bytes", int(e)) }
+
+// Parts implements [pipeline.Splitter].
+func (w *writer) Parts() []pipeline.Part { return []pipeline.Part{{Origins: w.oversized}} }
 
 func (w *writer) Encode(rec arrow.Record) error {
 	if w.slab == nil {
@@ -59,12 +71,23 @@ func (w *writer) Encode(rec arrow.Record) error {
 	b, rows := w.slab, int(rec.NumRows())
 	first := len(b.messages)
 	b.messages = slices.Grow(b.messages, rows)[:first+rows]
+	next := first
+	w.oversized = w.oversized[:0]
 	for row := range rows {
-		if err := w.encodeRow(&b.messages[first+row], rec, row); err != nil {
+		data, headers := len(b.data), len(b.headers)
+		err := w.encodeRow(&b.messages[next], rec, row)
+		if err == nil {
+			next++
+			continue
+		}
+		if _, large := errors.AsType[oversizedError](err); !large || !w.routeOversized {
 			b.messages = b.messages[:first]
 			return err
 		}
+		b.messages[next], b.data, b.headers = kgo.Record{}, b.data[:data], b.headers[:headers]
+		w.oversized = append(w.oversized, int32(row))
 	}
+	b.messages = b.messages[:next]
 	return nil
 }
 
@@ -91,8 +114,8 @@ func (w *writer) encodeRow(m *kgo.Record, rec arrow.Record, row int) (err error)
 		m.Headers = b.headers[start:]
 	}
 	if size > w.maxMessageBytes {
-		return fmt.Errorf("a message of %d bytes for topic %q is over max_message_bytes (%d); raise that and the topic's max.message.bytes",
-			size, w.topic, w.maxMessageBytes)
+		return fmt.Errorf("%w for topic %q is over max_message_bytes (%d); raise that and the topic's max.message.bytes, or set oversized: route",
+			oversizedError(size), w.topic, w.maxMessageBytes)
 	}
 	return nil
 }
