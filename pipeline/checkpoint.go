@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,14 +14,41 @@ import (
 type cut struct {
 	positions map[*runNode]map[Partition]int64 // of the partitions that have moved since the last cut
 	states    map[*runNode][]byte
+	// worked says that a chunk or an emitter has been at work since the last cut, and logged that a changelog has grown.
+	worked, logged bool
+}
+
+func (c cut) hasNews() bool { return len(c.positions)+len(c.states) > 0 || c.logged }
+
+// checkpointRequest comes from a source.
+type checkpointRequest struct {
+	release []int32 // the shards to close afterwards
+	result  chan error
+}
+
+func (r *attempt) requestCheckpoint(ctx context.Context, release []int32) error {
+	request := checkpointRequest{release: release, result: make(chan error, 1)}
+	select {
+	case r.requests <- request:
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-r.ctx.Done():
+		return cmp.Or(ctx.Err(), r.ctx.Err())
+	}
+	select {
+	case err := <-request.result:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // checkpointUntil takes checkpoints by the clock and on request, and the last one once the sources have stopped.
-func (r *Run) checkpointUntil(allRead <-chan struct{}) error {
+func (r *attempt) checkpointUntil(allRead <-chan struct{}) error {
 	timer := time.NewTimer(r.plan.interval)
 	defer timer.Stop()
 	for {
-		var requester chan error
+		var request checkpointRequest
 		select {
 		case <-r.ctx.Done():
 			return context.Cause(r.ctx)
@@ -30,15 +58,18 @@ func (r *Run) checkpointUntil(allRead <-chan struct{}) error {
 			}
 			return r.checkpoint(true)
 		case <-timer.C:
-		case requester = <-r.requests:
+		case request = <-r.requests:
 		}
 		err := r.checkpoint(false)
+		if err == nil {
+			err = r.closeShards(request.release)
+		}
 		switch {
-		case requester == nil:
+		case request.result == nil:
 		case err == nil && r.halted.Load():
-			requester <- r.err() // some of its chunks were dropped
+			request.result <- r.err() // some of its chunks were dropped
 		default:
-			requester <- err
+			request.result <- err
 		}
 		if err != nil {
 			return err
@@ -47,26 +78,66 @@ func (r *Run) checkpointUntil(allRead <-chan struct{}) error {
 	}
 }
 
-func (r *Run) checkpoint(last bool) error {
+func (r *attempt) checkpoint(last bool) error {
 	var c cut
-	err := r.queue.between(r.ctx, func() (err error) {
+	err := r.queue.between(r.ctx, func() error {
 		durable, err := r.settleSinks(last)
 		if err == nil && durable {
 			c, err = r.takeCut()
 		}
+		if err == nil && r.plan.exactlyOnce {
+			err = r.commit(c) // the next rows belong to the next transaction
+		}
 		return err
 	})
-	if err != nil || len(c.positions)+len(c.states) == 0 {
+	if err == nil && !r.plan.exactlyOnce {
+		err = r.commit(c)
+	}
+	if err != nil || !c.hasNews() {
 		return err
 	}
-	if r.state != nil {
-		if err := r.onDisk(c, DiskState.SyncState); err != nil {
-			return err
-		}
-		if err := r.state.save(c); err != nil {
+	r.checkpoints.Add(1)
+	return r.onDisk(c, DiskState.DropOldState)
+}
+
+func (r *attempt) commit(c cut) error {
+	if r.plan.transactor != nil && c.worked {
+		return r.transact(c)
+	}
+	if r.state != nil && c.hasNews() {
+		if err := r.saveState(c, ""); err != nil {
 			return err
 		}
 	}
+	return r.commitPositions(c)
+}
+
+// transact lets the transaction decide whether the state in the state directory counts too.
+func (r *attempt) transact(c cut) error {
+	var token string
+	if len(c.states) > 0 {
+		token = r.plan.transactor.Token()
+		if err := r.saveState(c, token); err != nil {
+			return err
+		}
+	}
+	if err := r.commitPositions(c); err != nil {
+		return err
+	}
+	if err := r.plan.transactor.Commit(r.ctx, token); err != nil || token == "" {
+		return r.plan.firstMember().wrap(err)
+	}
+	return r.state.confirm()
+}
+
+func (r *attempt) saveState(c cut, token string) error {
+	if err := r.onDisk(c, DiskState.SyncState); err != nil {
+		return err
+	}
+	return r.state.save(c, token)
+}
+
+func (r *attempt) commitPositions(c cut) error {
 	for _, n := range r.nodes {
 		if committer, ok := n.reader.(Committer); ok && len(c.positions[n]) > 0 {
 			if err := committer.Commit(r.ctx, c.positions[n]); err != nil {
@@ -74,12 +145,11 @@ func (r *Run) checkpoint(last bool) error {
 			}
 		}
 	}
-	r.checkpoints.Add(1)
-	return r.onDisk(c, DiskState.DropOldState)
+	return nil
 }
 
 // onDisk takes one step with each node that has state on disk in the cut.
-func (r *Run) onDisk(c cut, step func(DiskState, context.Context) error) error {
+func (r *attempt) onDisk(c cut, step func(DiskState, context.Context) error) error {
 	for n := range c.states {
 		if state, ok := n.stateful.(DiskState); ok {
 			if err := step(state, r.ctx); err != nil {
@@ -91,7 +161,7 @@ func (r *Run) onDisk(c cut, step func(DiskState, context.Context) error) error {
 }
 
 // settleSinks reports whether all that was written for the sources that resume is now safe.
-func (r *Run) settleSinks(last bool) (durable bool, err error) {
+func (r *attempt) settleSinks(last bool) (durable bool, err error) {
 	if err := r.flush(); err != nil {
 		return false, err
 	}
@@ -114,7 +184,7 @@ func (r *Run) settleSinks(last bool) (durable bool, err error) {
 }
 
 // flush waits for the sinks side by side, since the workers stand still meanwhile.
-func (r *Run) flush() error {
+func (r *attempt) flush() error {
 	var group errgroup.Group
 	for _, n := range r.nodes {
 		if written := n.rowsOut.Load(); n.isSink() && written != n.rowsFlushed {
@@ -131,7 +201,7 @@ func (r *Run) flush() error {
 	return group.Wait()
 }
 
-func (r *Run) takeCut() (cut, error) {
+func (r *attempt) takeCut() (cut, error) {
 	c := cut{positions: map[*runNode]map[Partition]int64{}, states: map[*runNode][]byte{}}
 	for key, l := range r.queue.lanes {
 		if !l.moved {
@@ -142,8 +212,14 @@ func (r *Run) takeCut() (cut, error) {
 		}
 		c.positions[key.source][key.partition], l.moved = l.next, false
 	}
-	if emitted := r.emitted.Swap(false); len(c.positions) == 0 && !emitted {
+	if c.worked = r.emitted.Swap(false) || len(c.positions) > 0; !c.worked {
 		return c, nil
+	}
+	if r.plan.changelog {
+		var err error
+		if c.logged, err = r.logChanges(); err != nil {
+			return cut{}, err
+		}
 	}
 	for _, n := range r.nodes {
 		if n.stateful == nil || !n.cfg.KeepsState() {

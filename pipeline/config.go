@@ -39,6 +39,7 @@ type scope struct {
 	stateDir   string                 // of the job, if it has one
 	directory  directory
 	keepsState bool
+	changelog  bool
 }
 
 // Env returns the job's environment with every field set. Its logger names the node.

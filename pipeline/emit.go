@@ -38,7 +38,7 @@ type emission struct {
 }
 
 // tickWhile calls the emitters by the clock until wait returns.
-func (r *Run) tickWhile(wait func()) {
+func (r *attempt) tickWhile(wait func()) {
 	ticking, stop := context.WithCancel(r.ctx)
 	var tickers sync.WaitGroup
 	for _, n := range r.nodes {
@@ -63,11 +63,22 @@ func (r *Run) tickWhile(wait func()) {
 }
 
 // emit has the workers call a node until it has no more, or ctx ends.
-func (r *Run) emit(ctx context.Context, n *runNode, at Moment) {
+func (r *attempt) emit(ctx context.Context, n *runNode, at Moment) {
+	indexes := []int32{0}
+	if n.shards != nil {
+		indexes = n.shards.indexes()
+	}
+	for _, index := range indexes {
+		r.emitFrom(ctx, n, Partition{Index: index}, at)
+	}
+}
+
+// emitFrom gives the rows the partition of their shard, which leads them to the same shard of the nodes downstream.
+func (r *attempt) emitFrom(ctx context.Context, n *runNode, from Partition, at Moment) {
 	for more := true; more && ctx.Err() == nil; {
 		call, done := &emission{at: at}, make(chan struct{})
 		select {
-		case r.queue.items <- item{source: n, emission: call, chunk: Chunk{Release: func() { close(done) }}}:
+		case r.queue.items <- item{source: n, emission: call, chunk: Chunk{Partition: from, Release: func() { close(done) }}}:
 		case <-ctx.Done():
 			return
 		}
@@ -80,7 +91,7 @@ func (r *Run) emit(ctx context.Context, n *runNode, at Moment) {
 }
 
 // emitLast runs once the sources have stopped.
-func (r *Run) emitLast() error {
+func (r *attempt) emitLast() error {
 	for _, n := range r.nodes {
 		if !n.emits {
 			continue
@@ -104,6 +115,12 @@ func (w *worker) carryEmission(t *task) error {
 		return err
 	}
 	n := t.source
+	if n.shards != nil && n.shards.find(t.chunk.Partition.Index, working) == nil {
+		return nil
+	}
+	if err := w.enter(t, n, nil); err != nil {
+		return n.wrap(err)
+	}
 	w.order.reset()
 	defer w.clearInboxes()
 	w.run.emitted.Store(true)

@@ -9,7 +9,7 @@ import (
 // Feed is a source's way into the running job. Its methods may be called from any goroutine until the source is
 // closed. Once the job is aborted or over, those that wait return an error at once.
 type Feed struct {
-	run  *Run
+	run  *attempt
 	node *runNode
 }
 
@@ -34,22 +34,7 @@ func (f *Feed) Send(ctx context.Context, chunk Chunk) error {
 // Checkpoint returns once every chunk sent so far is durable and committed: call it before giving up partitions.
 // It calls Commit from another goroutine, so hold no lock that Commit needs. In a job that commits only at its end
 // (see [SinkPlan.DurableAtFinish]) it waits for the chunks and commits nothing.
-func (f *Feed) Checkpoint(ctx context.Context) error {
-	result := make(chan error, 1)
-	select {
-	case f.run.requests <- result:
-	case <-ctx.Done():
-		return f.stopped(ctx)
-	case <-f.run.ctx.Done():
-		return f.stopped(ctx)
-	}
-	select {
-	case err := <-result:
-		return err
-	case <-ctx.Done():
-		return f.stopped(ctx)
-	}
-}
+func (f *Feed) Checkpoint(ctx context.Context) error { return f.run.requestCheckpoint(ctx, nil) }
 
 func (f *Feed) stopped(ctx context.Context) error { return cmp.Or(ctx.Err(), f.run.ctx.Err()) }
 

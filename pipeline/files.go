@@ -47,6 +47,7 @@ func appendFileUses(uses []fileUse, n *planNode, cfg *Config) []fileUse {
 		case TypeInputFile, TypeOutputFile:
 			use := fileUse{node: n, at: cfg.at.in(f.Name), path: cfg.String(f.Name), writes: f.Type == TypeOutputFile}
 			n.writesStdout = n.writesStdout || use.writes && use.path == standardStream
+			n.readsStdin = n.readsStdin || !use.writes && use.path == standardStream
 			if use.path != "" {
 				uses = append(uses, use.identified(&cfg.scope.env))
 			}

@@ -192,6 +192,9 @@ func (w *worker) join(t *task, n *runNode) error {
 	if err := w.admit(t, n, count); err != nil {
 		return err
 	}
+	if err := w.enter(t, n, nil, s.joined...); err != nil {
+		return n.wrap(t.locate(err))
+	}
 	out, err := s.processor.(Joiner).Join(w.run.ctx, Arrival{Source: t.source.Name, Partition: t.chunk.Partition, Inputs: s.joined})
 	if err != nil {
 		return n.wrap(t.locate(err))

@@ -14,7 +14,11 @@ type Job struct {
 	CheckpointInterval time.Duration
 	// StateDir, if set, keeps node state and source positions between runs.
 	StateDir string
-	Nodes    []Node
+	Delivery Delivery
+	State    StateHome
+	// SkipKeyCheck trusts that the rows of a key all come from one partition; see [OperatorPlan.Keys].
+	SkipKeyCheck bool
+	Nodes        []Node
 
 	origin *origin
 }
@@ -28,6 +32,8 @@ type Node struct {
 	From []string
 	// Discard names those of the node's outputs whose rows are to be dropped.
 	Discard []string
+	// Delivery may be [AtLeastOnce], for a sink that is to stay out of the job's transactions.
+	Delivery Delivery
 	// Settings hold what a job file would: strings, or Go's own numbers, booleans and durations; slices for lists;
 	// [Map] or maps with string keys for mappings; an *arrow.Schema for a schema. Nil means not set.
 	// "${NAME}" has no special meaning here.

@@ -23,7 +23,7 @@ const (
 )
 
 // nodeKeys may stand beside a node's kind.
-var nodeKeys = []string{keyFrom, keyDiscard}
+var nodeKeys = []string{keyFrom, keyDiscard, keyDelivery}
 
 // LoadJob reads a job file. lookupEnv, usually [os.LookupEnv], gives the values of ${NAME}; nil means that none is
 // set. The error is a [*JobError]. Only a file that is not YAML, or holds no mapping, is refused here: [Job.Plan]
@@ -71,7 +71,7 @@ func ParseJob(path string, text []byte, lookupEnv func(string) (string, bool)) (
 			settings[item.Key] = goValue(item.Value)
 		}
 	}
-	job.setFrom(checkSettings(jobFields, settings, &scope{}, nil, found), found)
+	job.setFrom(checkSettings(jobFields, settings, &scope{}, nil, found))
 	job.origin.problems = found.list
 	return job, nil
 }
@@ -106,6 +106,8 @@ func parseNode(name string, body *yamltree.Node, found *problems) Node {
 			if node.From, err = toStrings(goValue(item.Value)); err != nil {
 				found.addf(at.in(keyFrom), "from must be a node's name or a list of names")
 			}
+		case item.Key == keyDelivery:
+			node.Delivery = Delivery(strings.ToLower(fmt.Sprint(goValue(item.Value))))
 		default:
 			if node.Discard, err = toStrings(goValue(item.Value)); err != nil {
 				found.addf(at.in(keyDiscard), "discard must be an output's name or a list of names")
@@ -167,9 +169,11 @@ var jobFields = []Field{
 	{Name: "name", Type: TypeString, Doc: "The job's name, for plans and logs."},
 	{Name: keyNodes, Type: TypeObject, Doc: "The graph: a mapping from names to nodes. Each node has one kind, and " +
 		"all but sources have `from`, which names one input or several: `NODE`, or `NODE.OUTPUT`. " +
-		"`discard` lists those of a node's named outputs whose rows are to be dropped."},
-	{Name: "delivery", Type: TypeString, Default: "at_least_once",
-		Doc: "What a crash may do to the output. Only `at_least_once` is supported: rows may repeat, and none is lost."},
+		"`discard` lists those of a node's named outputs whose rows are to be dropped. " +
+		"`delivery: at_least_once` keeps a sink out of the transactions of an `exactly_once` job."},
+	{Name: keyDelivery, Type: TypeString, Default: string(AtLeastOnce), Choices: []string{string(AtLeastOnce), string(ExactlyOnce)},
+		Doc: "What a crash may do to the output. No row is lost under either. `exactly_once` writes output and offsets in " +
+			"one Kafka transaction, so that none repeats."},
 	{Name: "workers", Type: TypeInt, Min: 0, Max: maxWorkers,
 		Doc: "The number of batches processed side by side. Unset or 0 means one for each CPU, " +
 			"but at most 4 in a job that reads Kafka. More take more memory."},
@@ -178,21 +182,19 @@ var jobFields = []Field{
 			"Each checkpoint pauses the workers until the sinks have flushed."},
 	{Name: "state_dir", Type: TypeString,
 		Doc: "A directory that keeps node state and source positions between runs, for one process at a time."},
+	{Name: keyState, Type: TypeString, Choices: []string{string(Changelog), string(Local)},
+		Doc: "Where state by key is kept: by partition in a changelog topic, so that the job can have many copies, or whole " +
+			"in `state_dir`, for one copy. By default a changelog, if all Kafka sources are in one group."},
+	{Name: keyCheckKeys, Type: TypeBool, Default: true,
+		Doc: "Refuse input that is not partitioned by the key of a node's state. Turn it off for a partitioner of your own."},
 }
 
-func (j *Job) setFrom(cfg *Config, found *problems) {
+func (j *Job) setFrom(cfg *Config) {
 	j.Name = cfg.String("name")
 	j.Workers = cfg.Int("workers")
 	j.CheckpointInterval = cfg.Duration("checkpoint_interval")
 	j.StateDir = cfg.String("state_dir")
-
-	deliveries := []string{"at_least_once", "exactly_once"}
-	switch delivery := cfg.String("delivery"); slices.Index(deliveries, strings.ToLower(delivery)) {
-	case 1:
-		found.addf(place{"delivery"}, "delivery: exactly_once is not supported; "+
-			"at_least_once loses no row, but may repeat some after a crash")
-	case -1:
-		found.add(place{"delivery"}, fmt.Errorf("delivery: must be at_least_once, not %q%s",
-			delivery, suggest.Hint(delivery, deliveries[:1])))
-	}
+	j.Delivery = Delivery(cfg.String(keyDelivery))
+	j.State = StateHome(cfg.String(keyState))
+	j.SkipKeyCheck = !cfg.Bool(keyCheckKeys)
 }

@@ -16,6 +16,9 @@ type runNode struct {
 	transformer Operator
 	writer      Sink
 	stateful    Stateful
+	shards      *shardSet
+	local       *localShard
+	keys        *keyCheck
 	emits       bool
 	// settings name the inputs: the main one, which has no name, and then those of [TypeInput].
 	settings []string
@@ -27,6 +30,9 @@ type runNode struct {
 	counters
 }
 
+// hasState reports whether the node must get the batches of each partition in order.
+func (n *runNode) hasState() bool { return n.stateful != nil || n.shards != nil }
+
 func newRunNode(n *planNode) *runNode {
 	node := &runNode{planNode: n, settings: append([]string{""}, n.inputSettings()...)}
 	node.setProgress(-1)
@@ -34,12 +40,17 @@ func newRunNode(n *planNode) *runNode {
 }
 
 // open returns the workers made so far even with an error, so that they are closed.
-func (r *Run) open() (workers []*worker, err error) {
+func (r *attempt) open() (workers []*worker, err error) {
 	if err := context.Cause(r.ctx); err != nil {
 		return nil, err
 	}
+	if transactor := r.plan.transactor; transactor != nil {
+		if err := transactor.Open(r.reading, shardHost{r}); err != nil {
+			return nil, r.plan.firstMember().wrap(err)
+		}
+	}
 	if r.plan.stateDir != "" {
-		if r.state, err = openStateDir(r.plan); err != nil {
+		if r.state, err = openStateDir(r.reading, r.plan); err != nil {
 			return nil, err
 		}
 	}
@@ -69,7 +80,7 @@ func visitingOrder(nodes []*runNode) []*runNode {
 	var first, last []*runNode
 	late := make([]bool, len(nodes))
 	for i, n := range nodes {
-		late[i] = n.stateful != nil || slices.ContainsFunc(n.inputs, func(e *edge) bool { return late[e.from.index] })
+		late[i] = n.hasState() || slices.ContainsFunc(n.inputs, func(e *edge) bool { return late[e.from.index] })
 		if late[i] {
 			last = append(last, n)
 		} else if !n.isSource() {
@@ -79,7 +90,7 @@ func visitingOrder(nodes []*runNode) []*runNode {
 	return append(first, last...)
 }
 
-func (r *Run) openNode(n *runNode) (err error) {
+func (r *attempt) openNode(n *runNode) (err error) {
 	n.cfg.scope.directory.restored = r.state != nil && n.flow.Resumes && r.state.holds(n)
 	var shared io.Closer
 	switch {
@@ -97,22 +108,27 @@ func (r *Run) openNode(n *runNode) (err error) {
 	if err != nil {
 		return err
 	}
-	n.shared = shared
+	if n.shared = shared; n.isSharded() {
+		if err := r.openShards(n); err != nil {
+			return err
+		}
+	}
 	// A source that does not resume sends all its rows again, and they rebuild the state behind it.
-	if !n.flow.Resumes {
+	// With a changelog, positions come from that, as the state directory knows only this copy's past.
+	if !n.flow.Resumes || r.plan.changelog && n.stateful == nil {
 		return nil
 	}
 	if r.state != nil {
 		return r.state.restore(r.reading, n)
 	}
-	if n.stateful != nil {
+	if n.hasState() {
 		n.cfg.Env().Logger.Warn("the job has no state_dir, so this node's state is lost when it stops")
 	}
 	return nil
 }
 
 // close runs once no worker or reader is left.
-func (r *Run) close(workers []*worker) {
+func (r *attempt) close(workers []*worker) {
 	closeNode := func(n *runNode, part any) {
 		if closer, ok := part.(io.Closer); ok {
 			if err := closer.Close(); err != nil {
@@ -125,6 +141,14 @@ func (r *Run) close(workers []*worker) {
 		for _, w := range workers {
 			closeNode(n, w.stages[n.index].part())
 		}
+		if n.shards != nil {
+			if err := n.shards.end(r.committed); err != nil {
+				r.fail(n.wrap(err))
+			}
+		}
+		if n.local != nil {
+			closeNode(n, n.local.log)
+		}
 		closeNode(n, n.shared)
 		if err := n.cfg.scope.removeScratch(); err != nil {
 			r.fail(n.wrap(err))
@@ -133,6 +157,9 @@ func (r *Run) close(workers []*worker) {
 		n.logBadValues(true)
 	}
 	r.queue.discard() // a source's own goroutines may send until it is closed
+	if r.plan.transactor != nil {
+		r.plan.transactor.Close()
+	}
 	if r.state != nil {
 		r.state.close()
 	}

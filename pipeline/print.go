@@ -48,12 +48,12 @@ func (p *Plan) String() string {
 	}
 	b.WriteString("\n")
 	for _, n := range p.nodes {
-		n.print(&b)
+		n.print(&b, p.describeDelivery(n))
 	}
 	return b.String()
 }
 
-func (n *planNode) print(b *strings.Builder) {
+func (n *planNode) print(b *strings.Builder, delivery string) {
 	fmt.Fprintf(b, "\n%s: %s", n.Name, n.Kind)
 	separator := " <- "
 	for _, e := range n.inputs {
@@ -70,8 +70,10 @@ func (n *planNode) print(b *strings.Builder) {
 	for _, line := range n.cfg.describe() {
 		fmt.Fprintf(b, "  %s\n", line)
 	}
-	if detail := n.detail(); detail != "" {
-		fmt.Fprintf(b, "  # %s\n", detail)
+	for _, remark := range []string{n.detail(), delivery} {
+		if remark != "" {
+			fmt.Fprintf(b, "  # %s\n", remark)
+		}
 	}
 	last := n.flow.Schema
 	if !n.isSink() && last != nil {

@@ -72,9 +72,3 @@ type Turn struct {
 	// Times is as in [Batch], for Process.
 	Times []int64
 }
-
-// Leads reports whether this process is the one, among the copies of the job, that reads the first partition upstream
-// of the node. It is always true where the sources are not shared, as files are not. The answer changes with a rebalance,
-// and a process that has been cut off from its group learns so late, so what a leader writes needs a guard of its own.
-// It may be called from any goroutine.
-func (c *Config) Leads() bool { return true }

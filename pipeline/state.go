@@ -3,6 +3,7 @@ package pipeline
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -22,20 +23,26 @@ type stateDir struct {
 	orphans []string
 }
 
-func openStateDir(p *Plan) (*stateDir, error) {
+// preparedSuffix names a checkpoint that counts only if a transaction was committed.
+const preparedSuffix = ".prepared"
+
+func openStateDir(ctx context.Context, p *Plan) (*stateDir, error) {
 	s := &stateDir{path: filepath.Join(p.stateDir, "checkpoint")}
-	if err := s.open(p); err != nil {
+	if err := s.open(ctx, p); err != nil {
 		s.close()
 		return nil, fmt.Errorf("state_dir %s: %w", p.stateDir, err)
 	}
 	return s, nil
 }
 
-func (s *stateDir) open(p *Plan) (err error) {
+func (s *stateDir) open(ctx context.Context, p *Plan) (err error) {
 	if err := os.MkdirAll(p.stateDir, 0o700); err != nil {
 		return err
 	}
 	if s.lock, err = safefile.OpenLocked(filepath.Join(p.stateDir, "lock"), 0o600); err != nil {
+		return err
+	}
+	if err := s.resolve(ctx, p); err != nil {
 		return err
 	}
 	if s.last, err = statefile.Load(s.path); err != nil {
@@ -56,6 +63,22 @@ func (s *stateDir) open(p *Plan) (err error) {
 		return gone
 	})
 	return nil
+}
+
+// resolve settles a checkpoint that a crash left between its saving and the end of its transaction.
+func (s *stateDir) resolve(ctx context.Context, p *Plan) error {
+	prepared, err := statefile.Load(s.path + preparedSuffix)
+	if err != nil || prepared.Token == "" || prepared.Job != p.name {
+		return err
+	}
+	if p.transactor != nil {
+		if committed, err := p.transactor.Committed(ctx, prepared.Token); err != nil {
+			return err
+		} else if committed {
+			return s.confirm()
+		}
+	}
+	return errors.Join(os.Remove(s.path+preparedSuffix), safefile.SyncDir(p.stateDir))
 }
 
 func (s *stateDir) holds(n *runNode) bool {
@@ -92,7 +115,8 @@ func (s *stateDir) restore(ctx context.Context, n *runNode) error {
 	return nil
 }
 
-func (s *stateDir) save(c cut) error {
+// save with a token only prepares the checkpoint, for confirm.
+func (s *stateDir) save(c cut, token string) error {
 	for n, moved := range c.positions {
 		if !n.source.Resumes {
 			continue
@@ -112,14 +136,32 @@ func (s *stateDir) save(c cut) error {
 	for n, state := range c.states {
 		s.last.Nodes[n.Name] = statefile.Node{Kind: n.Kind, State: state}
 	}
-	if err := statefile.Save(s.path, s.last); err != nil {
+	path := s.path
+	if s.last.Token = token; token != "" {
+		path += preparedSuffix
+	}
+	if err := statefile.Save(path, s.last); err != nil {
 		return fmt.Errorf("saving the checkpoint: %w", err)
 	}
+	if token == "" {
+		s.removeOrphans()
+	}
+	return nil
+}
+
+func (s *stateDir) confirm() error {
+	if err := errors.Join(os.Rename(s.path+preparedSuffix, s.path), safefile.SyncDir(filepath.Dir(s.path))); err != nil {
+		return fmt.Errorf("saving the checkpoint: %w", err)
+	}
+	s.removeOrphans()
+	return nil
+}
+
+func (s *stateDir) removeOrphans() {
 	for _, dir := range s.orphans {
 		_ = os.RemoveAll(dir) // at worst it takes up room
 	}
 	s.orphans = nil
-	return nil
 }
 
 func (s *stateDir) close() {

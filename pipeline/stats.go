@@ -1,7 +1,9 @@
 package pipeline
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -11,6 +13,8 @@ type Stats struct {
 	Elapsed time.Duration
 	// Checkpoints counts those that had something new to record.
 	Checkpoints int64
+	// Restarts counts the times that the job went back to its last commit. Rows that it then read again count twice.
+	Restarts int64
 	// Nodes are in plan order: each after its inputs.
 	Nodes []NodeStats
 }
@@ -40,19 +44,37 @@ func (c *counters) setProgress(fraction float64) { c.progress.Store(math.Float64
 // Stats returns the counts so far.
 func (r *Run) Stats() Stats {
 	r.mu.Lock()
-	now := r.ended
-	r.mu.Unlock()
-	if now.IsZero() {
-		now = time.Now()
-	}
-	stats := Stats{Elapsed: now.Sub(r.began), Checkpoints: r.checkpoints.Load()}
-	for _, n := range r.nodes {
+	defer r.mu.Unlock()
+	stats := r.current.stats(r.earlier)
+	stats.Elapsed = cmp.Or(r.ended, time.Now()).Sub(r.began)
+	return stats
+}
+
+// stats adds the attempt's counts to those of earlier ones.
+func (r *attempt) stats(earlier Stats) Stats {
+	stats := Stats{Checkpoints: earlier.Checkpoints + r.checkpoints.Load(), Restarts: earlier.Restarts}
+	for i, n := range r.nodes {
+		var was NodeStats
+		if i < len(earlier.Nodes) {
+			was = earlier.Nodes[i]
+		}
 		rejected := n.rejected.Load()
 		stats.Nodes = append(stats.Nodes, NodeStats{
-			Name: n.Name, Kind: n.Kind, Role: n.kind.role(), Discarded: n.discarded.Load(),
-			RowsOut: n.rowsOut.Load(), RowsIn: n.rowsIn.Load() + rejected, Rejected: rejected,
-			Progress: math.Float64frombits(n.progress.Load()), BadValues: n.cfg.scope.badValues.counts(true),
+			Name: n.Name, Kind: n.Kind, Role: n.kind.role(), Discarded: was.Discarded + n.discarded.Load(),
+			RowsOut: was.RowsOut + n.rowsOut.Load(), RowsIn: was.RowsIn + n.rowsIn.Load() + rejected, Rejected: was.Rejected + rejected,
+			Progress: math.Float64frombits(n.progress.Load()), BadValues: addCounts(n.cfg.scope.badValues.counts(true), was.BadValues),
 		})
 	}
 	return stats
+}
+
+func addCounts(counts, more []BadValueCount) []BadValueCount {
+	for _, c := range more {
+		if i := slices.IndexFunc(counts, func(o BadValueCount) bool { return o.Column == c.Column && o.Cause == c.Cause }); i >= 0 {
+			counts[i].Count += c.Count
+		} else {
+			counts = append(counts, c)
+		}
+	}
+	return counts
 }

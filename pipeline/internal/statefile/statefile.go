@@ -32,6 +32,8 @@ var errDamaged = errors.New("the checkpoint is damaged; restore it from a copy, 
 type Checkpoint struct {
 	Job   string          `json:"job"`
 	Nodes map[string]Node `json:"nodes"`
+	// Token names the transaction that the checkpoint went with, if any.
+	Token string `json:"token,omitempty"`
 }
 
 // Node is a source's positions, by stream and partition, or an operator's state.

@@ -1,0 +1,92 @@
+// Package membership is the contract between the engine and a connector whose partitions are shared among the copies
+// of a job. The engine decides what a job needs, and knows nothing of how a cluster provides it.
+//
+// A job that needs exactly-once output or a changelog unites its sources, at plan time, into one member of one group.
+// Each checkpoint is then one transaction, which only a member that still has its partitions can commit. A transaction
+// is never rolled back in place: whatever goes wrong with it wraps [ErrFenced], and the engine starts the job again.
+package membership
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// ErrFenced says that the work since the last commit is void or in doubt, and that a fresh start will mend it.
+var ErrFenced = errors.New("the work since the last commit cannot be committed")
+
+// Source is a planned source that reads as a member of a group.
+type Source interface {
+	// Cluster is the same for the sources and sinks that can share a transaction.
+	Cluster() string
+	Group() string
+	// KeepAlone makes the source refuse to share its partitions, for the sake of a node whose state cannot move.
+	KeepAlone(node string)
+	// Unite is called on the first of the terms' sources.
+	Unite(terms Terms) (Transactor, error)
+	// Leads reports whether the running source has the first of its partitions.
+	Leads() bool
+}
+
+// Sink is a planned sink that can write in a transaction.
+type Sink interface {
+	Cluster() string
+}
+
+// Terms say what goes into a job's transactions.
+type Terms struct {
+	Sources    []Source
+	Sinks      []Sink
+	Changelogs []Changelog
+	// Interval is the time between checkpoints.
+	Interval time.Duration
+}
+
+// Changelog is the log of one node's state. Its shard i belongs with partition i of each of the sources.
+type Changelog struct {
+	Node, Kind string
+	Sources    []Source
+}
+
+// Transactor commits output, state and positions in one step.
+type Transactor interface {
+	// Open comes before any node is opened. Close comes after the last is closed, and voids what is not committed.
+	Open(ctx context.Context, host Host) error
+	Close()
+
+	// Log adds a change of state to the transaction. It copies key and value, and a nil value is a deletion.
+	Log(ctx context.Context, node string, shard int32, key, value []byte) error
+	// Commit ends the transaction, with the positions that the sources have just been given to commit. It never
+	// overlaps Log or a write of one of the sinks. The token is empty or from Token.
+	Commit(ctx context.Context, token string) error
+	// Token returns a name for the next commit.
+	Token() string
+	// Committed reports whether the last commit of an earlier run, which had this token, took place.
+	Committed(ctx context.Context, token string) (bool, error)
+
+	// Mark describes where a shard's log stands after the last commit.
+	Mark(node string, shard int32) string
+	// Placements returns those of a set of partitioners, as bits, that put a key in the shard.
+	Placements(node string, shard int32, key []byte, among uint32) uint32
+	// Partitioner names the first of a set.
+	Partitioner(among uint32) string
+}
+
+// Host is the running job, as a [Transactor] sees it. Its methods may be called from any goroutine.
+type Host interface {
+	// OpenShard opens a shard to be loaded. If usable approves the [Transactor.Mark] of a copy on disk, it may start
+	// from that copy, and says so.
+	OpenShard(ctx context.Context, node string, shard int32, usable func(mark string) bool) (loader Loader, kept bool, err error)
+	// Start puts the loaded shards with this index to work.
+	Start(shard int32)
+	// Release takes a checkpoint, and then closes the shards with these indexes. No chunk of theirs may follow.
+	Release(ctx context.Context, shards []int32) error
+	// Abort ends the run at once.
+	Abort(err error)
+}
+
+// Loader takes a shard's log.
+type Loader interface {
+	Load(key, value []byte) error
+	Loaded() error
+}
