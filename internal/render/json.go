@@ -19,13 +19,13 @@ func jsonValue(a arrow.Array) Cell {
 	}
 	switch a := a.(type) {
 	case *array.Float64:
-		return func(dst []byte, row int) []byte { return appendJSONFloat(dst, a.Value(row), 64) }
+		return func(dst []byte, row int) []byte { return AppendJSONFloat(dst, a.Value(row), 64) }
 	case *array.Float32:
-		return func(dst []byte, row int) []byte { return appendJSONFloat(dst, float64(a.Value(row)), 32) }
+		return func(dst []byte, row int) []byte { return AppendJSONFloat(dst, float64(a.Value(row)), 32) }
 	case *array.Float16:
-		return func(dst []byte, row int) []byte { return appendJSONFloat(dst, float64(a.Value(row).Float32()), 32) }
+		return func(dst []byte, row int) []byte { return AppendJSONFloat(dst, float64(a.Value(row).Float32()), 32) }
 	case *array.String:
-		return func(dst []byte, row int) []byte { return appendJSONString(dst, a.Value(row)) }
+		return func(dst []byte, row int) []byte { return AppendJSONString(dst, a.Value(row)) }
 	case values[[]byte]:
 		return func(dst []byte, row int) []byte {
 			return append(base64.StdEncoding.AppendEncode(append(dst, '"'), a.Value(row)), '"')
@@ -52,7 +52,7 @@ func jsonValue(a arrow.Array) Cell {
 func Keys(fields []arrow.Field) []string {
 	keys := make([]string, len(fields))
 	for i, field := range fields {
-		if keys[i] = string(appendJSONString(nil, field.Name)) + ":"; i > 0 {
+		if keys[i] = string(AppendJSONString(nil, field.Name)) + ":"; i > 0 {
 			keys[i] = "," + keys[i]
 		}
 	}
@@ -92,12 +92,12 @@ func quoted(text Cell) Cell {
 	var scratch []byte
 	return func(dst []byte, row int) []byte {
 		scratch = text(scratch[:0], row)
-		return appendJSONString(dst, scratch)
+		return AppendJSONString(dst, scratch)
 	}
 }
 
-// appendJSONFloat quotes NaN and the infinities, for which JSON has no number.
-func appendJSONFloat(dst []byte, f float64, size int) []byte {
+// AppendJSONFloat quotes NaN and the infinities, for which JSON has no number.
+func AppendJSONFloat(dst []byte, f float64, size int) []byte {
 	if f-f == 0 {
 		return scalar.AppendFloat(dst, f, size)
 	}
@@ -111,7 +111,8 @@ var isPlainInJSON = func() (plain [256]bool) {
 	return plain
 }()
 
-func appendJSONString[T string | []byte](dst []byte, s T) []byte {
+// AppendJSONString appends s in quotes, with U+FFFD for bytes that are not UTF-8.
+func AppendJSONString[T string | []byte](dst []byte, s T) []byte {
 	const hex = "0123456789abcdef"
 	dst = append(dst, '"')
 	done := 0

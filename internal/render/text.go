@@ -107,10 +107,10 @@ func literal(a arrow.Array) Cell {
 		return unsigned(a.Uint8Values())
 	case *array.Decimal128:
 		scale := int(a.DataType().(arrow.DecimalType).GetScale())
-		return func(dst []byte, row int) []byte { return appendDecimal(dst, a.Value(row).BigInt().String(), scale) }
+		return func(dst []byte, row int) []byte { return AppendDecimal(dst, a.Value(row).BigInt().String(), scale) }
 	case *array.Decimal256:
 		scale := int(a.DataType().(arrow.DecimalType).GetScale())
-		return func(dst []byte, row int) []byte { return appendDecimal(dst, a.Value(row).BigInt().String(), scale) }
+		return func(dst []byte, row int) []byte { return AppendDecimal(dst, a.Value(row).BigInt().String(), scale) }
 	}
 	return nil
 }
@@ -123,8 +123,8 @@ func unsigned[T uint8 | uint16 | uint32 | uint64](values []T) Cell {
 	return func(dst []byte, row int) []byte { return strconv.AppendUint(dst, uint64(values[row]), 10) }
 }
 
-// appendDecimal places the point by hand, as Arrow's own conversion goes through a float and rounds.
-func appendDecimal(dst []byte, integer string, scale int) []byte {
+// AppendDecimal places the point by hand, as Arrow's own conversion goes through a float and rounds.
+func AppendDecimal(dst []byte, integer string, scale int) []byte {
 	const maxDecimals = 76
 	digits, negative := strings.CutPrefix(integer, "-")
 	if negative {
