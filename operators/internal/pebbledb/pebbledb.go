@@ -37,6 +37,10 @@ type Options struct {
 	MustExist bool
 	// Scratch says that it need not survive the process.
 	Scratch bool
+	// Cache, if set, is shared with other databases. Their memtables count against it.
+	Cache *pebble.Cache
+	// MemTableBytes is zero for the default. Up to three memtables may be in use.
+	MemTableBytes int
 }
 
 // DB is an open database.
@@ -55,7 +59,8 @@ func Open(dir string, o Options) (*DB, error) {
 		DisableWAL:            o.Scratch,
 		FormatMajorVersion:    format,
 		CacheSize:             cacheBytes,
-		MemTableSize:          memTableBytes,
+		Cache:                 o.Cache,
+		MemTableSize:          uint64(cmp.Or(o.MemTableBytes, memTableBytes)),
 		FlushDelayDeleteRange: time.Minute,
 		// A stalled write would hold up every branch of the job, so compaction gets much room to fall behind.
 		MemTableStopWritesThreshold: 3,
