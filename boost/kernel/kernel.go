@@ -14,11 +14,12 @@ package kernel
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/boost/kernel/internal/masks"
-	"github.com/windrowml/windrow/boost/kernel/internal/plan"
+	"github.com/windrowml/windrow/boost/kernel/internal/isa"
+	"github.com/windrowml/windrow/boost/kernel/internal/schedule"
 	"github.com/windrowml/windrow/internal/spread"
 )
 
@@ -34,54 +35,103 @@ func Available() []string {
 	return names
 }
 
-// New compiles an ensemble for a kernel: "go" is the plain walk, "avx2" always runs vector code,
-// and "auto" picks the faster for the model, and walks batches too small to repay a vector pass.
-// The scorer's Name is that of the kernel picked. A linear model has only the plain Go loop.
+// New compiles an ensemble for a kernel. "go" is the plain walk, and "auto" is the last of [Available].
+// The others are instruction sets, which choose their strategies by tree and by batch size.
+// The scorer's Name is that of the kernel picked, which is "go" if the ensemble [boost.Ensemble.NeedsWalk].
 func New(name string, e *boost.Ensemble) (boost.Scorer, error) {
-	if e == nil {
-		return nil, errors.New("there is no ensemble to compile")
+	set, err := find(name)
+	if err != nil {
+		return nil, err
 	}
-	if e.IsLinear() {
-		if name != "auto" && name != "go" {
-			return nil, fmt.Errorf("kernel %q scores trees, but the model is linear; choose auto or go", name)
+	return assemble(e, func(core *boost.Ensemble) boost.Scorer {
+		if set == nil {
+			return walk{core}
 		}
-		return walk{e}, nil
-	}
-	const cacheValues = 1 << 18
-	return spread.Compile(e, cacheValues, func(narrow *boost.Ensemble) (boost.Scorer, error) { return compile(name, narrow) })
+		s := newScorer(core, set, schedule.Choose(core, set, math.Inf(1)))
+		s.compileAll()
+		return s
+	})
 }
 
-func compile(name string, e *boost.Ensemble) (boost.Scorer, error) {
+// ForRows is [New] with "auto" for a scorer that will see about so many rows in all. It weighs the time
+// to compile against the time saved, and compiles nothing before a batch needs it.
+func ForRows(rows int, e *boost.Ensemble) (boost.Scorer, error) {
+	const leavesPerRow = 1 // the cheapest layout of so many leaves takes as long as one plain walk of a tree
+	return assemble(e, func(core *boost.Ensemble) boost.Scorer {
+		leaves := 0
+		for i := range core.NumTrees() {
+			leaves += core.Tree(i).NumLeaves()
+		}
+		if leaves == 0 || rows <= leaves/core.NumTrees()/leavesPerRow {
+			return walk{core}
+		}
+		return newScorer(core, fastest(), schedule.Choose(core, fastest(), float64(rows)))
+	})
+}
+
+// Describe returns a scorer's name and, if it comes from this package, the strategies that it has chosen,
+// such as "avx2 (scan below 40 rows, else masks)". The text is for people, and may change.
+func Describe(s boost.Scorer) string {
+	if a, ok := s.(assembled); ok {
+		if core, ok := a.core.(*scorer); ok {
+			return fmt.Sprintf("%s (%s)", s.Name(), core.strategies())
+		}
+	}
+	return s.Name()
+}
+
+// assembled is a scorer for any batch, around one for the dense columns of a [boost.Ensemble.Core].
+type assembled struct {
+	boost.Scorer
+	core boost.Scorer
+}
+
+func assemble(e *boost.Ensemble, compile func(core *boost.Ensemble) boost.Scorer) (boost.Scorer, error) {
+	const cacheValues = 1 << 18
+	switch {
+	case e == nil:
+		return nil, errors.New("there is no ensemble to compile")
+	case e.NeedsWalk():
+		return walk{e}, nil
+	}
+	var a assembled
+	var err error
+	a.Scorer, err = spread.Compile(e, cacheValues, func(core *boost.Ensemble) (boost.Scorer, error) {
+		a.core = compile(core)
+		return a.core, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+// find returns nil for the plain walk.
+func find(name string) (*isa.Set, error) {
 	switch name {
 	case "auto":
-		return newAuto(e), nil
+		return fastest(), nil
 	case "go":
-		return walk{e}, nil
+		return nil, nil
 	}
-	for _, set := range sets {
-		if set.Name != name {
-			continue
+	choices := "choose from auto, " + strings.Join(Available(), ", ")
+	for i, set := range sets {
+		if set.Name == name && set.Unavailable != nil {
+			return nil, fmt.Errorf("kernel %q is not available: %w; %s", name, set.Unavailable, choices)
+		} else if set.Name == name {
+			return &sets[i], nil
 		}
-		if set.Unavailable != nil {
-			return nil, unavailable(name, set.Unavailable)
-		}
-		p, err := plan.Compile(e)
-		if err != nil {
-			return nil, fmt.Errorf("kernel %q: %w", name, err)
-		}
-		return masks.New(name, set.Masks, e, p), nil
 	}
-	if name == "avx512" || name == "neon" {
-		return nil, unavailable(name, errors.New("this build has no such code"))
-	}
-	return nil, fmt.Errorf("unknown kernel %q; %s", name, choices())
+	return nil, fmt.Errorf("unknown kernel %q; %s", name, choices)
 }
 
-func unavailable(name string, cause error) error {
-	return fmt.Errorf("kernel %q is not available: %w; %s", name, cause, choices())
+func fastest() *isa.Set {
+	last := len(sets) - 1
+	for sets[last].Unavailable != nil {
+		last--
+	}
+	return &sets[last]
 }
-
-func choices() string { return "choose from auto, " + strings.Join(Available(), ", ") }
 
 // walk is the plain Go walk as a Scorer.
 type walk struct{ *boost.Ensemble }

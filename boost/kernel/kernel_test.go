@@ -44,11 +44,6 @@ func TestChoosingAKernel(t *testing.T) {
 	require.ErrorContains(t, err, "no ensemble")
 }
 
-func TestAutoWalksATreeTooLargeForAVectorPass(t *testing.T) {
-	e := build(t, oneTree(boost.Float32, 0, searchTree(80_000, balanced, thirds)))
-	require.Equal(t, "go", compile(t, "auto", e).Name())
-}
-
 func TestWrongShapesAreErrors(t *testing.T) {
 	r := randmodel.Source(1)
 	e := build(t, randmodel.Spec(r, mixed))

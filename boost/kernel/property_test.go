@@ -13,8 +13,8 @@ import (
 	"github.com/windrowml/windrow/internal/randmodel"
 )
 
-// names lists every kernel that is more than the walk itself.
-func names() []string { return append(kernel.Available()[1:], "auto") }
+// names lists every strategy of every kernel, and the cost model's choice among them.
+func names() []string { return append(kernel.Forced(), "auto") }
 
 func build(t testing.TB, spec boost.Spec) *boost.Ensemble {
 	t.Helper()
@@ -25,7 +25,7 @@ func build(t testing.TB, spec boost.Spec) *boost.Ensemble {
 
 func compile(t testing.TB, name string, e *boost.Ensemble) boost.Scorer {
 	t.Helper()
-	scorer, err := kernel.New(name, e)
+	scorer, err := kernel.Compile(name, e)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, scorer.Close()) })
 	return scorer

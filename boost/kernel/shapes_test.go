@@ -142,7 +142,7 @@ func TestMemoryGrowsNoFasterThanTheModel(t *testing.T) {
 			return random(randmodel.Shape{Trees: n, Depth: 4, Features: 1, Outputs: 1, Thresholds: 1, Categorical: 1, Codes: boost.MaxCode})
 		},
 	} {
-		for _, kernelName := range names() {
+		for _, kernelName := range []string{"auto", "portable/lanes", "portable/masks"} {
 			t.Run(fmt.Sprint(name, "/", kernelName), func(t *testing.T) {
 				allocated := func(n int) uint64 {
 					e := build(t, spec(n))

@@ -45,6 +45,7 @@ func TestSparseRowsAllocateNothing(t *testing.T) {
 func TestLinearModelHasOnlyTheGoKernel(t *testing.T) {
 	e := build(t, boost.Spec{Features: make([]boost.Feature, 1), Base: []float64{0}, Weights: []float64{2}})
 	require.Equal(t, "go", compile(t, "auto", e).Name())
-	_, err := kernel.New("avx2", e)
-	require.ErrorContains(t, err, "the model is linear")
+	for _, name := range kernel.Available() {
+		require.Equal(t, "go", compile(t, name, e).Name())
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/stock"
 )
 
 // deriving scores an ensemble with a scorer for its core.
@@ -14,7 +15,7 @@ type deriving struct {
 	step int
 
 	calls sync.RWMutex // as in scorer
-	idle  stock[boost.Deriver]
+	idle  stock.Of[boost.Deriver]
 }
 
 func newDeriving(e *boost.Ensemble, core boost.Scorer, mostValues int) *deriving {
@@ -28,11 +29,11 @@ func (s *deriving) Margins(dst []float64, batch boost.Batch) error {
 	}
 	s.calls.RLock()
 	defer s.calls.RUnlock()
-	d := s.idle.take()
+	d := s.idle.Take()
 	if d == nil {
 		d = s.ensemble.NewDeriver()
 	}
-	defer s.idle.put(d)
+	defer s.idle.Put(d)
 	defer d.Forget()
 	outputs := s.ensemble.NumOutputs()
 	for start := 0; start < batch.Rows; start += s.step {
@@ -48,31 +49,6 @@ func (s *deriving) Margins(dst []float64, batch boost.Batch) error {
 func (s *deriving) Close() error {
 	s.calls.Lock()
 	defer s.calls.Unlock()
-	s.idle.items = nil
+	s.idle.Clear()
 	return s.Scorer.Close()
-}
-
-// stock holds idle work areas. It is not a sync.Pool, which the collector empties, so that batches never allocate.
-type stock[T any] struct {
-	mu    sync.Mutex
-	items []*T
-}
-
-// take returns nil if there is none.
-func (s *stock[T]) take() *T {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	last := len(s.items) - 1
-	if last < 0 {
-		return nil
-	}
-	item := s.items[last]
-	s.items = s.items[:last]
-	return item
-}
-
-func (s *stock[T]) put(item *T) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.items = append(s.items, item)
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/stock"
 )
 
 const (
@@ -59,7 +60,7 @@ type scorer struct {
 
 	// calls is held for reading by a call, so that Close cannot come between two of its blocks.
 	calls sync.RWMutex
-	idle  stock[area]
+	idle  stock.Of[area]
 }
 
 func (s *scorer) renumbered() (*boost.Ensemble, error) {
@@ -85,7 +86,7 @@ func (s *scorer) Margins(dst []float64, batch boost.Batch) error {
 	s.calls.RLock()
 	defer s.calls.RUnlock()
 	a := s.borrow()
-	defer s.idle.put(a)
+	defer s.idle.Put(a)
 	step, outputs := a.prepare(batch), s.ensemble.NumOutputs()
 	for start := 0; start < batch.Rows; start += step {
 		end := min(start+step, batch.Rows)
@@ -100,12 +101,12 @@ func (s *scorer) Margins(dst []float64, batch boost.Batch) error {
 func (s *scorer) Close() error {
 	s.calls.Lock()
 	defer s.calls.Unlock()
-	s.idle.items = nil
+	s.idle.Clear()
 	return s.Scorer.Close()
 }
 
 func (s *scorer) borrow() *area {
-	if a := s.idle.take(); a != nil {
+	if a := s.idle.Take(); a != nil {
 		return a
 	}
 	return &area{scorer: s, columns: make([]boost.Column, s.narrow.NumFeatures())}

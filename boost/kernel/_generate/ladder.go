@@ -4,16 +4,9 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
-)
 
-// Predicates of VCMPPS and VCMPPD. Only lessOrNaN holds when either side is NaN.
-const (
-	lessOrEqual = U8(0x12)
-	lessOrNaN   = U8(0x19)
+	"github.com/windrowml/windrow/boost/kernel/_generate/emit"
 )
-
-// nodeKeys is the number of thresholds in a node of the search tree.
-const nodeKeys = 16
 
 func narrow() {
 	convert("narrow", single, double, func(from, to Mem) {
@@ -32,14 +25,14 @@ func widen() {
 }
 
 func convert(name string, to, from width, four func(from, to Mem)) {
-	routine(name, "dst []"+to.goType+", src []"+from.goType)
-	dst, src := base("dst"), base("src")
-	repeat("values", length("src"), 4, func() {
-		four(at(src, 0), at(dst, 0))
-		advance(src, 4*from.bytes)
-		advance(dst, 4*to.bytes)
+	emit.Routine(name, "dst []"+to.goType+", src []"+from.goType)
+	dst, src := emit.Base("dst"), emit.Base("src")
+	emit.Repeat("values", emit.Length("src"), 4, func() {
+		four(emit.At(src, 0), emit.At(dst, 0))
+		emit.Advance(src, 4*from.bytes)
+		emit.Advance(dst, 4*to.bytes)
 	})
-	finish()
+	emit.Finish()
 }
 
 // comparePacked compares x with some vectors in memory, and packs the results to one vector. The
@@ -73,20 +66,20 @@ func compareAll(w width) {
 		}
 	}
 
-	routine("compareAll"+w.name, "rungs []byte, values, thresholds []"+w.goType)
-	rung, thresholds, rows := base("rungs"), base("thresholds"), length("values")
-	last := base("values")
+	emit.Routine("compareAll"+w.name, "rungs []byte, values, thresholds []"+w.goType)
+	rung, thresholds, rows := emit.Base("rungs"), emit.Base("thresholds"), emit.Length("values")
+	last := emit.Base("values")
 	LEAQ(Mem{Base: last, Index: rows, Scale: uint8(w.bytes), Disp: -vectorBytes * w.bytes}, last)
 	restore := load(order)
-	repeat("thresholds", length("thresholds"), 1, func() {
-		threshold, bits, values := YMM(), zero(), clone(last)
-		w.broadcast(at(thresholds, 0), threshold)
+	emit.Repeat("thresholds", emit.Length("thresholds"), 1, func() {
+		threshold, bits, values := YMM(), zero(), emit.Copy(last)
+		w.broadcast(emit.At(thresholds, 0), threshold)
 		Comment("Each vector of rows shifts its bit in, the last vector first.")
-		repeat("rows", clone(rows), vectorBytes, func() {
-			above := comparePacked(w, lessOrNaN, threshold, at(values, 0), w.bytes)
+		emit.Repeat("rows", emit.Copy(rows), vectorBytes, func() {
+			above := comparePacked(w, emit.LessOrNaN, threshold, emit.At(values, 0), w.bytes)
 			VPADDB(bits, bits, bits)
 			VPSUBB(above, bits, bits)
-			advance(values, -vectorBytes*w.bytes)
+			emit.Advance(values, -vectorBytes*w.bytes)
 		})
 		if w.bytes == 4 {
 			VPERMD(bits, restore, bits)
@@ -94,97 +87,43 @@ func compareAll(w width) {
 			VPERMQ(U8(0b11_01_10_00), bits, bits)
 			VPSHUFB(restore, bits, bits)
 		}
-		VMOVDQU(bits, at(rung, 0))
-		advance(rung, maskBytes)
-		advance(thresholds, w.bytes)
+		VMOVDQU(bits, emit.At(rung, 0))
+		emit.Advance(rung, emit.MaskBytes)
+		emit.Advance(thresholds, w.bytes)
 	})
-	finish()
+	emit.Finish()
 }
 
-// search takes all rows through one level at a time. A row's steps depend on each other, so this
-// keeps more rows in flight than finishing each in turn does.
 func search(w width) {
-	const together = 8
-	routine("search"+w.name, "ranks []uint32, values, keys []"+w.goType+", levels []int")
-	keys := base("keys")
-	// A rank is kept as a Ref, 8 times the number of keys passed. step returns the next one.
-	eachRow := func(label string, step func(x reg.VecVirtual, rank Mem) reg.GPVirtual) {
-		ranks, values := base("ranks"), base("values")
-		repeat(label, length("values"), together, func() {
-			for i := range together {
-				x := YMM()
-				w.broadcast(at(values, i*w.bytes), x)
-				MOVL(step(x, at(ranks, 4*i)).As32(), at(ranks, 4*i))
-			}
-			advance(values, together*w.bytes)
-			advance(ranks, together*4)
-		})
-	}
-	twicePassed := func(x reg.VecVirtual, node Mem) reg.GPVirtual {
-		count := GP64()
-		VPMOVMSKB(comparePacked(w, lessOrEqual, x, node, nodeKeys/w.lanes()), count.As32())
+	const bitsPerKey = 2
+	emit.Search("search"+w.name, w.goType, w.bytes, func(value, node Mem) reg.GPVirtual {
+		x, count := YMM(), GP64()
+		w.broadcast(value, x)
+		VPMOVMSKB(comparePacked(w, emit.LessOrEqual, x, node, emit.NodeKeys/w.lanes()), count.As32())
 		POPCNTL(count.As32(), count.As32())
 		return count
-	}
-	eachRow("root", func(x reg.VecVirtual, _ Mem) reg.GPVirtual {
-		rank := twicePassed(x, at(keys, 0))
-		SHLL(U8(2), rank.As32())
-		return rank
-	})
-	level := base("levels")
-	repeat("levels", length("levels"), 1, func() {
-		ADDQ(at(level, 0), keys)
-		advance(level, 8)
-		eachRow("rows", func(x reg.VecVirtual, stored Mem) reg.GPVirtual {
-			rank := field(stored.Base, stored.Disp)
-			node := Mem{Base: keys, Index: rank, Scale: refScale}
-			if w.bytes == 8 {
-				node.Index = GP64()
-				LEAQ(Mem{Base: rank, Index: rank, Scale: 1}, node.Index)
-			}
-			count := twicePassed(x, node)
-			IMUL3Q(U32(nodeKeys+1), rank, rank)
-			LEAQ(Mem{Base: rank, Index: count, Scale: 4}, rank)
-			return rank
-		})
-	})
-	finish()
-}
-
-func scatter() {
-	routine("scatter", "rungs []byte, ranks []uint32")
-	rungs, ranks, bit := base("rungs"), base("ranks"), GP32()
-	MOVL(U32(1), bit)
-	repeat("vectors", length("ranks"), vectorBytes, func() {
-		for row := range vectorBytes {
-			ORB(bit.As8(), mask(rungs, ranks, 4*row).Offset(row))
-		}
-		advance(ranks, 4*vectorBytes)
-		ADDL(bit, bit)
-	})
-	finish()
+	}, bitsPerKey)
 }
 
 func accumulate() {
-	routine("accumulate", "rungs []byte")
-	rung, unions := base("rungs"), []reg.VecVirtual{zero(), zero()}
-	repeat("rungs", length("rungs"), 1, func() {
+	emit.Routine("accumulate", "rungs []byte")
+	rung, unions := emit.Base("rungs"), []reg.VecVirtual{zero(), zero()}
+	emit.Repeat("rungs", emit.Length("rungs"), 1, func() {
 		for half, union := range unions {
-			VPOR(at(rung, half*vectorBytes), union, union)
-			VMOVDQU(union, at(rung, half*vectorBytes))
+			VPOR(emit.At(rung, half*vectorBytes), union, union)
+			VMOVDQU(union, emit.At(rung, half*vectorBytes))
 		}
-		advance(rung, maskBytes)
+		emit.Advance(rung, emit.MaskBytes)
 	})
-	finish()
+	emit.Finish()
 }
 
 func joinRanges() {
-	const fromField, toField, intoField, keepField, size = 0, 4, 8, 12, 16
-	routine("joinRanges", "masks, ranges []byte")
-	masks, r, unions := base("masks"), base("ranges"), []reg.VecVirtual{zero(), zero()}
-	repeat("ranges", length("ranges"), 1, func() {
-		from, to, into, keep := mask(masks, r, fromField), mask(masks, r, toField), mask(masks, r, intoField), YMM()
-		VPBROADCASTD(at(r, keepField), keep)
+	emit.Routine("joinRanges", "masks, ranges []byte")
+	masks, r, unions := emit.Base("masks"), emit.Base("ranges"), []reg.VecVirtual{zero(), zero()}
+	emit.Repeat("ranges", emit.Length("ranges"), 1, func() {
+		from, to, into, keep := emit.Mask(masks, r, emit.RangeFrom), emit.Mask(masks, r, emit.RangeTo), emit.Mask(masks, r, emit.RangeInto), YMM()
+		VPBROADCASTD(emit.At(r, emit.RangeKeep), keep)
 		for half, union := range unions {
 			between := load(to.Offset(half * vectorBytes))
 			VPANDN(from.Offset(half*vectorBytes), between, between)
@@ -192,7 +131,7 @@ func joinRanges() {
 			VPOR(between, union, union)
 			VMOVDQU(union, into.Offset(half*vectorBytes))
 		}
-		advance(r, size)
+		emit.Advance(r, emit.RangeBytes)
 	})
-	finish()
+	emit.Finish()
 }

@@ -6,6 +6,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/windrowml/windrow/boost/kernel/_generate/emit"
 )
 
 const pageLeaves = 16 // what one byte shuffle can choose from
@@ -14,15 +16,14 @@ const pageLeaves = 16 // what one byte shuffle can choose from
 type lookup struct{ sums, numbers, table, rows reg.Register }
 
 func addLeaves(w width) {
-	const numbersField, sumsField, pagesField, sizeField, size = 0, 4, 8, 12, 16
-	routine("addLeaves"+w.name, "sums []"+w.goType+", numbers, lookups, tables []byte, rows int")
-	sums, numbers, record, table := base("sums"), base("numbers"), base("lookups"), base("tables")
+	emit.Routine("addLeaves"+w.name, "sums []"+w.goType+", numbers, lookups, tables []byte, rows int")
+	sums, numbers, record, table := emit.Base("sums"), emit.Base("numbers"), emit.Base("lookups"), emit.Base("tables")
 	pageStep := everyByte(pageLeaves)
-	repeat("lookups", length("lookups"), 1, func() {
-		l := lookup{field(record, sumsField), field(record, numbersField), table, integer("rows")}
+	emit.Repeat("lookups", emit.Length("lookups"), 1, func() {
+		l := lookup{emit.Field(record, emit.LookupSums), emit.Field(record, emit.LookupNumbers), table, emit.Integer("rows")}
 		ADDQ(sums, l.sums)
 		ADDQ(numbers, l.numbers)
-		pages := field(record, pagesField)
+		pages := emit.Field(record, emit.LookupPages)
 		for n := 1; n <= w.maxPages; n++ {
 			CMPQ(pages, U8(n))
 			JNE(LabelRef(fmt.Sprint("not", n)))
@@ -32,29 +33,29 @@ func addLeaves(w width) {
 		}
 		l.byLoads(w)
 		Label("added")
-		ADDQ(field(record, sizeField), table)
-		advance(record, size)
+		ADDQ(emit.Field(record, emit.LookupSize), table)
+		emit.Advance(record, emit.LookupBytes)
 	})
-	finish()
+	emit.Finish()
 }
 
 // byShuffles looks up each of a value's bytes on every page. A row's number turns negative after
 // its own page, and a shuffle gives zero for that.
 func (l lookup) byShuffles(w width, pages int, pageStep reg.VecVirtual) {
 	together := 8 / w.bytes // vectors of rows that share each load from the table
-	repeat(fmt.Sprint("pages", pages), l.rows, together*vectorBytes, func() {
+	emit.Repeat(fmt.Sprint("pages", pages), l.rows, together*vectorBytes, func() {
 		numbers, bytes := make([]reg.VecVirtual, together), make([][]reg.VecVirtual, together)
 		for page := range pages {
 			for v := range together {
 				if page == 0 {
-					numbers[v] = load(at(l.numbers, v*vectorBytes))
+					numbers[v] = load(emit.At(l.numbers, v*vectorBytes))
 				} else {
 					VPSUBB(pageStep, numbers[v], numbers[v])
 				}
 			}
 			for b := range w.bytes {
 				choices := YMM()
-				VBROADCASTI128(at(l.table, (page*w.bytes+b)*pageLeaves), choices)
+				VBROADCASTI128(emit.At(l.table, (page*w.bytes+b)*pageLeaves), choices)
 				for v := range together {
 					chosen := YMM()
 					VPSHUFB(numbers[v], choices, chosen)
@@ -71,8 +72,8 @@ func (l lookup) byShuffles(w width, pages int, pageStep reg.VecVirtual) {
 				l.add(w, values, v*w.bytes+i)
 			}
 		}
-		advance(l.numbers, together*vectorBytes)
-		advance(l.sums, together*vectorBytes*w.bytes)
+		emit.Advance(l.numbers, together*vectorBytes)
+		emit.Advance(l.sums, together*vectorBytes*w.bytes)
 	})
 }
 
@@ -100,12 +101,12 @@ func joinBytes(bytes []reg.VecVirtual) []reg.VecVirtual {
 // byLoads loads each row's value by itself. A gather is slower than this on AMD's Zen 3, and far
 // slower on Intel models whose microcode guards it.
 func (l lookup) byLoads(w width) {
-	repeat("loads", l.rows, vectorBytes, func() {
+	emit.Repeat("loads", l.rows, vectorBytes, func() {
 		for vector := range w.bytes {
 			values := YMM()
 			for lane := 0; lane < w.lanes(); lane += 2 {
 				first, second := GP64(), GP64()
-				MOVWLZX(at(l.numbers, rowOfSum(w, vector, lane)), second.As32())
+				MOVWLZX(emit.At(l.numbers, rowOfSum(w, vector, lane)), second.As32())
 				MOVBLZX(second.As8(), first.As32())
 				SHRL(U8(8), second.As32())
 				l.loadLane(w, values, lane, first)
@@ -113,8 +114,8 @@ func (l lookup) byLoads(w width) {
 			}
 			l.add(w, values, vector)
 		}
-		advance(l.numbers, vectorBytes)
-		advance(l.sums, vectorBytes*w.bytes)
+		emit.Advance(l.numbers, vectorBytes)
+		emit.Advance(l.sums, vectorBytes*w.bytes)
 	})
 }
 
@@ -136,6 +137,6 @@ func rowOfSum(w width, vector, lane int) int {
 }
 
 func (l lookup) add(w width, values reg.VecVirtual, vector int) {
-	w.add(at(l.sums, vector*vectorBytes), values, values)
-	VMOVUPS(values, at(l.sums, vector*vectorBytes))
+	w.add(emit.At(l.sums, vector*vectorBytes), values, values)
+	VMOVUPS(values, emit.At(l.sums, vector*vectorBytes))
 }

@@ -5,16 +5,11 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/windrowml/windrow/boost/kernel/_generate/emit"
 )
 
-// These repeat constants of packages plan and avx2, which this module does not import.
-const (
-	vectorBytes = 32 // also the rows in a vector of bytes
-	maskBytes   = 64
-	blockRows   = 512
-	refScale    = 8
-	stride      = 4
-)
+const vectorBytes = 32 // also the rows in a vector of bytes
 
 // width is a floating-point type, and the instructions that depend on it.
 type width struct {
@@ -41,56 +36,17 @@ func main() {
 		compareAll(w)
 		search(w)
 	}
-	scatter()
+	emit.Scatter(vectorBytes, func(row int) int { return row })
 	accumulate()
 	joinRanges()
 	joinPairs()
+	matchSets()
 	findLeaves()
+	readLevels()
 	addLeaves(single)
 	addLeaves(double)
+	scanTrees()
 	Generate()
-}
-
-// routine begins a function. Slices of records are declared here as []byte.
-func routine(name, parameters string) { TEXT(name, NOSPLIT, "func("+parameters+")") }
-
-func finish() {
-	VZEROUPPER()
-	RET()
-}
-
-func base(slice string) reg.Register   { return Load(Param(slice).Base(), GP64()) }
-func length(slice string) reg.Register { return Load(Param(slice).Len(), GP64()) }
-func integer(name string) reg.Register { return Load(Param(name), GP64()) }
-
-func at(pointer reg.Register, offset int) Mem { return Mem{Base: pointer, Disp: offset} }
-
-// field loads a uint32.
-func field(record reg.Register, offset int) reg.GPVirtual {
-	r := GP64()
-	MOVL(at(record, offset), r.As32())
-	return r
-}
-
-// mask addresses the mask whose Ref is in a record.
-func mask(masks, record reg.Register, offset int) Mem {
-	return Mem{Base: masks, Index: field(record, offset), Scale: refScale}
-}
-
-func clone(from reg.Register) reg.GPVirtual {
-	r := GP64()
-	MOVQ(from, r)
-	return r
-}
-
-func advance(pointer reg.Register, bytes int) { ADDQ(I32(bytes), pointer) }
-
-// repeat runs body, at least once, until steps have used up the count.
-func repeat(label string, count reg.Register, step int, body func()) {
-	Label(label)
-	body()
-	SUBQ(I32(step), count)
-	JG(LabelRef(label))
 }
 
 func load(from Mem) reg.VecVirtual {

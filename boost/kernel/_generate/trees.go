@@ -7,53 +7,45 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
-)
 
-const (
-	carryOffset = 2 * maskBytes // of plan.Carry
-	pairBytes   = 8
+	"github.com/windrowml/windrow/boost/kernel/_generate/emit"
 )
 
 // unions returns one or both halves of the union that a plan.Pair stands for.
 func unions(masks reg.Register, pair Mem, halves int) []reg.VecVirtual {
-	// One load brings both Refs, as loads are what these loops run out of.
-	a, b := GP64(), GP64()
-	MOVQ(pair, b)
-	MOVL(b.As32(), a.As32())
-	SHRQ(U8(32), b)
+	a, b := emit.Pair(masks, pair)
 	out := make([]reg.VecVirtual, halves)
 	for half := range out {
-		out[half] = load(Mem{Base: masks, Index: a, Scale: refScale, Disp: half * vectorBytes})
-		VPOR(Mem{Base: masks, Index: b, Scale: refScale, Disp: half * vectorBytes}, out[half], out[half])
+		out[half] = load(a.Offset(half * vectorBytes))
+		VPOR(b.Offset(half*vectorBytes), out[half], out[half])
 	}
 	return out
 }
 
 func joinPairs() {
-	routine("joinPairs", "dst, masks, pairs []byte")
-	dst, masks, pairs := base("dst"), base("masks"), base("pairs")
-	repeat("pairs", length("pairs"), stride, func() {
-		for i := range stride {
-			for half, v := range unions(masks, at(pairs, i*pairBytes), 2) {
-				VMOVDQU(v, at(dst, i*maskBytes+half*vectorBytes))
+	emit.Routine("joinPairs", "dst, masks, pairs []byte")
+	dst, masks, pairs := emit.Base("dst"), emit.Base("masks"), emit.Base("pairs")
+	emit.Repeat("pairs", emit.Length("pairs"), emit.Stride, func() {
+		for i := range emit.Stride {
+			for half, v := range unions(masks, emit.At(pairs, i*emit.PairBytes), 2) {
+				VMOVDQU(v, emit.At(dst, i*emit.MaskBytes+half*vectorBytes))
 			}
 		}
-		advance(pairs, stride*pairBytes)
-		advance(dst, stride*maskBytes)
+		emit.Advance(pairs, emit.Stride*emit.PairBytes)
+		emit.Advance(dst, emit.Stride*emit.MaskBytes)
 	})
-	finish()
+	emit.Finish()
 }
 
 func findLeaves() {
-	const openField, stridesField, size = 0, 4, 8
-	routine("findLeaves", "numbers, masks, ruleOuts, windows []byte, rows int")
-	numbers, pairs, window := base("numbers"), base("ruleOuts"), base("windows")
-	selectors := [3]reg.VecVirtual{everyByte(0x55), everyByte(0x33), everyByte(0x0f)}
+	emit.Routine("findLeaves", "numbers, masks, ruleOuts, windows []byte, rows int")
+	numbers, pairs, window := emit.Base("numbers"), emit.Base("ruleOuts"), emit.Base("windows")
+	selectors := newSelectors()
 	ones := everyByte(0xff)
-	repeat("windows", length("windows"), 1, func() {
-		masks, out, strides := base("masks"), clone(numbers), field(window, stridesField)
-		repeat("halves", integer("rows"), blockRows/2, func() {
-			open := load(mask(masks, window, openField))
+	emit.Repeat("windows", emit.Length("windows"), 1, func() {
+		masks, out, strides := emit.Base("masks"), emit.Copy(numbers), emit.Field(window, emit.WindowStrides)
+		emit.Repeat("halves", emit.Integer("rows"), emit.BlockRows/2, func() {
+			open := load(emit.Mask(masks, window, emit.WindowOpen))
 			var planes [8]reg.VecVirtual
 			for i := range 7 {
 				planes[i] = zero()
@@ -62,7 +54,7 @@ func findLeaves() {
 			planes[7] = YMM()
 			VPXOR(ones, open, planes[7])
 			countInGrayCode(planes, open, masks, pairs, strides)
-			VMOVDQU(open, at(masks, carryOffset))
+			VMOVDQU(open, emit.At(masks, emit.CarryOffset))
 
 			Comment("From Gray code to binary, then from a vector per bit to a byte per row.")
 			for i := 6; i >= 0; i-- {
@@ -70,17 +62,17 @@ func findLeaves() {
 			}
 			transpose(planes, selectors)
 			for i, v := range planes {
-				VMOVDQU(v, at(out, i*vectorBytes))
+				VMOVDQU(v, emit.At(out, i*vectorBytes))
 			}
-			advance(masks, vectorBytes)
-			advance(out, blockRows/2)
+			emit.Advance(masks, vectorBytes)
+			emit.Advance(out, emit.BlockRows/2)
 		})
-		IMUL3Q(U32(stride*pairBytes), strides, strides)
+		IMUL3Q(U32(emit.Stride*emit.PairBytes), strides, strides)
 		ADDQ(strides, pairs)
-		advance(numbers, blockRows)
-		advance(window, size)
+		emit.Advance(numbers, emit.BlockRows)
+		emit.Advance(window, emit.WindowBytes)
 	})
-	finish()
+	emit.Finish()
 }
 
 // countInGrayCode counts the leading leaves that each row rules out. A step in Gray code flips one
@@ -88,14 +80,42 @@ func findLeaves() {
 func countInGrayCode(planes [8]reg.VecVirtual, open reg.VecVirtual, masks, pairs, strides reg.Register) {
 	for count := 1; count <= 255; count++ {
 		plane := planes[bits.TrailingZeros(uint(count))]
-		VPAND(unions(masks, at(pairs, (count-1)*pairBytes), 1)[0], open, open)
+		VPAND(unions(masks, emit.At(pairs, (count-1)*emit.PairBytes), 1)[0], open, open)
 		VPXOR(open, plane, plane)
-		if count%stride == 0 {
-			CMPQ(strides, U8(count/stride))
+		if count%emit.Stride == 0 {
+			CMPQ(strides, U8(count/emit.Stride))
 			JEQ(LabelRef("counted"))
 		}
 	}
 	Label("counted")
+}
+
+func readLevels() {
+	const levelsBytes = 8 * 4
+	emit.Routine("readLevels", "numbers, masks, levels []byte, rows int")
+	numbers, levels, selectors := emit.Base("numbers"), emit.Base("levels"), newSelectors()
+	emit.Repeat("trees", emit.Length("levels"), 1, func() {
+		masks, out := emit.Base("masks"), emit.Copy(numbers)
+		emit.Repeat("halves", emit.Integer("rows"), emit.BlockRows/2, func() {
+			var planes [8]reg.VecVirtual
+			for i := range planes {
+				planes[i] = load(emit.Mask(masks, levels, 4*i))
+			}
+			transpose(planes, selectors)
+			for i, v := range planes {
+				VMOVDQU(v, emit.At(out, i*vectorBytes))
+			}
+			emit.Advance(masks, vectorBytes)
+			emit.Advance(out, emit.BlockRows/2)
+		})
+		emit.Advance(numbers, emit.BlockRows)
+		emit.Advance(levels, levelsBytes)
+	})
+	emit.Finish()
+}
+
+func newSelectors() [3]reg.VecVirtual {
+	return [3]reg.VecVirtual{everyByte(0x55), everyByte(0x33), everyByte(0x0f)}
 }
 
 // transpose swaps bit j of vector i with bit i of vector j, within every byte.

@@ -11,7 +11,6 @@ const (
 	vectorRows = 32 // rows in a vector of bytes
 	halfRows   = plan.BlockRows / 2
 	// Up to this many thresholds, comparing every row with every one is faster than searching.
-	// It is no less than masks.NodeKeys, as the search needs a level below its root.
 	maxCompared32, maxCompared64 = 64, 40
 	// A byte shuffle chooses among a page of leaves. Past these many pages, plain loads are faster.
 	pageLeaves, maxPages32, maxPages64 = 16, 8, 4
@@ -19,37 +18,15 @@ const (
 
 var maskRoutines = masks.Routines{
 	VectorRows: vectorRows, Narrow: narrow, Widen: widen,
-	Inputs32:   inputs(maxCompared32, compareAll32, search32),
-	Inputs64:   inputs(maxCompared64, compareAll64, search64),
-	JoinRanges: joinRanges, JoinPairs: joinPairs, FindLeaves: findLeaves,
+	Inputs32: (&masks.Climb[float32]{
+		PartRows: halfRows, MaxCompared: maxCompared32, CompareAll: compareAll32, Search: search32, Scatter: scatter, Accumulate: accumulate,
+	}).Inputs(),
+	Inputs64: (&masks.Climb[float64]{
+		PartRows: halfRows, MaxCompared: maxCompared64, CompareAll: compareAll64, Search: search64, Scatter: scatter, Accumulate: accumulate,
+	}).Inputs(),
+	JoinRanges: joinRanges, JoinPairs: joinPairs, FindLeaves: findLeaves, MatchSets: matchSets, ReadLevels: readLevels,
 	Sums32: masks.Sums[float32]{AppendTable: tables[float32](maxPages32), Add: addLeaves32, Place: place[float32]},
 	Sums64: masks.Sums[float64]{AppendTable: tables[float64](maxPages64), Add: addLeaves64, Place: place[float64]},
-}
-
-func inputs[T masks.Float](
-	maxCompared int, compareAll func(rungs []byte, values, thresholds []T), search func(ranks []plan.Ref, values, keys []T, levels []int),
-) masks.Inputs[T] {
-	layOut := func(thresholds []T) ([]T, []int) {
-		if len(thresholds) > maxCompared {
-			return masks.SearchTree(thresholds)
-		}
-		return thresholds, nil
-	}
-	fill := func(rungs []plan.Mask, values, keys []T, levels []int, ranks *masks.Ranks) {
-		if len(levels) == 0 {
-			for row := 0; row < len(values); row += halfRows {
-				compareAll(rungs[0][row/8:], values[row:min(row+halfRows, len(values))], keys)
-			}
-			return
-		}
-		clear(rungs)
-		search(ranks[:], values, keys, levels)
-		for row := 0; row < len(values); row += halfRows {
-			scatter(rungs[0][row/8:], ranks[row:min(row+halfRows, len(values))])
-		}
-		accumulate(rungs)
-	}
-	return masks.Inputs[T]{LayOut: layOut, Fill: fill}
 }
 
 // tables stores few values as pages, each XORed with the one before, so that XORing all pages up to

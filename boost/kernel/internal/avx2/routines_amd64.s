@@ -177,8 +177,8 @@ levels:
 	MOVQ values_len+32(FP), DI
 
 rows:
-	VBROADCASTSS (SI), Y0
 	MOVL         (BX), R8
+	VBROADCASTSS (SI), Y0
 	VCMPPS       $0x12, (AX)(R8*8), Y0, Y1
 	VCMPPS       $0x12, 32(AX)(R8*8), Y0, Y0
 	VPACKSSDW    Y0, Y1, Y1
@@ -187,8 +187,8 @@ rows:
 	IMUL3Q       $0x00000011, R8, R8
 	LEAQ         (R8)(R9*4), R8
 	MOVL         R8, (BX)
-	VBROADCASTSS 4(SI), Y0
 	MOVL         4(BX), R8
+	VBROADCASTSS 4(SI), Y0
 	VCMPPS       $0x12, (AX)(R8*8), Y0, Y1
 	VCMPPS       $0x12, 32(AX)(R8*8), Y0, Y0
 	VPACKSSDW    Y0, Y1, Y1
@@ -197,8 +197,8 @@ rows:
 	IMUL3Q       $0x00000011, R8, R8
 	LEAQ         (R8)(R9*4), R8
 	MOVL         R8, 4(BX)
-	VBROADCASTSS 8(SI), Y0
 	MOVL         8(BX), R8
+	VBROADCASTSS 8(SI), Y0
 	VCMPPS       $0x12, (AX)(R8*8), Y0, Y1
 	VCMPPS       $0x12, 32(AX)(R8*8), Y0, Y0
 	VPACKSSDW    Y0, Y1, Y1
@@ -207,8 +207,8 @@ rows:
 	IMUL3Q       $0x00000011, R8, R8
 	LEAQ         (R8)(R9*4), R8
 	MOVL         R8, 8(BX)
-	VBROADCASTSS 12(SI), Y0
 	MOVL         12(BX), R8
+	VBROADCASTSS 12(SI), Y0
 	VCMPPS       $0x12, (AX)(R8*8), Y0, Y1
 	VCMPPS       $0x12, 32(AX)(R8*8), Y0, Y0
 	VPACKSSDW    Y0, Y1, Y1
@@ -217,8 +217,8 @@ rows:
 	IMUL3Q       $0x00000011, R8, R8
 	LEAQ         (R8)(R9*4), R8
 	MOVL         R8, 12(BX)
-	VBROADCASTSS 16(SI), Y0
 	MOVL         16(BX), R8
+	VBROADCASTSS 16(SI), Y0
 	VCMPPS       $0x12, (AX)(R8*8), Y0, Y1
 	VCMPPS       $0x12, 32(AX)(R8*8), Y0, Y0
 	VPACKSSDW    Y0, Y1, Y1
@@ -227,8 +227,8 @@ rows:
 	IMUL3Q       $0x00000011, R8, R8
 	LEAQ         (R8)(R9*4), R8
 	MOVL         R8, 16(BX)
-	VBROADCASTSS 20(SI), Y0
 	MOVL         20(BX), R8
+	VBROADCASTSS 20(SI), Y0
 	VCMPPS       $0x12, (AX)(R8*8), Y0, Y1
 	VCMPPS       $0x12, 32(AX)(R8*8), Y0, Y0
 	VPACKSSDW    Y0, Y1, Y1
@@ -237,8 +237,8 @@ rows:
 	IMUL3Q       $0x00000011, R8, R8
 	LEAQ         (R8)(R9*4), R8
 	MOVL         R8, 20(BX)
-	VBROADCASTSS 24(SI), Y0
 	MOVL         24(BX), R8
+	VBROADCASTSS 24(SI), Y0
 	VCMPPS       $0x12, (AX)(R8*8), Y0, Y1
 	VCMPPS       $0x12, 32(AX)(R8*8), Y0, Y0
 	VPACKSSDW    Y0, Y1, Y1
@@ -247,8 +247,8 @@ rows:
 	IMUL3Q       $0x00000011, R8, R8
 	LEAQ         (R8)(R9*4), R8
 	MOVL         R8, 24(BX)
-	VBROADCASTSS 28(SI), Y0
 	MOVL         28(BX), R8
+	VBROADCASTSS 28(SI), Y0
 	VCMPPS       $0x12, (AX)(R8*8), Y0, Y1
 	VCMPPS       $0x12, 32(AX)(R8*8), Y0, Y0
 	VPACKSSDW    Y0, Y1, Y1
@@ -454,9 +454,9 @@ levels:
 	MOVQ values_len+32(FP), DI
 
 rows:
-	VBROADCASTSD (SI), Y0
 	MOVL         (BX), R8
 	LEAQ         (R8)(R8*1), R9
+	VBROADCASTSD (SI), Y0
 	VCMPPD       $0x12, (AX)(R9*8), Y0, Y1
 	VCMPPD       $0x12, 32(AX)(R9*8), Y0, Y2
 	VPACKSSDW    Y2, Y1, Y1
@@ -469,9 +469,9 @@ rows:
 	IMUL3Q       $0x00000011, R8, R8
 	LEAQ         (R8)(R9*4), R8
 	MOVL         R8, (BX)
-	VBROADCASTSD 8(SI), Y0
 	MOVL         4(BX), R8
 	LEAQ         (R8)(R8*1), R9
+	VBROADCASTSD 8(SI), Y0
 	VCMPPD       $0x12, (AX)(R9*8), Y0, Y1
 	VCMPPD       $0x12, 32(AX)(R9*8), Y0, Y2
 	VPACKSSDW    Y2, Y1, Y1
@@ -484,9 +484,9 @@ rows:
 	IMUL3Q       $0x00000011, R8, R8
 	LEAQ         (R8)(R9*4), R8
 	MOVL         R8, 4(BX)
-	VBROADCASTSD 16(SI), Y0
 	MOVL         8(BX), R8
 	LEAQ         (R8)(R8*1), R9
+	VBROADCASTSD 16(SI), Y0
 	VCMPPD       $0x12, (AX)(R9*8), Y0, Y1
 	VCMPPD       $0x12, 32(AX)(R9*8), Y0, Y2
 	VPACKSSDW    Y2, Y1, Y1
@@ -499,9 +499,9 @@ rows:
 	IMUL3Q       $0x00000011, R8, R8
 	LEAQ         (R8)(R9*4), R8
 	MOVL         R8, 8(BX)
-	VBROADCASTSD 24(SI), Y0
 	MOVL         12(BX), R8
 	LEAQ         (R8)(R8*1), R9
+	VBROADCASTSD 24(SI), Y0
 	VCMPPD       $0x12, (AX)(R9*8), Y0, Y1
 	VCMPPD       $0x12, 32(AX)(R9*8), Y0, Y2
 	VPACKSSDW    Y2, Y1, Y1
@@ -514,9 +514,9 @@ rows:
 	IMUL3Q       $0x00000011, R8, R8
 	LEAQ         (R8)(R9*4), R8
 	MOVL         R8, 12(BX)
-	VBROADCASTSD 32(SI), Y0
 	MOVL         16(BX), R8
 	LEAQ         (R8)(R8*1), R9
+	VBROADCASTSD 32(SI), Y0
 	VCMPPD       $0x12, (AX)(R9*8), Y0, Y1
 	VCMPPD       $0x12, 32(AX)(R9*8), Y0, Y2
 	VPACKSSDW    Y2, Y1, Y1
@@ -529,9 +529,9 @@ rows:
 	IMUL3Q       $0x00000011, R8, R8
 	LEAQ         (R8)(R9*4), R8
 	MOVL         R8, 16(BX)
-	VBROADCASTSD 40(SI), Y0
 	MOVL         20(BX), R8
 	LEAQ         (R8)(R8*1), R9
+	VBROADCASTSD 40(SI), Y0
 	VCMPPD       $0x12, (AX)(R9*8), Y0, Y1
 	VCMPPD       $0x12, 32(AX)(R9*8), Y0, Y2
 	VPACKSSDW    Y2, Y1, Y1
@@ -544,9 +544,9 @@ rows:
 	IMUL3Q       $0x00000011, R8, R8
 	LEAQ         (R8)(R9*4), R8
 	MOVL         R8, 20(BX)
-	VBROADCASTSD 48(SI), Y0
 	MOVL         24(BX), R8
 	LEAQ         (R8)(R8*1), R9
+	VBROADCASTSD 48(SI), Y0
 	VCMPPD       $0x12, (AX)(R9*8), Y0, Y1
 	VCMPPD       $0x12, 32(AX)(R9*8), Y0, Y2
 	VPACKSSDW    Y2, Y1, Y1
@@ -559,9 +559,9 @@ rows:
 	IMUL3Q       $0x00000011, R8, R8
 	LEAQ         (R8)(R9*4), R8
 	MOVL         R8, 24(BX)
-	VBROADCASTSD 56(SI), Y0
 	MOVL         28(BX), R8
 	LEAQ         (R8)(R8*1), R9
+	VBROADCASTSD 56(SI), Y0
 	VCMPPD       $0x12, (AX)(R9*8), Y0, Y1
 	VCMPPD       $0x12, 32(AX)(R9*8), Y0, Y2
 	VPACKSSDW    Y2, Y1, Y1
@@ -761,6 +761,222 @@ pairs:
 	ADDQ    $+256, AX
 	SUBQ    $+4, BX
 	JG      pairs
+	VZEROUPPER
+	RET
+
+// func matchSets(dst []byte, classes *byte, tables []byte, pages int, rows int)
+// Requires: AVX, AVX2
+TEXT ·matchSets(SB), NOSPLIT, $0-72
+	MOVL         $0x00000010, AX
+	VMOVD        AX, X0
+	VPBROADCASTB X0, Y0
+	MOVL         $0x00000070, AX
+	VMOVD        AX, X1
+	VPBROADCASTB X1, Y1
+	MOVQ         classes+24(FP), AX
+	MOVQ         rows+64(FP), CX
+
+rows:
+	VMOVDQU (AX), Y2
+	MOVQ    AX, DX
+	MOVQ    pages+56(FP), BX
+
+indexes:
+	VPADDUSB     Y1, Y2, Y3
+	VMOVDQU      Y3, 512(DX)
+	VPSUBB       Y0, Y2, Y2
+	ADDQ         $+512, DX
+	SUBQ         $+1, BX
+	JG           indexes
+	ADDQ         $+32, AX
+	SUBQ         $+32, CX
+	JG           rows
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         tables_base+32(FP), CX
+	MOVL         $0x00000055, DX
+	VMOVD        DX, X0
+	VPBROADCASTB X0, Y0
+	MOVL         $0x00000033, DX
+	VMOVD        DX, X1
+	VPBROADCASTB X1, Y1
+	MOVL         $0x0000000f, DX
+	VMOVD        DX, X2
+	VPBROADCASTB X2, Y2
+	MOVQ         dst_len+8(FP), DX
+
+octets:
+	MOVQ AX, BX
+	MOVQ classes+24(FP), SI
+	MOVQ rows+64(FP), DI
+
+halves:
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	VPXOR Y8, Y8, Y8
+	VPXOR Y9, Y9, Y9
+	VPXOR Y10, Y10, Y10
+	MOVQ  CX, R8
+	MOVQ  SI, R9
+	MOVQ  pages+56(FP), R10
+	CMPQ  DI, $0x00000040
+	JG    over2
+
+pages2:
+	VBROADCASTI128 (R8), Y11
+	VPSHUFB        512(R9), Y11, Y12
+	VPOR           Y12, Y3, Y3
+	VPSHUFB        544(R9), Y11, Y11
+	VPOR           Y11, Y4, Y4
+	ADDQ           $+16, R8
+	ADDQ           $+512, R9
+	SUBQ           $+1, R10
+	JG             pages2
+	JMP            answered
+
+over2:
+	CMPQ DI, $0x00000080
+	JG   over4
+
+pages4:
+	VBROADCASTI128 (R8), Y11
+	VPSHUFB        512(R9), Y11, Y12
+	VPOR           Y12, Y3, Y3
+	VPSHUFB        544(R9), Y11, Y12
+	VPOR           Y12, Y4, Y4
+	VPSHUFB        576(R9), Y11, Y12
+	VPOR           Y12, Y5, Y5
+	VPSHUFB        608(R9), Y11, Y11
+	VPOR           Y11, Y6, Y6
+	ADDQ           $+16, R8
+	ADDQ           $+512, R9
+	SUBQ           $+1, R10
+	JG             pages4
+	JMP            answered
+
+over4:
+pages8:
+	VBROADCASTI128 (R8), Y11
+	VPSHUFB        512(R9), Y11, Y12
+	VPOR           Y12, Y3, Y3
+	VPSHUFB        544(R9), Y11, Y12
+	VPOR           Y12, Y4, Y4
+	VPSHUFB        576(R9), Y11, Y12
+	VPOR           Y12, Y5, Y5
+	VPSHUFB        608(R9), Y11, Y12
+	VPOR           Y12, Y6, Y6
+	VPSHUFB        640(R9), Y11, Y12
+	VPOR           Y12, Y7, Y7
+	VPSHUFB        672(R9), Y11, Y12
+	VPOR           Y12, Y8, Y8
+	VPSHUFB        704(R9), Y11, Y12
+	VPOR           Y12, Y9, Y9
+	VPSHUFB        736(R9), Y11, Y11
+	VPOR           Y11, Y10, Y10
+	ADDQ           $+16, R8
+	ADDQ           $+512, R9
+	SUBQ           $+1, R10
+	JG             pages8
+
+answered:
+	// From a byte per row to a vector per split.
+	// Swap bits 4 apart.
+	VPSRLW $0x04, Y3, Y11
+	VPXOR  Y7, Y11, Y11
+	VPAND  Y2, Y11, Y11
+	VPXOR  Y11, Y7, Y7
+	VPSLLW $0x04, Y11, Y11
+	VPXOR  Y11, Y3, Y3
+	VPSRLW $0x04, Y4, Y11
+	VPXOR  Y8, Y11, Y11
+	VPAND  Y2, Y11, Y11
+	VPXOR  Y11, Y8, Y8
+	VPSLLW $0x04, Y11, Y11
+	VPXOR  Y11, Y4, Y4
+	VPSRLW $0x04, Y5, Y11
+	VPXOR  Y9, Y11, Y11
+	VPAND  Y2, Y11, Y11
+	VPXOR  Y11, Y9, Y9
+	VPSLLW $0x04, Y11, Y11
+	VPXOR  Y11, Y5, Y5
+	VPSRLW $0x04, Y6, Y11
+	VPXOR  Y10, Y11, Y11
+	VPAND  Y2, Y11, Y11
+	VPXOR  Y11, Y10, Y10
+	VPSLLW $0x04, Y11, Y11
+	VPXOR  Y11, Y6, Y6
+
+	// Swap bits 2 apart.
+	VPSRLW $0x02, Y3, Y11
+	VPXOR  Y5, Y11, Y11
+	VPAND  Y1, Y11, Y11
+	VPXOR  Y11, Y5, Y5
+	VPSLLW $0x02, Y11, Y11
+	VPXOR  Y11, Y3, Y3
+	VPSRLW $0x02, Y4, Y11
+	VPXOR  Y6, Y11, Y11
+	VPAND  Y1, Y11, Y11
+	VPXOR  Y11, Y6, Y6
+	VPSLLW $0x02, Y11, Y11
+	VPXOR  Y11, Y4, Y4
+	VPSRLW $0x02, Y7, Y11
+	VPXOR  Y9, Y11, Y11
+	VPAND  Y1, Y11, Y11
+	VPXOR  Y11, Y9, Y9
+	VPSLLW $0x02, Y11, Y11
+	VPXOR  Y11, Y7, Y7
+	VPSRLW $0x02, Y8, Y11
+	VPXOR  Y10, Y11, Y11
+	VPAND  Y1, Y11, Y11
+	VPXOR  Y11, Y10, Y10
+	VPSLLW $0x02, Y11, Y11
+	VPXOR  Y11, Y8, Y8
+
+	// Swap bits 1 apart.
+	VPSRLW  $0x01, Y3, Y11
+	VPXOR   Y4, Y11, Y11
+	VPAND   Y0, Y11, Y11
+	VPXOR   Y11, Y4, Y4
+	VPSLLW  $0x01, Y11, Y11
+	VPXOR   Y11, Y3, Y3
+	VPSRLW  $0x01, Y5, Y11
+	VPXOR   Y6, Y11, Y11
+	VPAND   Y0, Y11, Y11
+	VPXOR   Y11, Y6, Y6
+	VPSLLW  $0x01, Y11, Y11
+	VPXOR   Y11, Y5, Y5
+	VPSRLW  $0x01, Y7, Y11
+	VPXOR   Y8, Y11, Y11
+	VPAND   Y0, Y11, Y11
+	VPXOR   Y11, Y8, Y8
+	VPSLLW  $0x01, Y11, Y11
+	VPXOR   Y11, Y7, Y7
+	VPSRLW  $0x01, Y9, Y11
+	VPXOR   Y10, Y11, Y11
+	VPAND   Y0, Y11, Y11
+	VPXOR   Y11, Y10, Y10
+	VPSLLW  $0x01, Y11, Y11
+	VPXOR   Y11, Y9, Y9
+	VMOVDQU Y3, (BX)
+	VMOVDQU Y4, 64(BX)
+	VMOVDQU Y5, 128(BX)
+	VMOVDQU Y6, 192(BX)
+	VMOVDQU Y7, 256(BX)
+	VMOVDQU Y8, 320(BX)
+	VMOVDQU Y9, 384(BX)
+	VMOVDQU Y10, 448(BX)
+	ADDQ    $+32, BX
+	ADDQ    $+256, SI
+	SUBQ    $+256, DI
+	JG      halves
+	MOVQ    pages+56(FP), BX
+	IMUL3Q  $0x00000010, BX, BX
+	ADDQ    BX, CX
+	ADDQ    $+512, AX
+	SUBQ    $+8, DX
+	JG      octets
 	VZEROUPPER
 	RET
 
@@ -2825,6 +3041,141 @@ counted:
 	VZEROUPPER
 	RET
 
+// func readLevels(numbers []byte, masks []byte, levels []byte, rows int)
+// Requires: AVX, AVX2
+TEXT ·readLevels(SB), NOSPLIT, $0-80
+	MOVQ         numbers_base+0(FP), AX
+	MOVQ         levels_base+48(FP), CX
+	MOVL         $0x00000055, DX
+	VMOVD        DX, X0
+	VPBROADCASTB X0, Y0
+	MOVL         $0x00000033, DX
+	VMOVD        DX, X1
+	VPBROADCASTB X1, Y1
+	MOVL         $0x0000000f, DX
+	VMOVD        DX, X2
+	VPBROADCASTB X2, Y2
+	MOVQ         levels_len+56(FP), DX
+
+trees:
+	MOVQ masks_base+24(FP), BX
+	MOVQ AX, SI
+	MOVQ rows+72(FP), DI
+
+halves:
+	MOVL    (CX), R8
+	VMOVDQU (BX)(R8*8), Y3
+	MOVL    4(CX), R8
+	VMOVDQU (BX)(R8*8), Y4
+	MOVL    8(CX), R8
+	VMOVDQU (BX)(R8*8), Y5
+	MOVL    12(CX), R8
+	VMOVDQU (BX)(R8*8), Y6
+	MOVL    16(CX), R8
+	VMOVDQU (BX)(R8*8), Y7
+	MOVL    20(CX), R8
+	VMOVDQU (BX)(R8*8), Y8
+	MOVL    24(CX), R8
+	VMOVDQU (BX)(R8*8), Y9
+	MOVL    28(CX), R8
+	VMOVDQU (BX)(R8*8), Y10
+
+	// Swap bits 4 apart.
+	VPSRLW $0x04, Y3, Y11
+	VPXOR  Y7, Y11, Y11
+	VPAND  Y2, Y11, Y11
+	VPXOR  Y11, Y7, Y7
+	VPSLLW $0x04, Y11, Y11
+	VPXOR  Y11, Y3, Y3
+	VPSRLW $0x04, Y4, Y11
+	VPXOR  Y8, Y11, Y11
+	VPAND  Y2, Y11, Y11
+	VPXOR  Y11, Y8, Y8
+	VPSLLW $0x04, Y11, Y11
+	VPXOR  Y11, Y4, Y4
+	VPSRLW $0x04, Y5, Y11
+	VPXOR  Y9, Y11, Y11
+	VPAND  Y2, Y11, Y11
+	VPXOR  Y11, Y9, Y9
+	VPSLLW $0x04, Y11, Y11
+	VPXOR  Y11, Y5, Y5
+	VPSRLW $0x04, Y6, Y11
+	VPXOR  Y10, Y11, Y11
+	VPAND  Y2, Y11, Y11
+	VPXOR  Y11, Y10, Y10
+	VPSLLW $0x04, Y11, Y11
+	VPXOR  Y11, Y6, Y6
+
+	// Swap bits 2 apart.
+	VPSRLW $0x02, Y3, Y11
+	VPXOR  Y5, Y11, Y11
+	VPAND  Y1, Y11, Y11
+	VPXOR  Y11, Y5, Y5
+	VPSLLW $0x02, Y11, Y11
+	VPXOR  Y11, Y3, Y3
+	VPSRLW $0x02, Y4, Y11
+	VPXOR  Y6, Y11, Y11
+	VPAND  Y1, Y11, Y11
+	VPXOR  Y11, Y6, Y6
+	VPSLLW $0x02, Y11, Y11
+	VPXOR  Y11, Y4, Y4
+	VPSRLW $0x02, Y7, Y11
+	VPXOR  Y9, Y11, Y11
+	VPAND  Y1, Y11, Y11
+	VPXOR  Y11, Y9, Y9
+	VPSLLW $0x02, Y11, Y11
+	VPXOR  Y11, Y7, Y7
+	VPSRLW $0x02, Y8, Y11
+	VPXOR  Y10, Y11, Y11
+	VPAND  Y1, Y11, Y11
+	VPXOR  Y11, Y10, Y10
+	VPSLLW $0x02, Y11, Y11
+	VPXOR  Y11, Y8, Y8
+
+	// Swap bits 1 apart.
+	VPSRLW  $0x01, Y3, Y11
+	VPXOR   Y4, Y11, Y11
+	VPAND   Y0, Y11, Y11
+	VPXOR   Y11, Y4, Y4
+	VPSLLW  $0x01, Y11, Y11
+	VPXOR   Y11, Y3, Y3
+	VPSRLW  $0x01, Y5, Y11
+	VPXOR   Y6, Y11, Y11
+	VPAND   Y0, Y11, Y11
+	VPXOR   Y11, Y6, Y6
+	VPSLLW  $0x01, Y11, Y11
+	VPXOR   Y11, Y5, Y5
+	VPSRLW  $0x01, Y7, Y11
+	VPXOR   Y8, Y11, Y11
+	VPAND   Y0, Y11, Y11
+	VPXOR   Y11, Y8, Y8
+	VPSLLW  $0x01, Y11, Y11
+	VPXOR   Y11, Y7, Y7
+	VPSRLW  $0x01, Y9, Y11
+	VPXOR   Y10, Y11, Y11
+	VPAND   Y0, Y11, Y11
+	VPXOR   Y11, Y10, Y10
+	VPSLLW  $0x01, Y11, Y11
+	VPXOR   Y11, Y9, Y9
+	VMOVDQU Y3, (SI)
+	VMOVDQU Y4, 32(SI)
+	VMOVDQU Y5, 64(SI)
+	VMOVDQU Y6, 96(SI)
+	VMOVDQU Y7, 128(SI)
+	VMOVDQU Y8, 160(SI)
+	VMOVDQU Y9, 192(SI)
+	VMOVDQU Y10, 224(SI)
+	ADDQ    $+32, BX
+	ADDQ    $+256, SI
+	SUBQ    $+256, DI
+	JG      halves
+	ADDQ    $+512, AX
+	ADDQ    $+32, CX
+	SUBQ    $+1, DX
+	JG      trees
+	VZEROUPPER
+	RET
+
 // func addLeaves32(sums []float32, numbers []byte, lookups []byte, tables []byte, rows int)
 // Requires: AVX, AVX2
 TEXT ·addLeaves32(SB), NOSPLIT, $0-104
@@ -4620,5 +4971,1187 @@ added:
 	ADDQ $+16, DX
 	SUBQ $+1, SI
 	JG   lookups
+	VZEROUPPER
+	RET
+
+// func scanTrees(numbers []byte, stride int, rows []byte, steps []byte, groups []byte, pages int)
+// Requires: AVX, AVX2
+TEXT ·scanTrees(SB), NOSPLIT, $0-112
+	MOVL         $0x00000010, AX
+	VMOVD        AX, X0
+	VPBROADCASTB X0, Y0
+	MOVL         $0x00000080, AX
+	VMOVD        AX, X1
+	VPBROADCASTB X1, Y1
+	MOVL         $0x000000ff, AX
+	VMOVD        AX, X2
+	VPBROADCASTB X2, Y2
+	MOVQ         pages+104(FP), AX
+	CMPQ         AX, $0x01
+	JNE          not1
+	MOVQ         numbers_base+0(FP), AX
+	MOVQ         steps_base+56(FP), CX
+	MOVQ         groups_base+80(FP), DX
+	MOVQ         stride+24(FP), BX
+	MOVQ         groups_len+88(FP), SI
+
+groups1:
+	MOVQ AX, DI
+	MOVQ rows_base+32(FP), R8
+	MOVQ rows_len+40(FP), R10
+
+rows1:
+	VBROADCASTI128 (R8), Y0
+	MOVQ           CX, R9
+	MOVL           (DX), R11
+	CMPB           4(DX), $0x00
+	JNE            oblivious1
+	VMOVDQU        Y1, Y4
+	VMOVD          R11, X3
+
+splits1:
+	VMOVDQU      (R9), Y5
+	VPSHUFB      Y5, Y0, Y5
+	VPCMPGTB     32(R9), Y5, Y5
+	VPBLENDVB    Y5, 64(R9), Y1, Y5
+	VPCMPGTB     Y4, Y5, Y5
+	VPSUBB       Y2, Y4, Y4
+	VPBLENDVB    Y5, Y1, Y4, Y4
+	VMOVDQU      96(R9), Y5
+	VPSHUFB      Y5, Y0, Y5
+	VPCMPGTB     128(R9), Y5, Y5
+	VPBLENDVB    Y5, 160(R9), Y1, Y5
+	VPCMPGTB     Y4, Y5, Y5
+	VPSUBB       Y2, Y4, Y4
+	VPBLENDVB    Y5, Y1, Y4, Y4
+	VMOVDQU      192(R9), Y5
+	VPSHUFB      Y5, Y0, Y5
+	VPCMPGTB     224(R9), Y5, Y5
+	VPBLENDVB    Y5, 256(R9), Y1, Y5
+	VPCMPGTB     Y4, Y5, Y5
+	VPSUBB       Y2, Y4, Y4
+	VPBLENDVB    Y5, Y1, Y4, Y4
+	VMOVDQU      288(R9), Y5
+	VPSHUFB      Y5, Y0, Y5
+	VPCMPGTB     320(R9), Y5, Y5
+	VPBLENDVB    Y5, 352(R9), Y1, Y5
+	VPCMPGTB     Y4, Y5, Y5
+	VPSUBB       Y2, Y4, Y4
+	VPBLENDVB    Y5, Y1, Y4, Y4
+	ADDQ         $+384, R9
+	SUBQ         $+4, R11
+	JG           splits1
+	VPBROADCASTB X3, Y3
+	VPXOR        Y1, Y4, Y4
+	VPSUBB       Y4, Y3, Y3
+	JMP          found1
+
+oblivious1:
+	VPXOR Y3, Y3, Y3
+
+levels1:
+	VPADDB   Y3, Y3, Y3
+	VMOVDQU  (R9), Y4
+	VPSHUFB  Y4, Y0, Y4
+	VPCMPGTB 32(R9), Y4, Y4
+	VPSUBB   Y4, Y3, Y3
+	ADDQ     $+96, R9
+	SUBQ     $+1, R11
+	JG       levels1
+
+found1:
+	VMOVDQU Y3, (DI)
+	ADDQ    BX, DI
+	ADDQ    $+128, R8
+	SUBQ    $+1, R10
+	JG      rows1
+	MOVQ    R9, CX
+	ADDQ    $+32, AX
+	ADDQ    $+8, DX
+	SUBQ    $+1, SI
+	JG      groups1
+	VZEROUPPER
+	RET
+
+not1:
+	CMPQ AX, $0x02
+	JNE  not2
+	MOVQ numbers_base+0(FP), AX
+	MOVQ steps_base+56(FP), CX
+	MOVQ groups_base+80(FP), DX
+	MOVQ stride+24(FP), BX
+	MOVQ groups_len+88(FP), SI
+
+groups2:
+	MOVQ AX, DI
+	MOVQ rows_base+32(FP), R8
+	MOVQ rows_len+40(FP), R10
+
+rows2:
+	VBROADCASTI128 (R8), Y3
+	VBROADCASTI128 16(R8), Y4
+	VPXOR          Y3, Y4, Y4
+	MOVQ           CX, R9
+	MOVL           (DX), R11
+	CMPB           4(DX), $0x00
+	JNE            oblivious2
+	VMOVDQU        Y1, Y6
+	VMOVD          R11, X5
+
+splits2:
+	VMOVDQU      (R9), Y7
+	VPSHUFB      Y7, Y3, Y8
+	VPSUBB       Y0, Y7, Y7
+	VPSHUFB      Y7, Y4, Y7
+	VPXOR        Y7, Y8, Y8
+	VPCMPGTB     32(R9), Y8, Y8
+	VPBLENDVB    Y8, 64(R9), Y1, Y7
+	VPCMPGTB     Y6, Y7, Y7
+	VPSUBB       Y2, Y6, Y6
+	VPBLENDVB    Y7, Y1, Y6, Y6
+	VMOVDQU      96(R9), Y7
+	VPSHUFB      Y7, Y3, Y8
+	VPSUBB       Y0, Y7, Y7
+	VPSHUFB      Y7, Y4, Y7
+	VPXOR        Y7, Y8, Y8
+	VPCMPGTB     128(R9), Y8, Y8
+	VPBLENDVB    Y8, 160(R9), Y1, Y7
+	VPCMPGTB     Y6, Y7, Y7
+	VPSUBB       Y2, Y6, Y6
+	VPBLENDVB    Y7, Y1, Y6, Y6
+	VMOVDQU      192(R9), Y7
+	VPSHUFB      Y7, Y3, Y8
+	VPSUBB       Y0, Y7, Y7
+	VPSHUFB      Y7, Y4, Y7
+	VPXOR        Y7, Y8, Y8
+	VPCMPGTB     224(R9), Y8, Y8
+	VPBLENDVB    Y8, 256(R9), Y1, Y7
+	VPCMPGTB     Y6, Y7, Y7
+	VPSUBB       Y2, Y6, Y6
+	VPBLENDVB    Y7, Y1, Y6, Y6
+	VMOVDQU      288(R9), Y7
+	VPSHUFB      Y7, Y3, Y8
+	VPSUBB       Y0, Y7, Y7
+	VPSHUFB      Y7, Y4, Y7
+	VPXOR        Y7, Y8, Y8
+	VPCMPGTB     320(R9), Y8, Y8
+	VPBLENDVB    Y8, 352(R9), Y1, Y7
+	VPCMPGTB     Y6, Y7, Y7
+	VPSUBB       Y2, Y6, Y6
+	VPBLENDVB    Y7, Y1, Y6, Y6
+	ADDQ         $+384, R9
+	SUBQ         $+4, R11
+	JG           splits2
+	VPBROADCASTB X5, Y5
+	VPXOR        Y1, Y6, Y6
+	VPSUBB       Y6, Y5, Y5
+	JMP          found2
+
+oblivious2:
+	VPXOR Y5, Y5, Y5
+
+levels2:
+	VPADDB   Y5, Y5, Y5
+	VMOVDQU  (R9), Y6
+	VPSHUFB  Y6, Y3, Y7
+	VPSUBB   Y0, Y6, Y6
+	VPSHUFB  Y6, Y4, Y6
+	VPXOR    Y6, Y7, Y7
+	VPCMPGTB 32(R9), Y7, Y7
+	VPSUBB   Y7, Y5, Y5
+	ADDQ     $+96, R9
+	SUBQ     $+1, R11
+	JG       levels2
+
+found2:
+	VMOVDQU Y5, (DI)
+	ADDQ    BX, DI
+	ADDQ    $+128, R8
+	SUBQ    $+1, R10
+	JG      rows2
+	MOVQ    R9, CX
+	ADDQ    $+32, AX
+	ADDQ    $+8, DX
+	SUBQ    $+1, SI
+	JG      groups2
+	VZEROUPPER
+	RET
+
+not2:
+	CMPQ AX, $0x03
+	JNE  not3
+	MOVQ numbers_base+0(FP), AX
+	MOVQ steps_base+56(FP), CX
+	MOVQ groups_base+80(FP), DX
+	MOVQ stride+24(FP), BX
+	MOVQ groups_len+88(FP), SI
+
+groups3:
+	MOVQ AX, DI
+	MOVQ rows_base+32(FP), R8
+	MOVQ rows_len+40(FP), R10
+
+rows3:
+	VBROADCASTI128 (R8), Y3
+	VBROADCASTI128 16(R8), Y4
+	VBROADCASTI128 32(R8), Y5
+	VPXOR          Y4, Y5, Y5
+	VPXOR          Y3, Y4, Y4
+	MOVQ           CX, R9
+	MOVL           (DX), R11
+	CMPB           4(DX), $0x00
+	JNE            oblivious3
+	VMOVDQU        Y1, Y7
+	VMOVD          R11, X6
+
+splits3:
+	VMOVDQU      (R9), Y8
+	VPSHUFB      Y8, Y3, Y9
+	VPSUBB       Y0, Y8, Y8
+	VPSHUFB      Y8, Y4, Y10
+	VPXOR        Y10, Y9, Y9
+	VPSUBB       Y0, Y8, Y8
+	VPSHUFB      Y8, Y5, Y8
+	VPXOR        Y8, Y9, Y9
+	VPCMPGTB     32(R9), Y9, Y9
+	VPBLENDVB    Y9, 64(R9), Y1, Y8
+	VPCMPGTB     Y7, Y8, Y8
+	VPSUBB       Y2, Y7, Y7
+	VPBLENDVB    Y8, Y1, Y7, Y7
+	VMOVDQU      96(R9), Y8
+	VPSHUFB      Y8, Y3, Y9
+	VPSUBB       Y0, Y8, Y8
+	VPSHUFB      Y8, Y4, Y10
+	VPXOR        Y10, Y9, Y9
+	VPSUBB       Y0, Y8, Y8
+	VPSHUFB      Y8, Y5, Y8
+	VPXOR        Y8, Y9, Y9
+	VPCMPGTB     128(R9), Y9, Y9
+	VPBLENDVB    Y9, 160(R9), Y1, Y8
+	VPCMPGTB     Y7, Y8, Y8
+	VPSUBB       Y2, Y7, Y7
+	VPBLENDVB    Y8, Y1, Y7, Y7
+	VMOVDQU      192(R9), Y8
+	VPSHUFB      Y8, Y3, Y9
+	VPSUBB       Y0, Y8, Y8
+	VPSHUFB      Y8, Y4, Y10
+	VPXOR        Y10, Y9, Y9
+	VPSUBB       Y0, Y8, Y8
+	VPSHUFB      Y8, Y5, Y8
+	VPXOR        Y8, Y9, Y9
+	VPCMPGTB     224(R9), Y9, Y9
+	VPBLENDVB    Y9, 256(R9), Y1, Y8
+	VPCMPGTB     Y7, Y8, Y8
+	VPSUBB       Y2, Y7, Y7
+	VPBLENDVB    Y8, Y1, Y7, Y7
+	VMOVDQU      288(R9), Y8
+	VPSHUFB      Y8, Y3, Y9
+	VPSUBB       Y0, Y8, Y8
+	VPSHUFB      Y8, Y4, Y10
+	VPXOR        Y10, Y9, Y9
+	VPSUBB       Y0, Y8, Y8
+	VPSHUFB      Y8, Y5, Y8
+	VPXOR        Y8, Y9, Y9
+	VPCMPGTB     320(R9), Y9, Y9
+	VPBLENDVB    Y9, 352(R9), Y1, Y8
+	VPCMPGTB     Y7, Y8, Y8
+	VPSUBB       Y2, Y7, Y7
+	VPBLENDVB    Y8, Y1, Y7, Y7
+	ADDQ         $+384, R9
+	SUBQ         $+4, R11
+	JG           splits3
+	VPBROADCASTB X6, Y6
+	VPXOR        Y1, Y7, Y7
+	VPSUBB       Y7, Y6, Y6
+	JMP          found3
+
+oblivious3:
+	VPXOR Y6, Y6, Y6
+
+levels3:
+	VPADDB   Y6, Y6, Y6
+	VMOVDQU  (R9), Y7
+	VPSHUFB  Y7, Y3, Y8
+	VPSUBB   Y0, Y7, Y7
+	VPSHUFB  Y7, Y4, Y9
+	VPXOR    Y9, Y8, Y8
+	VPSUBB   Y0, Y7, Y7
+	VPSHUFB  Y7, Y5, Y7
+	VPXOR    Y7, Y8, Y8
+	VPCMPGTB 32(R9), Y8, Y8
+	VPSUBB   Y8, Y6, Y6
+	ADDQ     $+96, R9
+	SUBQ     $+1, R11
+	JG       levels3
+
+found3:
+	VMOVDQU Y6, (DI)
+	ADDQ    BX, DI
+	ADDQ    $+128, R8
+	SUBQ    $+1, R10
+	JG      rows3
+	MOVQ    R9, CX
+	ADDQ    $+32, AX
+	ADDQ    $+8, DX
+	SUBQ    $+1, SI
+	JG      groups3
+	VZEROUPPER
+	RET
+
+not3:
+	CMPQ AX, $0x04
+	JNE  not4
+	MOVQ numbers_base+0(FP), AX
+	MOVQ steps_base+56(FP), CX
+	MOVQ groups_base+80(FP), DX
+	MOVQ stride+24(FP), BX
+	MOVQ groups_len+88(FP), SI
+
+groups4:
+	MOVQ AX, DI
+	MOVQ rows_base+32(FP), R8
+	MOVQ rows_len+40(FP), R10
+
+rows4:
+	VBROADCASTI128 (R8), Y3
+	VBROADCASTI128 16(R8), Y4
+	VBROADCASTI128 32(R8), Y5
+	VBROADCASTI128 48(R8), Y6
+	VPXOR          Y5, Y6, Y6
+	VPXOR          Y4, Y5, Y5
+	VPXOR          Y3, Y4, Y4
+	MOVQ           CX, R9
+	MOVL           (DX), R11
+	CMPB           4(DX), $0x00
+	JNE            oblivious4
+	VMOVDQU        Y1, Y8
+	VMOVD          R11, X7
+
+splits4:
+	VMOVDQU      (R9), Y9
+	VPSHUFB      Y9, Y3, Y10
+	VPSUBB       Y0, Y9, Y9
+	VPSHUFB      Y9, Y4, Y11
+	VPXOR        Y11, Y10, Y10
+	VPSUBB       Y0, Y9, Y9
+	VPSHUFB      Y9, Y5, Y11
+	VPXOR        Y11, Y10, Y10
+	VPSUBB       Y0, Y9, Y9
+	VPSHUFB      Y9, Y6, Y9
+	VPXOR        Y9, Y10, Y10
+	VPCMPGTB     32(R9), Y10, Y10
+	VPBLENDVB    Y10, 64(R9), Y1, Y9
+	VPCMPGTB     Y8, Y9, Y9
+	VPSUBB       Y2, Y8, Y8
+	VPBLENDVB    Y9, Y1, Y8, Y8
+	VMOVDQU      96(R9), Y9
+	VPSHUFB      Y9, Y3, Y10
+	VPSUBB       Y0, Y9, Y9
+	VPSHUFB      Y9, Y4, Y11
+	VPXOR        Y11, Y10, Y10
+	VPSUBB       Y0, Y9, Y9
+	VPSHUFB      Y9, Y5, Y11
+	VPXOR        Y11, Y10, Y10
+	VPSUBB       Y0, Y9, Y9
+	VPSHUFB      Y9, Y6, Y9
+	VPXOR        Y9, Y10, Y10
+	VPCMPGTB     128(R9), Y10, Y10
+	VPBLENDVB    Y10, 160(R9), Y1, Y9
+	VPCMPGTB     Y8, Y9, Y9
+	VPSUBB       Y2, Y8, Y8
+	VPBLENDVB    Y9, Y1, Y8, Y8
+	VMOVDQU      192(R9), Y9
+	VPSHUFB      Y9, Y3, Y10
+	VPSUBB       Y0, Y9, Y9
+	VPSHUFB      Y9, Y4, Y11
+	VPXOR        Y11, Y10, Y10
+	VPSUBB       Y0, Y9, Y9
+	VPSHUFB      Y9, Y5, Y11
+	VPXOR        Y11, Y10, Y10
+	VPSUBB       Y0, Y9, Y9
+	VPSHUFB      Y9, Y6, Y9
+	VPXOR        Y9, Y10, Y10
+	VPCMPGTB     224(R9), Y10, Y10
+	VPBLENDVB    Y10, 256(R9), Y1, Y9
+	VPCMPGTB     Y8, Y9, Y9
+	VPSUBB       Y2, Y8, Y8
+	VPBLENDVB    Y9, Y1, Y8, Y8
+	VMOVDQU      288(R9), Y9
+	VPSHUFB      Y9, Y3, Y10
+	VPSUBB       Y0, Y9, Y9
+	VPSHUFB      Y9, Y4, Y11
+	VPXOR        Y11, Y10, Y10
+	VPSUBB       Y0, Y9, Y9
+	VPSHUFB      Y9, Y5, Y11
+	VPXOR        Y11, Y10, Y10
+	VPSUBB       Y0, Y9, Y9
+	VPSHUFB      Y9, Y6, Y9
+	VPXOR        Y9, Y10, Y10
+	VPCMPGTB     320(R9), Y10, Y10
+	VPBLENDVB    Y10, 352(R9), Y1, Y9
+	VPCMPGTB     Y8, Y9, Y9
+	VPSUBB       Y2, Y8, Y8
+	VPBLENDVB    Y9, Y1, Y8, Y8
+	ADDQ         $+384, R9
+	SUBQ         $+4, R11
+	JG           splits4
+	VPBROADCASTB X7, Y7
+	VPXOR        Y1, Y8, Y8
+	VPSUBB       Y8, Y7, Y7
+	JMP          found4
+
+oblivious4:
+	VPXOR Y7, Y7, Y7
+
+levels4:
+	VPADDB   Y7, Y7, Y7
+	VMOVDQU  (R9), Y8
+	VPSHUFB  Y8, Y3, Y9
+	VPSUBB   Y0, Y8, Y8
+	VPSHUFB  Y8, Y4, Y10
+	VPXOR    Y10, Y9, Y9
+	VPSUBB   Y0, Y8, Y8
+	VPSHUFB  Y8, Y5, Y10
+	VPXOR    Y10, Y9, Y9
+	VPSUBB   Y0, Y8, Y8
+	VPSHUFB  Y8, Y6, Y8
+	VPXOR    Y8, Y9, Y9
+	VPCMPGTB 32(R9), Y9, Y9
+	VPSUBB   Y9, Y7, Y7
+	ADDQ     $+96, R9
+	SUBQ     $+1, R11
+	JG       levels4
+
+found4:
+	VMOVDQU Y7, (DI)
+	ADDQ    BX, DI
+	ADDQ    $+128, R8
+	SUBQ    $+1, R10
+	JG      rows4
+	MOVQ    R9, CX
+	ADDQ    $+32, AX
+	ADDQ    $+8, DX
+	SUBQ    $+1, SI
+	JG      groups4
+	VZEROUPPER
+	RET
+
+not4:
+	CMPQ AX, $0x05
+	JNE  not5
+	MOVQ numbers_base+0(FP), AX
+	MOVQ steps_base+56(FP), CX
+	MOVQ groups_base+80(FP), DX
+	MOVQ stride+24(FP), BX
+	MOVQ groups_len+88(FP), SI
+
+groups5:
+	MOVQ AX, DI
+	MOVQ rows_base+32(FP), R8
+	MOVQ rows_len+40(FP), R10
+
+rows5:
+	VBROADCASTI128 (R8), Y3
+	VBROADCASTI128 16(R8), Y4
+	VBROADCASTI128 32(R8), Y5
+	VBROADCASTI128 48(R8), Y6
+	VBROADCASTI128 64(R8), Y7
+	VPXOR          Y6, Y7, Y7
+	VPXOR          Y5, Y6, Y6
+	VPXOR          Y4, Y5, Y5
+	VPXOR          Y3, Y4, Y4
+	MOVQ           CX, R9
+	MOVL           (DX), R11
+	CMPB           4(DX), $0x00
+	JNE            oblivious5
+	VMOVDQU        Y1, Y9
+	VMOVD          R11, X8
+
+splits5:
+	VMOVDQU      (R9), Y10
+	VPSHUFB      Y10, Y3, Y11
+	VPSUBB       Y0, Y10, Y10
+	VPSHUFB      Y10, Y4, Y12
+	VPXOR        Y12, Y11, Y11
+	VPSUBB       Y0, Y10, Y10
+	VPSHUFB      Y10, Y5, Y12
+	VPXOR        Y12, Y11, Y11
+	VPSUBB       Y0, Y10, Y10
+	VPSHUFB      Y10, Y6, Y12
+	VPXOR        Y12, Y11, Y11
+	VPSUBB       Y0, Y10, Y10
+	VPSHUFB      Y10, Y7, Y10
+	VPXOR        Y10, Y11, Y11
+	VPCMPGTB     32(R9), Y11, Y11
+	VPBLENDVB    Y11, 64(R9), Y1, Y10
+	VPCMPGTB     Y9, Y10, Y10
+	VPSUBB       Y2, Y9, Y9
+	VPBLENDVB    Y10, Y1, Y9, Y9
+	VMOVDQU      96(R9), Y10
+	VPSHUFB      Y10, Y3, Y11
+	VPSUBB       Y0, Y10, Y10
+	VPSHUFB      Y10, Y4, Y12
+	VPXOR        Y12, Y11, Y11
+	VPSUBB       Y0, Y10, Y10
+	VPSHUFB      Y10, Y5, Y12
+	VPXOR        Y12, Y11, Y11
+	VPSUBB       Y0, Y10, Y10
+	VPSHUFB      Y10, Y6, Y12
+	VPXOR        Y12, Y11, Y11
+	VPSUBB       Y0, Y10, Y10
+	VPSHUFB      Y10, Y7, Y10
+	VPXOR        Y10, Y11, Y11
+	VPCMPGTB     128(R9), Y11, Y11
+	VPBLENDVB    Y11, 160(R9), Y1, Y10
+	VPCMPGTB     Y9, Y10, Y10
+	VPSUBB       Y2, Y9, Y9
+	VPBLENDVB    Y10, Y1, Y9, Y9
+	VMOVDQU      192(R9), Y10
+	VPSHUFB      Y10, Y3, Y11
+	VPSUBB       Y0, Y10, Y10
+	VPSHUFB      Y10, Y4, Y12
+	VPXOR        Y12, Y11, Y11
+	VPSUBB       Y0, Y10, Y10
+	VPSHUFB      Y10, Y5, Y12
+	VPXOR        Y12, Y11, Y11
+	VPSUBB       Y0, Y10, Y10
+	VPSHUFB      Y10, Y6, Y12
+	VPXOR        Y12, Y11, Y11
+	VPSUBB       Y0, Y10, Y10
+	VPSHUFB      Y10, Y7, Y10
+	VPXOR        Y10, Y11, Y11
+	VPCMPGTB     224(R9), Y11, Y11
+	VPBLENDVB    Y11, 256(R9), Y1, Y10
+	VPCMPGTB     Y9, Y10, Y10
+	VPSUBB       Y2, Y9, Y9
+	VPBLENDVB    Y10, Y1, Y9, Y9
+	VMOVDQU      288(R9), Y10
+	VPSHUFB      Y10, Y3, Y11
+	VPSUBB       Y0, Y10, Y10
+	VPSHUFB      Y10, Y4, Y12
+	VPXOR        Y12, Y11, Y11
+	VPSUBB       Y0, Y10, Y10
+	VPSHUFB      Y10, Y5, Y12
+	VPXOR        Y12, Y11, Y11
+	VPSUBB       Y0, Y10, Y10
+	VPSHUFB      Y10, Y6, Y12
+	VPXOR        Y12, Y11, Y11
+	VPSUBB       Y0, Y10, Y10
+	VPSHUFB      Y10, Y7, Y10
+	VPXOR        Y10, Y11, Y11
+	VPCMPGTB     320(R9), Y11, Y11
+	VPBLENDVB    Y11, 352(R9), Y1, Y10
+	VPCMPGTB     Y9, Y10, Y10
+	VPSUBB       Y2, Y9, Y9
+	VPBLENDVB    Y10, Y1, Y9, Y9
+	ADDQ         $+384, R9
+	SUBQ         $+4, R11
+	JG           splits5
+	VPBROADCASTB X8, Y8
+	VPXOR        Y1, Y9, Y9
+	VPSUBB       Y9, Y8, Y8
+	JMP          found5
+
+oblivious5:
+	VPXOR Y8, Y8, Y8
+
+levels5:
+	VPADDB   Y8, Y8, Y8
+	VMOVDQU  (R9), Y9
+	VPSHUFB  Y9, Y3, Y10
+	VPSUBB   Y0, Y9, Y9
+	VPSHUFB  Y9, Y4, Y11
+	VPXOR    Y11, Y10, Y10
+	VPSUBB   Y0, Y9, Y9
+	VPSHUFB  Y9, Y5, Y11
+	VPXOR    Y11, Y10, Y10
+	VPSUBB   Y0, Y9, Y9
+	VPSHUFB  Y9, Y6, Y11
+	VPXOR    Y11, Y10, Y10
+	VPSUBB   Y0, Y9, Y9
+	VPSHUFB  Y9, Y7, Y9
+	VPXOR    Y9, Y10, Y10
+	VPCMPGTB 32(R9), Y10, Y10
+	VPSUBB   Y10, Y8, Y8
+	ADDQ     $+96, R9
+	SUBQ     $+1, R11
+	JG       levels5
+
+found5:
+	VMOVDQU Y8, (DI)
+	ADDQ    BX, DI
+	ADDQ    $+128, R8
+	SUBQ    $+1, R10
+	JG      rows5
+	MOVQ    R9, CX
+	ADDQ    $+32, AX
+	ADDQ    $+8, DX
+	SUBQ    $+1, SI
+	JG      groups5
+	VZEROUPPER
+	RET
+
+not5:
+	CMPQ AX, $0x06
+	JNE  not6
+	MOVQ numbers_base+0(FP), AX
+	MOVQ steps_base+56(FP), CX
+	MOVQ groups_base+80(FP), DX
+	MOVQ stride+24(FP), BX
+	MOVQ groups_len+88(FP), SI
+
+groups6:
+	MOVQ AX, DI
+	MOVQ rows_base+32(FP), R8
+	MOVQ rows_len+40(FP), R10
+
+rows6:
+	VBROADCASTI128 (R8), Y3
+	VBROADCASTI128 16(R8), Y4
+	VBROADCASTI128 32(R8), Y5
+	VBROADCASTI128 48(R8), Y6
+	VBROADCASTI128 64(R8), Y7
+	VBROADCASTI128 80(R8), Y8
+	VPXOR          Y7, Y8, Y8
+	VPXOR          Y6, Y7, Y7
+	VPXOR          Y5, Y6, Y6
+	VPXOR          Y4, Y5, Y5
+	VPXOR          Y3, Y4, Y4
+	MOVQ           CX, R9
+	MOVL           (DX), R11
+	CMPB           4(DX), $0x00
+	JNE            oblivious6
+	VMOVDQU        Y1, Y10
+	VMOVD          R11, X9
+
+splits6:
+	VMOVDQU      (R9), Y11
+	VPSHUFB      Y11, Y3, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y4, Y13
+	VPXOR        Y13, Y12, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y5, Y13
+	VPXOR        Y13, Y12, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y6, Y13
+	VPXOR        Y13, Y12, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y7, Y13
+	VPXOR        Y13, Y12, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y8, Y11
+	VPXOR        Y11, Y12, Y12
+	VPCMPGTB     32(R9), Y12, Y12
+	VPBLENDVB    Y12, 64(R9), Y1, Y11
+	VPCMPGTB     Y10, Y11, Y11
+	VPSUBB       Y2, Y10, Y10
+	VPBLENDVB    Y11, Y1, Y10, Y10
+	VMOVDQU      96(R9), Y11
+	VPSHUFB      Y11, Y3, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y4, Y13
+	VPXOR        Y13, Y12, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y5, Y13
+	VPXOR        Y13, Y12, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y6, Y13
+	VPXOR        Y13, Y12, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y7, Y13
+	VPXOR        Y13, Y12, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y8, Y11
+	VPXOR        Y11, Y12, Y12
+	VPCMPGTB     128(R9), Y12, Y12
+	VPBLENDVB    Y12, 160(R9), Y1, Y11
+	VPCMPGTB     Y10, Y11, Y11
+	VPSUBB       Y2, Y10, Y10
+	VPBLENDVB    Y11, Y1, Y10, Y10
+	VMOVDQU      192(R9), Y11
+	VPSHUFB      Y11, Y3, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y4, Y13
+	VPXOR        Y13, Y12, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y5, Y13
+	VPXOR        Y13, Y12, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y6, Y13
+	VPXOR        Y13, Y12, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y7, Y13
+	VPXOR        Y13, Y12, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y8, Y11
+	VPXOR        Y11, Y12, Y12
+	VPCMPGTB     224(R9), Y12, Y12
+	VPBLENDVB    Y12, 256(R9), Y1, Y11
+	VPCMPGTB     Y10, Y11, Y11
+	VPSUBB       Y2, Y10, Y10
+	VPBLENDVB    Y11, Y1, Y10, Y10
+	VMOVDQU      288(R9), Y11
+	VPSHUFB      Y11, Y3, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y4, Y13
+	VPXOR        Y13, Y12, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y5, Y13
+	VPXOR        Y13, Y12, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y6, Y13
+	VPXOR        Y13, Y12, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y7, Y13
+	VPXOR        Y13, Y12, Y12
+	VPSUBB       Y0, Y11, Y11
+	VPSHUFB      Y11, Y8, Y11
+	VPXOR        Y11, Y12, Y12
+	VPCMPGTB     320(R9), Y12, Y12
+	VPBLENDVB    Y12, 352(R9), Y1, Y11
+	VPCMPGTB     Y10, Y11, Y11
+	VPSUBB       Y2, Y10, Y10
+	VPBLENDVB    Y11, Y1, Y10, Y10
+	ADDQ         $+384, R9
+	SUBQ         $+4, R11
+	JG           splits6
+	VPBROADCASTB X9, Y9
+	VPXOR        Y1, Y10, Y10
+	VPSUBB       Y10, Y9, Y9
+	JMP          found6
+
+oblivious6:
+	VPXOR Y9, Y9, Y9
+
+levels6:
+	VPADDB   Y9, Y9, Y9
+	VMOVDQU  (R9), Y10
+	VPSHUFB  Y10, Y3, Y11
+	VPSUBB   Y0, Y10, Y10
+	VPSHUFB  Y10, Y4, Y12
+	VPXOR    Y12, Y11, Y11
+	VPSUBB   Y0, Y10, Y10
+	VPSHUFB  Y10, Y5, Y12
+	VPXOR    Y12, Y11, Y11
+	VPSUBB   Y0, Y10, Y10
+	VPSHUFB  Y10, Y6, Y12
+	VPXOR    Y12, Y11, Y11
+	VPSUBB   Y0, Y10, Y10
+	VPSHUFB  Y10, Y7, Y12
+	VPXOR    Y12, Y11, Y11
+	VPSUBB   Y0, Y10, Y10
+	VPSHUFB  Y10, Y8, Y10
+	VPXOR    Y10, Y11, Y11
+	VPCMPGTB 32(R9), Y11, Y11
+	VPSUBB   Y11, Y9, Y9
+	ADDQ     $+96, R9
+	SUBQ     $+1, R11
+	JG       levels6
+
+found6:
+	VMOVDQU Y9, (DI)
+	ADDQ    BX, DI
+	ADDQ    $+128, R8
+	SUBQ    $+1, R10
+	JG      rows6
+	MOVQ    R9, CX
+	ADDQ    $+32, AX
+	ADDQ    $+8, DX
+	SUBQ    $+1, SI
+	JG      groups6
+	VZEROUPPER
+	RET
+
+not6:
+	CMPQ AX, $0x07
+	JNE  not7
+	MOVQ numbers_base+0(FP), AX
+	MOVQ steps_base+56(FP), CX
+	MOVQ groups_base+80(FP), DX
+	MOVQ stride+24(FP), BX
+	MOVQ groups_len+88(FP), SI
+
+groups7:
+	MOVQ AX, DI
+	MOVQ rows_base+32(FP), R8
+	MOVQ rows_len+40(FP), R10
+
+rows7:
+	VBROADCASTI128 (R8), Y3
+	VBROADCASTI128 16(R8), Y4
+	VBROADCASTI128 32(R8), Y5
+	VBROADCASTI128 48(R8), Y6
+	VBROADCASTI128 64(R8), Y7
+	VBROADCASTI128 80(R8), Y8
+	VBROADCASTI128 96(R8), Y9
+	VPXOR          Y8, Y9, Y9
+	VPXOR          Y7, Y8, Y8
+	VPXOR          Y6, Y7, Y7
+	VPXOR          Y5, Y6, Y6
+	VPXOR          Y4, Y5, Y5
+	VPXOR          Y3, Y4, Y4
+	MOVQ           CX, R9
+	MOVL           (DX), R11
+	CMPB           4(DX), $0x00
+	JNE            oblivious7
+	VMOVDQU        Y1, Y11
+	VMOVD          R11, X10
+
+splits7:
+	VMOVDQU      (R9), Y12
+	VPSHUFB      Y12, Y3, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y4, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y5, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y6, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y7, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y8, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y9, Y12
+	VPXOR        Y12, Y13, Y13
+	VPCMPGTB     32(R9), Y13, Y13
+	VPBLENDVB    Y13, 64(R9), Y1, Y12
+	VPCMPGTB     Y11, Y12, Y12
+	VPSUBB       Y2, Y11, Y11
+	VPBLENDVB    Y12, Y1, Y11, Y11
+	VMOVDQU      96(R9), Y12
+	VPSHUFB      Y12, Y3, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y4, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y5, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y6, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y7, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y8, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y9, Y12
+	VPXOR        Y12, Y13, Y13
+	VPCMPGTB     128(R9), Y13, Y13
+	VPBLENDVB    Y13, 160(R9), Y1, Y12
+	VPCMPGTB     Y11, Y12, Y12
+	VPSUBB       Y2, Y11, Y11
+	VPBLENDVB    Y12, Y1, Y11, Y11
+	VMOVDQU      192(R9), Y12
+	VPSHUFB      Y12, Y3, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y4, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y5, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y6, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y7, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y8, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y9, Y12
+	VPXOR        Y12, Y13, Y13
+	VPCMPGTB     224(R9), Y13, Y13
+	VPBLENDVB    Y13, 256(R9), Y1, Y12
+	VPCMPGTB     Y11, Y12, Y12
+	VPSUBB       Y2, Y11, Y11
+	VPBLENDVB    Y12, Y1, Y11, Y11
+	VMOVDQU      288(R9), Y12
+	VPSHUFB      Y12, Y3, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y4, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y5, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y6, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y7, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y8, Y14
+	VPXOR        Y14, Y13, Y13
+	VPSUBB       Y0, Y12, Y12
+	VPSHUFB      Y12, Y9, Y12
+	VPXOR        Y12, Y13, Y13
+	VPCMPGTB     320(R9), Y13, Y13
+	VPBLENDVB    Y13, 352(R9), Y1, Y12
+	VPCMPGTB     Y11, Y12, Y12
+	VPSUBB       Y2, Y11, Y11
+	VPBLENDVB    Y12, Y1, Y11, Y11
+	ADDQ         $+384, R9
+	SUBQ         $+4, R11
+	JG           splits7
+	VPBROADCASTB X10, Y10
+	VPXOR        Y1, Y11, Y11
+	VPSUBB       Y11, Y10, Y10
+	JMP          found7
+
+oblivious7:
+	VPXOR Y10, Y10, Y10
+
+levels7:
+	VPADDB   Y10, Y10, Y10
+	VMOVDQU  (R9), Y11
+	VPSHUFB  Y11, Y3, Y12
+	VPSUBB   Y0, Y11, Y11
+	VPSHUFB  Y11, Y4, Y13
+	VPXOR    Y13, Y12, Y12
+	VPSUBB   Y0, Y11, Y11
+	VPSHUFB  Y11, Y5, Y13
+	VPXOR    Y13, Y12, Y12
+	VPSUBB   Y0, Y11, Y11
+	VPSHUFB  Y11, Y6, Y13
+	VPXOR    Y13, Y12, Y12
+	VPSUBB   Y0, Y11, Y11
+	VPSHUFB  Y11, Y7, Y13
+	VPXOR    Y13, Y12, Y12
+	VPSUBB   Y0, Y11, Y11
+	VPSHUFB  Y11, Y8, Y13
+	VPXOR    Y13, Y12, Y12
+	VPSUBB   Y0, Y11, Y11
+	VPSHUFB  Y11, Y9, Y11
+	VPXOR    Y11, Y12, Y12
+	VPCMPGTB 32(R9), Y12, Y12
+	VPSUBB   Y12, Y10, Y10
+	ADDQ     $+96, R9
+	SUBQ     $+1, R11
+	JG       levels7
+
+found7:
+	VMOVDQU Y10, (DI)
+	ADDQ    BX, DI
+	ADDQ    $+128, R8
+	SUBQ    $+1, R10
+	JG      rows7
+	MOVQ    R9, CX
+	ADDQ    $+32, AX
+	ADDQ    $+8, DX
+	SUBQ    $+1, SI
+	JG      groups7
+	VZEROUPPER
+	RET
+
+not7:
+	MOVQ numbers_base+0(FP), AX
+	MOVQ steps_base+56(FP), CX
+	MOVQ groups_base+80(FP), DX
+	MOVQ stride+24(FP), BX
+	MOVQ groups_len+88(FP), SI
+
+groups8:
+	MOVQ AX, DI
+	MOVQ rows_base+32(FP), R8
+	MOVQ rows_len+40(FP), R10
+
+rows8:
+	VBROADCASTI128 (R8), Y3
+	VBROADCASTI128 16(R8), Y4
+	VBROADCASTI128 32(R8), Y5
+	VBROADCASTI128 48(R8), Y6
+	VBROADCASTI128 64(R8), Y7
+	VBROADCASTI128 80(R8), Y8
+	VBROADCASTI128 96(R8), Y9
+	VBROADCASTI128 112(R8), Y10
+	VPXOR          Y9, Y10, Y10
+	VPXOR          Y8, Y9, Y9
+	VPXOR          Y7, Y8, Y8
+	VPXOR          Y6, Y7, Y7
+	VPXOR          Y5, Y6, Y6
+	VPXOR          Y4, Y5, Y5
+	VPXOR          Y3, Y4, Y4
+	MOVQ           CX, R9
+	MOVL           (DX), R11
+	CMPB           4(DX), $0x00
+	JNE            oblivious8
+	VMOVDQU        Y1, Y12
+	VMOVD          R11, X11
+
+splits8:
+	VMOVDQU      (R9), Y13
+	VPSHUFB      Y13, Y3, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y4, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y5, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y6, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y7, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y8, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y9, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y10, Y13
+	VPXOR        Y13, Y14, Y14
+	VPCMPGTB     32(R9), Y14, Y14
+	VPBLENDVB    Y14, 64(R9), Y1, Y13
+	VPCMPGTB     Y12, Y13, Y13
+	VPSUBB       Y2, Y12, Y12
+	VPBLENDVB    Y13, Y1, Y12, Y12
+	VMOVDQU      96(R9), Y13
+	VPSHUFB      Y13, Y3, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y4, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y5, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y6, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y7, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y8, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y9, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y10, Y13
+	VPXOR        Y13, Y14, Y14
+	VPCMPGTB     128(R9), Y14, Y14
+	VPBLENDVB    Y14, 160(R9), Y1, Y13
+	VPCMPGTB     Y12, Y13, Y13
+	VPSUBB       Y2, Y12, Y12
+	VPBLENDVB    Y13, Y1, Y12, Y12
+	VMOVDQU      192(R9), Y13
+	VPSHUFB      Y13, Y3, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y4, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y5, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y6, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y7, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y8, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y9, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y10, Y13
+	VPXOR        Y13, Y14, Y14
+	VPCMPGTB     224(R9), Y14, Y14
+	VPBLENDVB    Y14, 256(R9), Y1, Y13
+	VPCMPGTB     Y12, Y13, Y13
+	VPSUBB       Y2, Y12, Y12
+	VPBLENDVB    Y13, Y1, Y12, Y12
+	VMOVDQU      288(R9), Y13
+	VPSHUFB      Y13, Y3, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y4, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y5, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y6, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y7, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y8, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y9, Y15
+	VPXOR        Y15, Y14, Y14
+	VPSUBB       Y0, Y13, Y13
+	VPSHUFB      Y13, Y10, Y13
+	VPXOR        Y13, Y14, Y14
+	VPCMPGTB     320(R9), Y14, Y14
+	VPBLENDVB    Y14, 352(R9), Y1, Y13
+	VPCMPGTB     Y12, Y13, Y13
+	VPSUBB       Y2, Y12, Y12
+	VPBLENDVB    Y13, Y1, Y12, Y12
+	ADDQ         $+384, R9
+	SUBQ         $+4, R11
+	JG           splits8
+	VPBROADCASTB X11, Y11
+	VPXOR        Y1, Y12, Y12
+	VPSUBB       Y12, Y11, Y11
+	JMP          found8
+
+oblivious8:
+	VPXOR Y11, Y11, Y11
+
+levels8:
+	VPADDB   Y11, Y11, Y11
+	VMOVDQU  (R9), Y12
+	VPSHUFB  Y12, Y3, Y13
+	VPSUBB   Y0, Y12, Y12
+	VPSHUFB  Y12, Y4, Y14
+	VPXOR    Y14, Y13, Y13
+	VPSUBB   Y0, Y12, Y12
+	VPSHUFB  Y12, Y5, Y14
+	VPXOR    Y14, Y13, Y13
+	VPSUBB   Y0, Y12, Y12
+	VPSHUFB  Y12, Y6, Y14
+	VPXOR    Y14, Y13, Y13
+	VPSUBB   Y0, Y12, Y12
+	VPSHUFB  Y12, Y7, Y14
+	VPXOR    Y14, Y13, Y13
+	VPSUBB   Y0, Y12, Y12
+	VPSHUFB  Y12, Y8, Y14
+	VPXOR    Y14, Y13, Y13
+	VPSUBB   Y0, Y12, Y12
+	VPSHUFB  Y12, Y9, Y14
+	VPXOR    Y14, Y13, Y13
+	VPSUBB   Y0, Y12, Y12
+	VPSHUFB  Y12, Y10, Y12
+	VPXOR    Y12, Y13, Y13
+	VPCMPGTB 32(R9), Y13, Y13
+	VPSUBB   Y13, Y11, Y11
+	ADDQ     $+96, R9
+	SUBQ     $+1, R11
+	JG       levels8
+
+found8:
+	VMOVDQU Y11, (DI)
+	ADDQ    BX, DI
+	ADDQ    $+128, R8
+	SUBQ    $+1, R10
+	JG      rows8
+	MOVQ    R9, CX
+	ADDQ    $+32, AX
+	ADDQ    $+8, DX
+	SUBQ    $+1, SI
+	JG      groups8
 	VZEROUPPER
 	RET

@@ -15,5 +15,5 @@ func Set() isa.Set {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasPOPCNT {
 		return isa.Set{Name: name, Unavailable: errors.New("this CPU lacks AVX2")}
 	}
-	return isa.Set{Name: name, Masks: &maskRoutines, MaskCost: 1}
+	return isa.Set{Name: name, Masks: &maskRoutines, MaskCost: 1, Scan: scanTrees}
 }

@@ -1,7 +1,10 @@
 // Package isa describes an instruction set to the code that chooses among kernels.
 package isa
 
-import "github.com/windrowml/windrow/boost/kernel/internal/masks"
+import (
+	"github.com/windrowml/windrow/boost/kernel/internal/masks"
+	"github.com/windrowml/windrow/boost/kernel/internal/scan"
+)
 
 // Set is what one instruction set has to offer.
 type Set struct {
@@ -13,4 +16,6 @@ type Set struct {
 	// MaskCost is the time of a mask pass over a full block, as a multiple of that of AVX2 on the same CPU,
 	// or on one whose plain code is as fast.
 	MaskCost float64
+	// Scan may be nil, which leaves small batches to package lanes.
+	Scan scan.Routine
 }

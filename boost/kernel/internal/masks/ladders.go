@@ -3,6 +3,7 @@ package masks
 import (
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/kernel/internal/plan"
+	"github.com/windrowml/windrow/boost/kernel/internal/stage"
 )
 
 // ladders is the first half of the kernel, in the ensemble's input precision.
@@ -21,7 +22,7 @@ type ladder[T Float] struct {
 	levels       []int
 }
 
-func newLadders(r *Routines, inputs boost.Precision, from []plan.Ladder) func(boost.Batch, int, int, *scratch) {
+func newLadders(r *Routines, inputs boost.Precision, from []plan.Ladder) func(stage.Block, *scratch) {
 	if inputs == boost.Float32 {
 		return (&ladders[float32]{r, layOutLadders(from, r.Inputs32), column32, r.Inputs32}).fill
 	}
@@ -32,7 +33,7 @@ func layOutLadders[T Float](from []plan.Ladder, inputs Inputs[T]) []ladder[T] {
 	list := make([]ladder[T], len(from))
 	for i, l := range from {
 		keys := make([]T, len(l.Thresholds))
-		convert(keys, l.Thresholds)
+		Convert(keys, l.Thresholds)
 		list[i] = ladder[T]{feature: l.Feature, first: l.Rungs.Index(), rungs: len(keys), ranges: l.Ranges}
 		list[i].keys, list[i].levels = inputs.LayOut(keys)
 	}
@@ -40,10 +41,10 @@ func layOutLadders[T Float](from []plan.Ladder, inputs Inputs[T]) []ladder[T] {
 }
 
 // fill makes the mask of every split, for one block of rows.
-func (ls *ladders[T]) fill(batch boost.Batch, start, rows int, s *scratch) {
+func (ls *ladders[T]) fill(b stage.Block, s *scratch) {
 	for i := range ls.list {
 		l := &ls.list[i]
-		values := ls.column(ls.Routines, &batch.Columns[l.feature], start, rows, s)
+		values := ls.column(ls.Routines, &b.Columns[l.feature], b.Start, b.Rows, s)
 		ls.inputs.Fill(s.masks[l.first:][:l.rungs], values, l.keys, l.levels, &s.ranks)
 		if len(l.ranges) > 0 {
 			ls.JoinRanges(s.masks, l.ranges)
@@ -80,11 +81,12 @@ func converted[From, To Float](values []From, buffer []To, vectorRows int, byFou
 	if fours > 0 {
 		byFours(buffer, values[:fours])
 	}
-	convert(buffer[fours:], values[fours:])
+	Convert(buffer[fours:], values[fours:])
 	return buffer[:roundUp(len(values), vectorRows)]
 }
 
-func convert[From, To Float](dst []To, src []From) {
+// Convert copies src to the start of dst, in its width.
+func Convert[From, To Float](dst []To, src []From) {
 	for i, x := range src {
 		dst[i] = To(x)
 	}

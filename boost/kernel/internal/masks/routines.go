@@ -10,10 +10,11 @@ import (
 	"unsafe"
 
 	"github.com/windrowml/windrow/boost/kernel/internal/plan"
+	"github.com/windrowml/windrow/boost/kernel/internal/stage"
 )
 
 // Float is either precision.
-type Float interface{ float32 | float64 }
+type Float = stage.Float
 
 // SizeOf is the size of a number in bytes.
 func SizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
@@ -39,6 +40,24 @@ type Routines struct {
 	FindLeaves func(numbers []LeafNumbers, masks []plan.Mask, ruleOuts []plan.Pair, windows []plan.Window, rows int)
 	Sums32     Sums[float32]
 	Sums64     Sums[float64]
+
+	// The rest may be nil.
+
+	// MatchSets writes the masks of a [plan.Sets], for at least so many rows.
+	MatchSets func(dst []plan.Mask, classes *Classes, tables []byte, pages, rows int)
+	// ReadLevels is FindLeaves for oblivious trees.
+	ReadLevels func(numbers []LeafNumbers, masks []plan.Mask, levels []plan.Levels, rows int)
+}
+
+// Shortcuts says which of the optional routines there are.
+func (r *Routines) Shortcuts() plan.Shortcuts {
+	return plan.Shortcuts{Sets: r.MatchSets != nil, Levels: r.ReadLevels != nil}
+}
+
+// Classes holds each row's class, and room for MatchSets to keep a byte for each row on each page.
+type Classes struct {
+	Rows  [plan.BlockRows]byte
+	Spare [plan.MaxClasses / plan.PageClasses][plan.BlockRows]byte
 }
 
 // Inputs turns a column into the rungs of its ladder.

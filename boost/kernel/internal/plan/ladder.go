@@ -31,39 +31,51 @@ type Range struct {
 	Keep uint32
 }
 
-// addLadders returns the mask of each split.
-func (p *Plan) addLadders(e *boost.Ensemble, splits []split) []Ref {
-	byFeature := map[int32][]int{}
+// addFeatures returns the mask of each split.
+func (p *Plan) addFeatures(e *boost.Ensemble, splits []split, has Shortcuts) []Ref {
+	byLadder, bySets := map[int32][]int{}, map[int32][]int{}
 	for i, s := range splits {
-		byFeature[s.feature] = append(byFeature[s.feature], i)
+		if has.Sets && s.categorical && FitsSets(s.codes) {
+			bySets[s.feature] = append(bySets[s.feature], i)
+		} else {
+			byLadder[s.feature] = append(byLadder[s.feature], i)
+		}
 	}
 	refs := make([]Ref, len(splits))
-	for _, feature := range slices.Sorted(maps.Keys(byFeature)) {
-		members := byFeature[feature]
-		l, all := Ladder{Feature: int(feature), Rungs: refTo(p.Masks)}, make([]sides, len(members))
-		var cuts []float64
-		for k, i := range members {
-			all[k] = splits[i].sides(e)
-			cuts = append(cuts, all[k].cuts...)
-		}
-		slices.SortFunc(cuts, descending)
-		l.Thresholds = slices.Clone(slices.Compact(cuts))
-		p.Masks += len(l.Thresholds) + 1
-		for k, i := range members {
-			refs[i] = p.addSplit(&l, all[k])
-		}
-		if len(l.Thresholds) > 0 {
-			p.Ladders = append(p.Ladders, l)
-		}
+	for _, feature := range slices.Sorted(maps.Keys(byLadder)) {
+		p.addLadder(e, splits, byLadder[feature], refs)
+	}
+	for _, feature := range slices.Sorted(maps.Keys(bySets)) {
+		p.addSets(splits, bySets[feature], refs)
 	}
 	return refs
+}
+
+// addLadder sets the refs of some splits on one feature.
+func (p *Plan) addLadder(e *boost.Ensemble, splits []split, members []int, refs []Ref) {
+	l, all := Ladder{Feature: int(splits[members[0]].feature), Rungs: refTo(p.Masks)}, make([]sides, len(members))
+	var cuts []float64
+	for k, i := range members {
+		all[k] = splits[i].sides(e)
+		cuts = append(cuts, all[k].cuts...)
+	}
+	slices.Sort(cuts)
+	l.Thresholds = slices.Clone(slices.Compact(cuts))
+	slices.Reverse(l.Thresholds)
+	p.Masks += len(l.Thresholds) + 1
+	for k, i := range members {
+		refs[i] = p.addSplit(&l, all[k])
+	}
+	if len(l.Thresholds) > 0 {
+		p.Ladders = append(p.Ladders, l)
+	}
 }
 
 func descending(a, b float64) int { return cmp.Compare(b, a) }
 
 // addSplit returns the mask of the rows that go right.
 func (p *Plan) addSplit(l *Ladder, s sides) Ref {
-	ends := make([]Ref, 0, len(s.cuts)+2)
+	ends := make([]Ref, 0, 8)
 	if s.startRight {
 		ends = append(ends, All)
 	}

@@ -2,7 +2,7 @@
 // row of a block. A plan names no instruction set; a kernel runs it in this order:
 //
 //  1. Each [Ladder] compares one column with its thresholds, and combines the results to one mask
-//     for each distinct split: the rows that go right.
+//     for each distinct split: the rows that go right. [Sets] do the same for categories.
 //  2. Each [Group] of trees turns those into masks of the rows that rule each leaf out, finds the
 //     first leaf that a row does not rule out, and adds that leaf's values.
 //
@@ -10,13 +10,11 @@
 package plan
 
 import (
-	"fmt"
-
-	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/kernel/internal/stage"
 )
 
 // BlockRows is the number of rows scored together. It makes a mask one cache line.
-const BlockRows = 512
+const BlockRows = stage.MaxRows
 
 // Mask holds one bit for each row of a block, in an order that the kernel chooses.
 type Mask [BlockRows / 8]byte
@@ -43,9 +41,13 @@ const (
 	fixedMasks = iota
 )
 
-// Plan is a compiled ensemble.
+// Shortcuts says which optional steps a kernel has. The general ones can do their work.
+type Shortcuts struct{ Sets, Levels bool }
+
+// Plan is a compiled run of trees.
 type Plan struct {
 	Ladders []Ladder
+	Sets    []Sets
 	Groups  []Group
 	// Work is the first of the masks that each group reuses.
 	Work Ref
@@ -54,16 +56,17 @@ type Plan struct {
 }
 
 // Compile takes memory in proportion to the ensemble, and the time to sort its thresholds.
-func Compile(e *boost.Ensemble) (*Plan, error) {
+// It returns nil if a Ref cannot reach every mask.
+func Compile(run stage.Trees, has Shortcuts) *Plan {
 	p := &Plan{Masks: fixedMasks}
-	distinct, uses := distinctSplits(e)
-	refs, splits := p.addLadders(e, distinct), make([]Ref, len(uses))
+	distinct, uses := distinctSplits(run, has)
+	refs, splits := p.addFeatures(run.Ensemble, distinct, has), make([]Ref, len(uses))
 	for i, split := range uses {
 		splits[i] = refs[split]
 	}
-	p.addGroups(e, splits)
+	p.addGroups(run, splits, has)
 	if p.Masks > maxMasks {
-		return nil, fmt.Errorf("the model needs %d row masks; the limit is %d", p.Masks, maxMasks)
+		return nil
 	}
-	return p, nil
+	return p
 }

@@ -6,30 +6,50 @@ import (
 	"slices"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/kernel/internal/stage"
 )
 
 // split is what decides a node's direction. Nodes that agree in it share one mask.
 type split struct {
 	threshold                             float64
-	codes                                 string // 4 bytes each, so that a split can be a map key
+	codes                                 []int32
 	feature                               int32
 	categorical, missingLeft, zeroMissing bool
 }
 
+// splitKey has no padding and no pointer, which makes it quick to hash.
+type splitKey struct{ thresholdOrSet, featureAndFlags uint64 }
+
 // distinctSplits also returns the index among them of every split, tree after tree in pre-order.
-func distinctSplits(e *boost.Ensemble) (distinct []split, uses []int32) {
-	indexes := map[split]int32{}
-	for i := range e.NumTrees() {
-		t := e.Tree(i)
-		for node := range t.NumNodes() {
-			if t.Node(node).IsLeaf() {
+// A tree that is read by levels has only the first split of each.
+func distinctSplits(run stage.Trees, has Shortcuts) (distinct []split, uses []int32) {
+	indexes, sets, text := map[splitKey]int32{}, map[string]uint64{}, []byte(nil)
+	for _, t := range run.All() {
+		end := t.NumNodes()
+		if has.byLevels(t) {
+			end = t.Depth()
+		}
+		for node := range end {
+			n := t.Node(node)
+			if n.IsLeaf() {
 				continue
 			}
-			s := splitAt(t, node)
-			index, known := indexes[s]
+			s := split{n.Threshold, t.Categories(node), n.Feature, n.Categorical, n.MissingLeft, n.ZeroMissing}
+			key := splitKey{math.Float64bits(n.Threshold), uint64(n.Feature)<<3 | flag(n.Categorical, 4) | flag(n.MissingLeft, 2) | flag(n.ZeroMissing, 1)}
+			if n.Categorical {
+				text = text[:0]
+				for _, code := range s.codes {
+					text = binary.LittleEndian.AppendUint32(text, uint32(code))
+				}
+				if key.thresholdOrSet = sets[string(text)]; key.thresholdOrSet == 0 {
+					key.thresholdOrSet = uint64(len(sets) + 1)
+					sets[string(text)] = key.thresholdOrSet
+				}
+			}
+			index, known := indexes[key]
 			if !known {
 				index, distinct = int32(len(distinct)), append(distinct, s)
-				indexes[s] = index
+				indexes[key] = index
 			}
 			uses = append(uses, index)
 		}
@@ -37,13 +57,11 @@ func distinctSplits(e *boost.Ensemble) (distinct []split, uses []int32) {
 	return distinct, uses
 }
 
-func splitAt(t boost.Tree, node int) split {
-	var codes []byte
-	for _, code := range t.Categories(node) {
-		codes = binary.LittleEndian.AppendUint32(codes, uint32(code))
+func flag(set bool, value uint64) uint64 {
+	if set {
+		return value
 	}
-	n := t.Node(node)
-	return split{n.Threshold, string(codes), n.Feature, n.Categorical, n.MissingLeft, n.ZeroMissing}
+	return 0
 }
 
 // sides is the one form of every kind of split. Values from -Inf up go one way, and the direction
@@ -78,8 +96,8 @@ func (s split) sides(e *boost.Ensemble) sides {
 // categorySides sends left the values that truncate to a member, one range per run of codes.
 func (s split) categorySides(e *boost.Ensemble) sides {
 	var cuts []float64
-	for bytes := range slices.Chunk([]byte(s.codes), 4) {
-		code := float64(binary.LittleEndian.Uint32(bytes))
+	for _, member := range s.codes {
+		code := float64(member)
 		from, to := below(code, e.Inputs()), below(code+1, e.Inputs())
 		if code == 0 {
 			from = below(e.LowestCode(), e.Inputs())

@@ -1,0 +1,82 @@
+package lanes
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/kernel/internal/order"
+)
+
+const (
+	// isSet marks the slot of a categorical split. It goes right if bit threshold+key of the sets is 1.
+	// Its threshold is above every key of its view, so the comparison adds nothing.
+	isSet = 1 << 31
+	// A split has a bit for each code of its view, so a view takes no more splits once it has this many.
+	viewCodes = 2048
+)
+
+type setBuilder struct {
+	views []*setView
+	open  map[int32]*setView // by feature
+}
+
+type setView struct {
+	feature int32
+	keys    map[int32]uint64 // by code
+	splits  []setSplit
+}
+
+type setSplit struct {
+	node        int
+	codes       []int32
+	missingLeft bool
+}
+
+func (b *setBuilder) add(node int, n *boost.Node, codes []int32) {
+	if b.open == nil {
+		b.open = map[int32]*setView{}
+	}
+	v := b.open[n.Feature]
+	if v == nil || len(v.keys) > max(viewCodes, 64*len(codes)) {
+		v = &setView{feature: n.Feature, keys: map[int32]uint64{}}
+		b.open[n.Feature], b.views = v, append(b.views, v)
+	}
+	for _, code := range codes {
+		v.keys[code] = 0
+	}
+	v.splits = append(v.splits, setSplit{node, codes, n.MissingLeft})
+}
+
+func (b *setBuilder) finish(l *layout) {
+	if len(b.views) == 0 {
+		return
+	}
+	var next, size uint64 // in bits
+	for _, v := range b.views {
+		next, size = max(next, v.size()), size+v.size()*uint64(len(v.splits))
+	}
+	l.sets = slices.Repeat([]uint64{1<<64 - 1}, int(next+size)/64+1)
+	goLeft := func(bit uint64) { l.sets[bit/64] &^= 1 << (bit % 64) }
+	goLeft(0) // which every other node reads
+	for _, v := range b.views {
+		sorted := slices.Sorted(maps.Keys(v.keys))
+		for i, code := range sorted {
+			v.keys[code] = uint64(i + 1)
+		}
+		l.views = append(l.views, order.Categories(l.run.Ensemble, v.feature, sorted))
+		for _, s := range v.splits {
+			l.nodes[s.node].threshold, l.nodes[s.node].slot = next, uint32(len(l.views))|isSet
+			for _, code := range s.codes {
+				goLeft(next + v.keys[code])
+			}
+			if s.missingLeft {
+				goLeft(next + uint64(len(sorted)+1))
+			}
+			next += v.size()
+		}
+	}
+}
+
+// size is one more than the view's highest key.
+func (v *setView) size() uint64 { return uint64(len(v.keys) + 3) }
