@@ -133,6 +133,12 @@ func (d *Decoder) Append(message []byte) (rows int, err error) {
 	return d.table.Rows - before, nil
 }
 
+// AppendNulls adds a row with no values.
+func (d *Decoder) AppendNulls() { d.table.EndRow() }
+
+// Truncate takes back all but the first rows of the batch, which must have that many.
+func (d *Decoder) Truncate(rows int) { d.table.Truncate(rows) }
+
 // Len returns the number of rows in the batch.
 func (d *Decoder) Len() int { return d.table.Rows }
 
