@@ -40,7 +40,7 @@ func TestBackfillEnds(t *testing.T) {
 func TestBackfillStopsBeforeAnOpenTransaction(t *testing.T) {
 	w := newWorld(t, 1)
 	w.sendRows(0, 3)
-	w.producer = w.client(kgo.TransactionalID("open"))
+	w.producer = w.client(kgo.TransactionalID(w.name("open")))
 	require.NoError(t, w.producer.BeginTransaction())
 	w.sendRows(3, 6)
 	require.Equal(t, rows(0, 3), w.job(toEnd).start().finish())
@@ -49,7 +49,7 @@ func TestBackfillStopsBeforeAnOpenTransaction(t *testing.T) {
 func TestBackfillSaysThatATransactionHoldsItBack(t *testing.T) {
 	w := newWorld(t, 1)
 	w.sendRows(0, 3)
-	aborted, open := w.client(kgo.TransactionalID("aborted")), w.client(kgo.TransactionalID("open"))
+	aborted, open := w.client(kgo.TransactionalID(w.name("aborted"))), w.client(kgo.TransactionalID(w.name("open")))
 	for _, w.producer = range []*kgo.Client{aborted, open} {
 		require.NoError(t, w.producer.BeginTransaction())
 		w.sendRows(3, 6)

@@ -27,7 +27,7 @@ func TestNothingIsCommittedBeforeTheSinkAcknowledges(t *testing.T) {
 	slow.start().awaitWritten(10)
 
 	next := w.job(nil).start()
-	eventually(t, "the new member joins", func() bool { return len(w.GroupInfo("g").Members) == 2 })
+	eventually(t, "the new member joins", func() bool { return len(w.members()) == 2 })
 	require.Never(t, func() bool { return w.committed() > 0 || len(next.rows()) > 0 }, time.Second, 10*time.Millisecond)
 
 	slow.kill()
@@ -65,7 +65,7 @@ func TestHandoverCommitsFirstAndRepeatsNothing(t *testing.T) {
 func (w *world) expel(member string) {
 	w.t.Helper()
 	req := kmsg.NewPtrLeaveGroupRequest()
-	req.Group, req.Members = "g", []kmsg.LeaveGroupRequestMember{{MemberID: member}}
+	req.Group, req.Members = w.name("g"), []kmsg.LeaveGroupRequestMember{{MemberID: member}}
 	resp, err := req.RequestWith(w.ctx(), w.producer)
 	require.NoError(w.t, err)
 	require.Zero(w.t, resp.Members[0].ErrorCode)
@@ -77,14 +77,14 @@ func TestFormerOwnerCannotRewindTheGroup(t *testing.T) {
 	zombie := w.job(settings{"batch_rows": 10, "batch_wait": "1m"}) // so that it gets no further than 10
 	wake := zombie.stall()
 	zombie.start().awaitWritten(10)
-	w.expel(w.GroupInfo("g").Members[0].MemberID)
+	w.expel(w.members()[0])
 
 	w.sendRows(10, 15)
 	owner := w.job(nil).start()
 	w.awaitNoLag()
 	wake()
 	zombie.awaitLog("partitions lost")
-	eventually(t, "the former owner is a member again", func() bool { return len(w.GroupInfo("g").Members) == 2 })
+	eventually(t, "the former owner is a member again", func() bool { return len(w.members()) == 2 })
 	require.Never(t, func() bool { return w.committed() != 15 }, 2*time.Second, 5*time.Millisecond)
 	require.Equal(t, rows(0, 15), owner.drain())
 
@@ -95,7 +95,7 @@ func TestFormerOwnerCannotRewindTheGroup(t *testing.T) {
 
 func TestJoinsAGroupOfEagerConsumers(t *testing.T) {
 	w := newWorld(t, 2)
-	other := w.client(kgo.ConsumerGroup("g"), kgo.ConsumeTopics("in"), kgo.Balancers(kgo.RangeBalancer()),
+	other := w.client(kgo.ConsumerGroup(w.name("g")), kgo.ConsumeTopics(w.name("in")), kgo.Balancers(kgo.RangeBalancer()),
 		kgo.HeartbeatInterval(100*time.Millisecond), kgo.DisableAutoCommit())
 	w.awaitMembers(1)
 	j := w.job(nil)
@@ -114,7 +114,7 @@ func TestRestartDoesNotWaitForTheKilledMember(t *testing.T) {
 	w.sendRows(0, 10)
 	// It joins once and is never heard of again.
 	join := kmsg.NewPtrJoinGroupRequest()
-	join.Group, join.ProtocolType, join.SessionTimeoutMillis, join.RebalanceTimeoutMillis = "g", "consumer", 600_000, 600_000
+	join.Group, join.ProtocolType, join.SessionTimeoutMillis, join.RebalanceTimeoutMillis = w.name("g"), "consumer", 600_000, 600_000
 	join.Protocols = []kmsg.JoinGroupRequestProtocol{{Name: "cooperative-sticky"}}
 	killed := w.client(kgo.ClientID(kafka.ClientIDOfEarlierRun()))
 	for range 2 {
@@ -122,7 +122,7 @@ func TestRestartDoesNotWaitForTheKilledMember(t *testing.T) {
 		require.NoError(t, err)
 		join.MemberID = resp.MemberID
 	}
-	require.Len(t, w.GroupInfo("g").Members, 1)
+	require.Len(t, w.members(), 1)
 
 	j := w.job(toEnd).start()
 	require.Equal(t, rows(0, 10), j.finish())

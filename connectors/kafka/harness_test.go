@@ -46,16 +46,24 @@ func eventually(t *testing.T, what string, condition func() bool) {
 }
 
 // world is a cluster with the topics "in" and "out". Jobs read "in" as group "g".
+//
+// Under TestApacheKafka it is a share of one real broker, on which every name has a prefix. The world and its jobs put
+// that on and take it off, so only names that a test hands straight to a client need [world.name].
 type world struct {
-	*kfake.Cluster
-	t        *testing.T
-	addr     string
-	producer *kgo.Client
+	*kfake.Cluster // nil on Apache Kafka
+	backend        backend
+	prefix         string
+	t              *testing.T
+	addr           string
+	producer       *kgo.Client
 }
 
 func newWorld(t *testing.T, partitions int32, opts ...kfake.Opt) *world {
 	t.Helper()
 	t.Parallel()
+	if onApache(t) {
+		return shareApache(t, partitions)
+	}
 	return startWorld(t, "127.0.0.1:0", append(opts, kfake.SeedTopics(partitions, "in", "out"))...)
 }
 
@@ -64,14 +72,14 @@ func startWorld(t *testing.T, listen string, opts ...kfake.Opt) *world {
 	c, err := cluster.Start(listen, opts...)
 	require.NoError(t, err)
 	t.Cleanup(c.Close)
-	w := &world{Cluster: c, t: t, addr: c.ListenAddrs()[0]}
+	w := &world{Cluster: c, backend: embedded{c}, t: t, addr: c.ListenAddrs()[0]}
 	w.producer = w.client()
 	return w
 }
 
 func (w *world) client(opts ...kgo.Opt) *kgo.Client {
 	c, err := kgo.NewClient(append([]kgo.Opt{
-		kgo.SeedBrokers(w.addr), kgo.DefaultProduceTopic("in"), kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.SeedBrokers(w.addr), kgo.DefaultProduceTopic(w.name("in")), kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerLinger(0), kgo.MetadataMinAge(10 * time.Millisecond), kgo.DisableClientMetrics(),
 	}, opts...)...)
 	require.NoError(w.t, err)
@@ -87,6 +95,11 @@ func (w *world) ctx() context.Context {
 
 func (w *world) send(records ...*kgo.Record) {
 	w.t.Helper()
+	for _, r := range records {
+		if r.Topic != "" {
+			r.Topic = w.name(r.Topic)
+		}
+	}
 	require.NoError(w.t, w.producer.ProduceSync(w.ctx(), records...).FirstErr())
 }
 
@@ -110,7 +123,7 @@ func messages(partition int32, values ...string) []*kgo.Record {
 // sendRows spreads ids over the partitions of "in", by their remainder.
 func (w *world) sendRows(first, end int) {
 	w.t.Helper()
-	records, partitions := messages(0, rows(first, end)...), len(w.PartitionInfos("in"))
+	records, partitions := messages(0, rows(first, end)...), len(w.backend.ends(w.name("in")))
 	for i, r := range records {
 		r.Partition = int32((first + i) % partitions)
 	}
@@ -120,7 +133,7 @@ func (w *world) sendRows(first, end int) {
 // transact writes to partition 0 in one transaction.
 func (w *world) transact(end kgo.TransactionEndTry, values ...string) {
 	w.t.Helper()
-	producer := w.client(kgo.TransactionalID("tx"))
+	producer := w.client(kgo.TransactionalID(w.name("tx")))
 	require.NoError(w.t, producer.BeginTransaction())
 	require.NoError(w.t, producer.ProduceSync(w.ctx(), messages(0, values...)...).FirstErr())
 	require.NoError(w.t, producer.EndTransaction(w.ctx(), end))
@@ -129,17 +142,18 @@ func (w *world) transact(end kgo.TransactionEndTry, values ...string) {
 func (w *world) addPartitions(total int32) {
 	w.t.Helper()
 	req := kmsg.NewPtrCreatePartitionsRequest()
-	req.Topics = []kmsg.CreatePartitionsRequestTopic{{Topic: "in", Count: total}}
+	req.Topics = []kmsg.CreatePartitionsRequestTopic{{Topic: w.name("in"), Count: total}}
 	resp, err := req.RequestWith(w.ctx(), w.producer)
 	require.NoError(w.t, err)
 	require.Zero(w.t, resp.Topics[0].ErrorCode)
+	eventually(w.t, "the partitions have leaders", func() bool { return len(w.backend.ends(w.name("in"))) == int(total) })
 	w.producer = w.client() // which knows them
 }
 
 // read returns everything in a topic.
 func (w *world) read(topic string) []*kgo.Record {
 	w.t.Helper()
-	consumer, ctx := w.client(kgo.ConsumeTopics(topic), kgo.DisableFetchSessions()), w.ctx()
+	consumer, ctx := w.client(kgo.ConsumeTopics(w.name(topic)), kgo.DisableFetchSessions()), w.ctx()
 	var records []*kgo.Record
 	for end := w.end(topic); int64(len(records)) < end; {
 		fetches := consumer.PollFetches(ctx)
@@ -159,20 +173,31 @@ func values(records []*kgo.Record) []string {
 
 // end sums a topic's end offsets.
 func (w *world) end(topic string) (sum int64) {
-	for _, p := range w.PartitionInfos(topic) {
-		sum += p.HighWatermark
+	for _, end := range w.backend.ends(w.name(topic)) {
+		sum += end
 	}
 	return sum
 }
 
 // committed sums the group's offsets.
-func (w *world) committed() (sum int64) {
-	if group := w.GroupInfo("g"); group != nil {
-		for _, commit := range group.Commits["in"] {
-			sum += commit.Offset
-		}
-	}
-	return sum
+func (w *world) committed() int64 { return w.backend.committed(w.name("g"), w.name("in")) }
+
+// members returns the ids of the group's members.
+func (w *world) members() []string {
+	ids, _ := w.backend.members(w.name("g"))
+	return ids
+}
+
+func (w *world) name(short string) string { return w.prefix + short }
+
+func (w *world) CreateTopic(topic string, partitions int32, configs map[string]string) error {
+	return w.backend.CreateTopic(w.name(topic), partitions, configs)
+}
+
+func (w *world) DeleteTopic(topic string) error { return w.backend.DeleteTopic(w.name(topic)) }
+
+func (w *world) DeleteRecords(topic string, partition int32, offset int64) error {
+	return w.backend.DeleteRecords(w.name(topic), partition, offset)
 }
 
 func (w *world) awaitNoLag() {
@@ -184,17 +209,17 @@ func (w *world) awaitNoLag() {
 func (w *world) awaitMembers(n int) {
 	w.t.Helper()
 	eventually(w.t, "the group settles", func() bool {
-		g := w.GroupInfo("g")
-		return g != nil && g.State == "Stable" && len(g.Members) == n &&
-			!slices.ContainsFunc(g.Members, func(m kfake.GroupMember) bool { return m.NumAssigned() == 0 })
+		ids, settled := w.backend.members(w.name("g"))
+		return settled && len(ids) == n
 	})
 }
 
 // job is a job from "in" to a sink that collects rows as JSON, or to "out".
 type job struct {
 	*pipeline.Run
-	t    *testing.T
-	kill context.CancelFunc
+	t      *testing.T
+	kill   context.CancelFunc
+	prefix string
 
 	// beforeFlush, if set, can delay or fail the collector's acknowledgement.
 	beforeFlush     func(context.Context) error
@@ -213,7 +238,7 @@ func merged(base, changes settings) settings {
 }
 
 func (w *world) job(source settings) *job {
-	return &job{t: w.t, spec: pipeline.Job{Workers: 2, CheckpointInterval: 20 * time.Millisecond, Nodes: []pipeline.Node{
+	return &job{t: w.t, prefix: w.prefix, spec: pipeline.Job{Workers: 2, CheckpointInterval: 20 * time.Millisecond, Nodes: []pipeline.Node{
 		{Name: "in", Kind: "kafka_source", Settings: merged(settings{
 			"brokers": w.addr, "topics": "in", "group": "g", "schema": settings{"id": "int64"}, "session_timeout": "10s",
 		}, source)},
@@ -234,7 +259,9 @@ func (j *job) plan() (*pipeline.Plan, error) {
 	require.NoError(j.t, registry.Add(kafka.SourceKind(), kafka.SinkKind(), j.collectorKind()))
 	mem := memory.NewCheckedAllocator(memory.NewGoAllocator())
 	j.t.Cleanup(func() { mem.AssertSize(j.t, 0) })
-	return j.spec.Plan(j.t.Context(), registry, pipeline.Env{Allocator: mem, Logger: slog.New(slog.NewTextHandler(j, nil))})
+	spec := j.spec
+	spec.Nodes = withPrefix(j.prefix, spec.Nodes)
+	return spec.Plan(j.t.Context(), registry, pipeline.Env{Allocator: mem, Logger: slog.New(slog.NewTextHandler(j, nil))})
 }
 
 func (j *job) start() *job {
@@ -259,7 +286,7 @@ func (j *job) wait() error {
 	case <-time.After(patience):
 		j.t.Fatalf("the job does not end; it logged:\n%s", j.logged())
 	}
-	return j.Wait()
+	return withoutPrefix(j.prefix, j.Wait())
 }
 
 // finish waits for the job to end well, and returns its rows.
@@ -301,7 +328,7 @@ func (j *job) Write(line []byte) (int, error) {
 func (j *job) logged() string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.log.String()
+	return strings.ReplaceAll(j.log.String(), j.prefix, "")
 }
 
 func (j *job) awaitLog(text string) {
@@ -338,7 +365,7 @@ func (c *collector) Encode(rec arrow.Record) (err error) {
 func (c *collector) Write(context.Context) error {
 	c.job.mu.Lock()
 	defer c.job.mu.Unlock()
-	c.job.unsynced = append(c.job.unsynced, strings.Split(strings.TrimSpace(string(c.lines)), "\n")...)
+	c.job.unsynced = append(c.job.unsynced, strings.Split(strings.TrimSpace(strings.ReplaceAll(string(c.lines), c.job.prefix, "")), "\n")...)
 	c.lines = nil
 	return nil
 }

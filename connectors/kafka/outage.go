@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 
 // reminderInterval is how often a lasting problem is logged again.
 const reminderInterval = 30 * time.Second
+
+var errNoAnswer = errors.New("no answer")
 
 // reminder spaces out the log lines about one problem.
 type reminder struct{ last time.Time }
@@ -31,6 +34,7 @@ type outage struct {
 
 	mu       sync.Mutex
 	since    time.Time // zero while all is well
+	cause    error     // of the last try that had more to say than a timeout
 	reminder reminder
 }
 
@@ -44,8 +48,9 @@ func (o *outage) failed(began time.Time, cause error) error {
 		return fmt.Errorf("kafka at %s: cannot %s: %w", o.conn, o.activity, cause)
 	}
 	if errors.Is(cause, context.DeadlineExceeded) {
-		cause = errors.New("no answer")
+		cause = cmp.Or(o.cause, errNoAnswer)
 	}
+	o.cause = cause
 	if o.since.IsZero() {
 		o.since = began
 	}
@@ -65,7 +70,7 @@ func (o *outage) succeeded() {
 	if o.reminder != (reminder{}) {
 		o.conn.log.Info("can "+o.activity+" again", "brokers", o.conn.String())
 	}
-	o.since, o.reminder = time.Time{}, reminder{}
+	o.since, o.cause, o.reminder = time.Time{}, nil, reminder{}
 }
 
 // retry calls try until it succeeds, fails for good or has failed for retry_timeout.
@@ -96,7 +101,8 @@ func (c connection) retry(ctx context.Context, activity string, try func(context
 // permanent reports whether the broker has refused something that waiting will not change.
 func permanent(err error) bool {
 	refusal, ok := errors.AsType[*kerr.Error](err)
-	return untrusted(err) || ok && !refusal.Retriable && !outOfGeneration(refusal) && !errors.Is(refusal, kerr.UnknownServerError)
+	_, unfit := errors.AsType[unsuitable](err)
+	return unfit || untrusted(err) || ok && !refusal.Retriable && !outOfGeneration(refusal) && !errors.Is(refusal, kerr.UnknownServerError)
 }
 
 // outOfGeneration reports whether the group has moved on, which joining it again mends.

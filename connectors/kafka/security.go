@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/url"
 	"strings"
@@ -112,7 +113,7 @@ func (s security) advise(err error) error {
 
 func (s security) advice(err error) string {
 	_, hungUp := errors.AsType[*kgo.ErrFirstReadEOF](err)
-	hungUp = hungUp || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+	hungUp = hungUp || errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	switch {
 	case errors.Is(err, kerr.SaslAuthenticationFailed) && s.sasl != nil && s.sasl.Name() == "OAUTHBEARER":
@@ -127,6 +128,8 @@ func (s security) advice(err error) string {
 		return "if the broker wants mutual TLS, tls.cert_file must be a current certificate that it trusts"
 	case s.tls == nil && strings.Contains(err.Error(), "tls alert"): // the client has no type for it
 		return "add tls: {} to the settings"
+	case hungUp && s.tls != nil:
+		return "check that the listener's protocol is " + s.protocol() + ", as the tls and sasl settings make it, and whether it wants a tls.cert_file"
 	case hungUp || notTLS:
 		return "check that the listener's protocol is " + s.protocol() + ", as the tls and sasl settings make it"
 	}
@@ -140,6 +143,5 @@ func isTLSAlert(err error) bool {
 
 // untrusted reports whether one side has refused the other's identity, which waiting will not change.
 func untrusted(err error) bool {
-	_, provider := errors.AsType[login.RefusedError](err)
-	return provider || secure.AdviseOnCertificate(err) != "" || isTLSAlert(err) && strings.Contains(err.Error(), "certificate")
+	return login.Refused(err) || secure.AdviseOnCertificate(err) != "" || isTLSAlert(err) && strings.Contains(err.Error(), "certificate")
 }

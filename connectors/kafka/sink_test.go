@@ -72,7 +72,7 @@ func TestKeysArePartitionedAsByKcat(t *testing.T) {
 	kcat := testenv.Program(t, "kcat")
 	w, keys := newWorld(t, 1), variedKeys()
 	require.NoError(t, w.CreateTopic("kcat", keyedPartitions, nil))
-	cmd := exec.CommandContext(w.ctx(), kcat, "-b", w.addr, "-P", "-t", "kcat", "-K", ":", "-X", "partitioner=murmur2_random")
+	cmd := exec.CommandContext(w.ctx(), kcat, "-b", w.addr, "-P", "-t", w.name("kcat"), "-K", ":", "-X", "partitioner=murmur2_random")
 	cmd.Stdin = strings.NewReader(strings.Join(keys, ":v\n") + ":v\n")
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, string(out))

@@ -228,6 +228,7 @@ func TestOffsetsOutOfRangeAreAnError(t *testing.T) {
 
 	err := w.job(nil).start().wait()
 	require.ErrorContains(t, err, `topic "in" partition 0: offset 5 was deleted before it was read: the log now starts at 12`)
+	require.ErrorContains(t, err, "set aged_out: earliest")
 	require.EqualValues(t, 5, w.committed())
 	require.Equal(t, rows(12, 20), w.job(settings{"group": "new", "stop_at_end": true}).start().finish())
 }

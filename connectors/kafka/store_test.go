@@ -19,7 +19,11 @@ import (
 // What a topic has in common with a directory is tested in model/store.
 
 func (w *world) store(topic string) *kafka.Store {
-	s, err := kafka.NewStore("kafka://" + w.addr + "/" + topic + "?retry_timeout=2s")
+	timeout := "2s"
+	if onApache(w.t) {
+		timeout = patience.String()
+	}
+	s, err := kafka.NewStore("kafka://" + w.addr + "/" + w.name(topic) + "?retry_timeout=" + timeout)
 	require.NoError(w.t, err)
 	w.t.Cleanup(func() { require.NoError(w.t, s.Close()) })
 	return s
@@ -109,15 +113,15 @@ func TestStoreRefusesAnUnsuitableTopic(t *testing.T) {
 	require.NoError(t, w.CreateTopic("both", 1, map[string]string{"cleanup.policy": "compact,delete"}))
 	require.NoError(t, w.CreateTopic("tiny", 1, map[string]string{"cleanup.policy": "compact", "max.message.bytes": "500"}))
 	for topic, want := range map[string]string{
-		"in":       "--entity-name in --add-config cleanup.policy=compact",
+		"in":       "--entity-name " + w.name("in") + " --add-config cleanup.policy=compact",
 		"both":     `its cleanup.policy is "compact,delete"`,
 		"tiny":     "--add-config max.message.bytes=1048576",
 		"accounts": "holds messages that are not a store's",
 		"later":    "upgrade Windrow",
 	} {
-		before := w.PartitionInfo(topic, 0).HighWatermark
+		before := w.end(topic)
 		assert.ErrorContains(t, w.store(topic).Put(w.ctx(), "f", []byte("x")), want)
-		assert.Equal(t, before, w.PartitionInfo(topic, 0).HighWatermark)
+		assert.Equal(t, before, w.end(topic))
 	}
 }
 

@@ -7,7 +7,6 @@ package login
 import (
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -154,8 +153,3 @@ func planToken(settings secure.Settings) (func(context.Context) (string, error),
 	}
 	return func(context.Context) (string, error) { return token() }, err
 }
-
-// RefusedError is an identity provider's refusal that waiting will not change.
-type RefusedError struct{ Cause error }
-
-func (e RefusedError) Error() string { return fmt.Sprint(e.Cause) }

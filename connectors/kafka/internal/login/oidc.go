@@ -44,6 +44,14 @@ type provider struct {
 	renew, expiring time.Time
 }
 
+type refusal struct{ error }
+
+// Refused reports whether err is about the identity provider, and waiting will not change it.
+func Refused(err error) bool {
+	_, refused := errors.AsType[refusal](err)
+	return refused
+}
+
 func planProvider(settings secure.Settings) (*provider, error) {
 	p := &provider{now: time.Now, request: clientcredentials.Config{
 		TokenURL: settings.String("token_url"), ClientID: settings.String("client_id"), Scopes: strings.Fields(settings.String("scope")),
@@ -121,7 +129,7 @@ func (p *provider) fetch(ctx context.Context) (token *oauth2.Token, err error) {
 		return nil, describeAnswer(answer)
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return nil, RefusedError{fmt.Errorf("cannot trust token_url: %w; check sasl.token_ca_file", err)}
+		return nil, refusal{fmt.Errorf("cannot trust token_url: %w; check sasl.token_ca_file", err)}
 	}
 	if _, ok := errors.AsType[*url.Error](err); ok {
 		return nil, fmt.Errorf("cannot get a token: %w", err)
@@ -135,5 +143,5 @@ func describeAnswer(answer *oauth2.RetrieveError) error {
 	if status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout {
 		return errors.New(said)
 	}
-	return RefusedError{errors.New(said + "; check sasl.token_url, client_id, client_secret and scope")}
+	return refusal{errors.New(said + "; check sasl.token_url, client_id, client_secret and scope")}
 }
