@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/windrowml/windrow/connectors/kafka/internal/assign"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -22,11 +23,15 @@ const rebalanceTimeout = 5 * time.Minute
 func (s *source) heartbeatInterval() time.Duration { return min(s.sessionTimeout/10, time.Second) }
 
 func (s *source) groupOptions() []kgo.Opt {
+	clientID := thisProcess().clientID()
+	if s.transactor != nil {
+		clientID = s.transactor.clientID
+	}
 	return []kgo.Opt{
+		kgo.ClientID(clientID),
 		kgo.ConsumerGroup(s.group),
 		kgo.ConsumeTopics(s.topics...),
-		// Range lets a job join a group of other clients, to take over from them.
-		kgo.Balancers(kgo.CooperativeStickyBalancer(), kgo.RangeBalancer()),
+		kgo.Balancers(s.balancers()...),
 		kgo.SessionTimeout(s.sessionTimeout),
 		kgo.HeartbeatInterval(s.heartbeatInterval()),
 		kgo.RebalanceTimeout(rebalanceTimeout),
@@ -38,6 +43,18 @@ func (s *source) groupOptions() []kgo.Opt {
 		kgo.OnPartitionsRevoked(s.onRevoked),
 		kgo.OnPartitionsLost(s.onLost),
 	}
+}
+
+func (s *source) balancers() []kgo.GroupBalancer {
+	switch {
+	case s.aloneFor != "":
+		return []kgo.GroupBalancer{assign.Whole(unsuitable{fmt.Errorf("another copy of the job is running, and the state of node %q "+
+			"cannot be shared with it; stop one, or give the state a changelog (windrow plan says why it has none)", s.aloneFor)})}
+	case s.transactor != nil && len(s.transactor.changelogs) > 0:
+		return []kgo.GroupBalancer{assign.ByIndex()}
+	}
+	// Range lets a job join a group of other clients, to take over from them.
+	return []kgo.GroupBalancer{kgo.CooperativeStickyBalancer(), kgo.RangeBalancer()}
 }
 
 func flatten(topics map[string][]int32) []pipeline.Partition {
@@ -106,6 +123,12 @@ func (s *source) prepareGroup(ctx context.Context, partitions []pipeline.Partiti
 
 func (s *source) onAssigned(_ context.Context, client *kgo.Client, added map[string][]int32) {
 	member, _ := client.GroupMetadata()
+	if t := s.transactor; t != nil {
+		if !s.ledger.assignedTo(member) && !s.ledger.isEmpty() {
+			_ = t.thrownOut() // even if it has got the same partitions, another member may have had them meanwhile
+		}
+		t.lookForZombies()
+	}
 	s.ledger.joinedAs(member)
 	if len(added) > 0 {
 		s.log.Info("partitions assigned", "group", s.group, "partitions", describe(added))
@@ -118,16 +141,19 @@ func (s *source) onAssigned(_ context.Context, client *kgo.Client, added map[str
 // start that the group lacks, so that a crash before the first checkpoint does not move it.
 func (s *source) takePartitions(ctx context.Context, topics map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
 	committed, starts := offsets{}, offsets{}
-	var unread []pipeline.Partition
 	for topic, partitions := range topics {
 		for index, offset := range partitions {
 			p := pipeline.Partition{Stream: topic, Index: index}
 			committed[p] = max(offset.EpochOffset().Offset, noOffset)
-			if starts[p] = s.startOf(p, committed[p]); starts[p] == noOffset {
-				unread = append(unread, p)
-			}
+			starts[p] = s.startOf(p, committed[p])
 		}
 	}
+	if s.transactor != nil {
+		if err := s.transactor.restore(ctx, starts); err != nil {
+			return nil, err
+		}
+	}
+	unread := slices.DeleteFunc(slices.Collect(maps.Keys(starts)), func(p pipeline.Partition) bool { return starts[p] != noOffset })
 	var earliest offsets
 	err := s.retry(ctx, "find the start of a partition", func(ctx context.Context) (err error) {
 		earliest, err = s.admin.listOffsets(ctx, unread, logStart)
@@ -141,6 +167,11 @@ func (s *source) takePartitions(ctx context.Context, topics map[string]map[int32
 		s.ledger.own(p, start, committed[p])
 		if start != committed[p] {
 			topics[p.Stream][p.Index] = kgo.NewOffset().At(start)
+		}
+	}
+	if s.transactor != nil {
+		if err := s.transactor.startShards(starts); err != nil {
+			return nil, err
 		}
 	}
 	if err := s.commitDurable(ctx); err != nil {
@@ -209,6 +240,11 @@ func (s *source) onRevoked(ctx context.Context, client *kgo.Client, revoked map[
 
 func (s *source) onLost(_ context.Context, _ *kgo.Client, lost map[string][]int32) {
 	partitions := flatten(lost)
+	if s.transactor != nil && len(partitions) > 0 {
+		_ = s.transactor.thrownOut()
+		s.ledger.disownAll()
+		return
+	}
 	s.ledger.lose(partitions)
 	// Their chunks must be gone before the partitions can come back, or an old position would rewind the group.
 	if s.finishPartitions(partitions) {
@@ -225,5 +261,8 @@ func (s *source) finishPartitions(partitions []pipeline.Partition) bool {
 		s.batcher.drop(p)
 	}
 	// A checkpoint fails only with the job, which reports it.
+	if s.transactor != nil {
+		return s.transactor.release(s.open, partitions) == nil
+	}
 	return s.feed.Checkpoint(s.open) == nil
 }

@@ -113,23 +113,59 @@ func (l *ledger) anyUncommitted(partitions []pipeline.Partition) (found bool) {
 	return found
 }
 
+func (l *ledger) disownAll() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	clear(l.owned)
+}
+
+func (l *ledger) isEmpty() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.owned) == 0
+}
+
 // uncommitted returns the durable positions that the group does not have.
 func (l *ledger) uncommitted() map[string]map[int32]kgo.EpochOffset {
+	return l.positions(func(_ pipeline.Partition, at progress) (int64, bool) { return at.durable, at.durable != at.committed })
+}
+
+// movedTo returns the positions of all partitions, as they will be once a transaction has made some durable.
+func (l *ledger) movedTo(moved offsets) map[string]map[int32]kgo.EpochOffset {
+	return l.positions(func(p pipeline.Partition, at progress) (int64, bool) {
+		if next, ok := moved[p]; ok {
+			return next, true
+		}
+		return at.durable, true
+	})
+}
+
+func (l *ledger) positions(choose func(pipeline.Partition, progress) (int64, bool)) map[string]map[int32]kgo.EpochOffset {
 	topics := map[string]map[int32]kgo.EpochOffset{}
 	l.each(func(p pipeline.Partition, at progress) {
-		if at.durable == at.committed {
+		next, chosen := choose(p, at)
+		if !chosen {
 			return
 		}
 		if topics[p.Stream] == nil {
 			topics[p.Stream] = map[int32]kgo.EpochOffset{}
 		}
-		position := kgo.EpochOffset{Epoch: -1, Offset: at.durable}
-		if at.durable > at.epochStart {
+		position := kgo.EpochOffset{Epoch: -1, Offset: next}
+		if next > at.epochStart {
 			position.Epoch = at.epoch
 		}
 		topics[p.Stream][p.Index] = position
 	})
 	return topics
+}
+
+// settle notes positions that a transaction has made durable and committed at once.
+func (l *ledger) settle(topics map[string]map[int32]kgo.EpochOffset) {
+	for topic, positions := range topics {
+		for index, position := range positions {
+			l.update(pipeline.Partition{Stream: topic, Index: index}, func(at *progress) { at.durable, at.committed = position.Offset, position.Offset })
+		}
+	}
 }
 
 func (l *ledger) markCommitted(topics map[string]map[int32]kgo.EpochOffset) {

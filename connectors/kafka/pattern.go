@@ -18,8 +18,9 @@ const patternInterval = 3 * time.Second
 
 // topicPattern matches whole names, as the Java consumer's does.
 type topicPattern struct {
-	text  string
-	whole *regexp.Regexp
+	text   string
+	whole  *regexp.Regexp
+	except []string // the job's own changelogs
 }
 
 // planPattern returns nil for a source that names its topics.
@@ -42,7 +43,7 @@ func planPattern(cfg *pipeline.Config, named []string) (*topicPattern, error) {
 	if err != nil {
 		return nil, cfg.Errorf("topic_pattern", "topic_pattern must be a regular expression, such as payments-.*: %v", err)
 	}
-	return &topicPattern{text, whole}, nil
+	return &topicPattern{text: text, whole: whole}, nil
 }
 
 // subject names what a source reads, for messages.
@@ -60,7 +61,7 @@ func (a admin) matchingTopics(ctx context.Context, pattern *topicPattern) (topic
 		return nil, err
 	}
 	for _, t := range resp.Topics {
-		if t.Topic != nil && !t.IsInternal && pattern.whole.MatchString(*t.Topic) {
+		if t.Topic != nil && !t.IsInternal && pattern.whole.MatchString(*t.Topic) && !slices.Contains(pattern.except, *t.Topic) {
 			topics = append(topics, *t.Topic)
 		}
 	}

@@ -26,7 +26,8 @@ type process struct {
 	run   string // tells apart two runs with one pid, as in a restarted container
 }
 
-var clientIDForm = regexp.MustCompile(`^windrow-(.+)-([1-9]\d{0,8})-([0-9a-f]{12})-([A-Z2-7]{8})$`)
+// A member that has transactions adds a last part, which tells apart the runs of jobs in one process.
+var clientIDForm = regexp.MustCompile(`^windrow-(.+)-([1-9]\d{0,8})-([0-9a-f]{12})-([A-Z2-7]{8})(?:-[A-Z2-7]{8})?$`)
 
 var thisProcess = sync.OnceValue(func() process {
 	host, _ := os.Hostname() // with no name, no member is recognised
@@ -74,33 +75,45 @@ func (p process) outlived(clientID string) bool {
 // their partitions until their sessions ran out. It returns how many there were. Evicting a live member by mistake
 // loses nothing: its commits are fenced, and it joins again.
 func (a admin) evictPredecessors(ctx context.Context, group string) (int, error) {
-	describe := kmsg.NewPtrDescribeGroupsRequest()
-	describe.Groups = []string{group}
-	described, err := describe.RequestWith(ctx, a)
+	members, err := a.members(ctx, group)
 	if err != nil {
 		return 0, err
 	}
 	evicted := 0
-	for _, g := range described.Groups {
-		for _, member := range g.Members {
-			if !thisProcess().outlived(member.ClientID) {
-				continue
-			}
-			leave := kmsg.NewPtrLeaveGroupRequest()
-			leave.Group, leave.MemberID = group, member.MemberID
-			leave.Members = []kmsg.LeaveGroupRequestMember{{MemberID: member.MemberID}}
-			left, err := leave.RequestWith(ctx, a)
-			if err == nil {
-				err = kerr.ErrorForCode(left.ErrorCode)
-			}
-			if err != nil {
-				return evicted, err
-			}
-			// The member's own error says that it has gone already, perhaps at the hands of another restart.
-			if len(left.Members) == 0 || left.Members[0].ErrorCode == 0 {
-				evicted++
-			}
+	for _, member := range members {
+		if !thisProcess().outlived(member.ClientID) {
+			continue
+		}
+		leave := kmsg.NewPtrLeaveGroupRequest()
+		leave.Group, leave.MemberID = group, member.MemberID
+		leave.Members = []kmsg.LeaveGroupRequestMember{{MemberID: member.MemberID}}
+		left, err := leave.RequestWith(ctx, a)
+		if err == nil {
+			err = kerr.ErrorForCode(left.ErrorCode)
+		}
+		if err != nil {
+			return evicted, err
+		}
+		// The member's own error says that it has gone already, perhaps at the hands of another restart.
+		if len(left.Members) == 0 || left.Members[0].ErrorCode == 0 {
+			evicted++
 		}
 	}
 	return evicted, nil
+}
+
+func (a admin) members(ctx context.Context, group string) (members []kmsg.DescribeGroupsResponseGroupMember, err error) {
+	req := kmsg.NewPtrDescribeGroupsRequest()
+	req.Groups = []string{group}
+	resp, err := req.RequestWith(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	for _, g := range resp.Groups {
+		if err := kerr.ErrorForCode(g.ErrorCode); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+			return nil, err
+		}
+		members = append(members, g.Members...)
+	}
+	return members, nil
 }

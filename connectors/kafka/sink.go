@@ -42,30 +42,52 @@ func openSink(ctx context.Context, settings sinkSettings) (pipeline.Sink, error)
 	if err := awaitTopic(ctx, settings.connection, settings.topic); err != nil {
 		return nil, err
 	}
-	s := &sink{sinkSettings: settings, room: semaphore.NewWeighted(maxUnacknowledged)}
+	s := newSink(settings)
+	if s.transactor != nil {
+		return s, nil
+	}
 	var err error
-	s.client, err = s.newClient(
-		kgo.RequiredAcks(kgo.AllISRAcks()),
-		kgo.RecordPartitioner(kgo.UniformBytesPartitioner(keylessRun, false, true, nil)), // nil is Java's murmur2
-		kgo.ProducerBatchCompression(s.codec),
+	s.client, err = s.newClient(append(s.producerOptions(),
+		kgo.RecordPartitioner(sinkPartitioner()),
 		kgo.ProducerBatchMaxBytes(int32(s.maxMessageBytes)),
-		kgo.ProducerLinger(s.batchWait),
-		// room is the limit. The client's own costs a goroutine for each record that waits.
-		kgo.MaxBufferedRecords(math.MaxInt32),
-		kgo.RecordDeliveryTimeout(s.retryTimeout+s.batchWait),
-		kgo.UnknownTopicRetries(-1),
 		// Without this, a request that is never answered is retried for ever.
 		kgo.AllowIdempotentProduceCancellation(),
-		kgo.ProducerOnDataLossDetected(func(_ string, partition int32) {
-			s.log.Warn("the cluster may have lost messages that it had acknowledged", "topic", s.topic, "partition", partition)
-		}),
 		kgo.WithHooks(s),
-	)
+	)...)
 	if err != nil {
 		return nil, err
 	}
-	s.healthy, s.fail = context.WithCancelCause(context.Background())
 	return s, nil
+}
+
+// newSink returns one that is ready if it writes in a transaction, and otherwise still needs a client.
+func newSink(settings sinkSettings) *sink {
+	s := &sink{sinkSettings: settings, room: semaphore.NewWeighted(maxUnacknowledged)}
+	healthy := context.Background()
+	if s.transactor != nil {
+		s.client, healthy = s.transactor.producer, s.transactor.healthy
+	}
+	s.healthy, s.fail = context.WithCancelCause(healthy)
+	return s
+}
+
+func sinkPartitioner() kgo.Partitioner {
+	return kgo.UniformBytesPartitioner(keylessRun, false, true, nil) // nil is Java's murmur2
+}
+
+func (s sinkSettings) producerOptions() []kgo.Opt {
+	return []kgo.Opt{
+		kgo.RequiredAcks(kgo.AllISRAcks()),
+		kgo.ProducerBatchCompression(s.codec),
+		kgo.ProducerLinger(s.batchWait),
+		// room is the limit. The client's own costs a goroutine for each record that waits.
+		kgo.MaxBufferedRecords(math.MaxInt32),
+		kgo.RecordDeliveryTimeout(s.retryTimeout + s.batchWait),
+		kgo.UnknownTopicRetries(-1),
+		kgo.ProducerOnDataLossDetected(func(topic string, partition int32) {
+			s.log.Warn("the cluster may have lost messages that it had acknowledged", "topic", topic, "partition", partition)
+		}),
+	}
 }
 
 // awaitTopic finds a wrong address or topic at the start, not at the first row.
@@ -110,6 +132,9 @@ func (s *sink) produce(ctx context.Context, b *slab) error {
 	if err := context.Cause(s.healthy); err != nil {
 		return err
 	}
+	if s.transactor != nil {
+		s.transactor.touch()
+	}
 	now, messages := time.Now(), b.messages
 	b.unacknowledged = len(messages)
 	for i := range messages {
@@ -150,7 +175,11 @@ func (s *sink) failed(sent time.Time, err error) {
 	case time.Since(sent) > s.retryTimeout:
 		err = fmt.Errorf("gave up after %s (retry_timeout): %w", s.retryTimeout, err)
 	}
-	s.fail(fmt.Errorf("kafka at %s: cannot write to topic %q: %w", s.connection, s.topic, s.security.advise(err)))
+	err = fmt.Errorf("kafka at %s: cannot write to topic %q: %w", s.connection, s.topic, s.security.advise(err))
+	if s.transactor != nil {
+		err = s.transactor.fail(err)
+	}
+	s.fail(err)
 }
 
 // wait runs block with a context that also ends when the sink fails.
@@ -168,6 +197,8 @@ func (s *sink) Flush(ctx context.Context) error { return s.wait(ctx, s.client.Fl
 // Close implements [pipeline.Sink].
 func (s *sink) Close() error {
 	s.fail(kgo.ErrClientClosed)
-	s.client.Close()
+	if s.transactor == nil {
+		s.client.Close()
+	}
 	return nil
 }

@@ -93,6 +93,7 @@ type sinkSettings struct {
 	batchWait       time.Duration
 	maxMessageBytes int
 	routeOversized  bool
+	transactor      *transactor // nil unless the sink is exactly once
 
 	schema  *arrow.Schema
 	format  arrowio.Format
@@ -145,9 +146,11 @@ func planSink(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipel
 	if s.routeOversized {
 		outputs = []pipeline.Output{{Name: "oversized", Schema: in.Schema}}
 	}
+	planned := &plannedSink{sinkSettings: s, cfg: cfg}
 	return pipeline.SinkPlan{
 		Outputs: outputs,
 		Detail:  fmt.Sprintf("%s at %s", s.topic, conn),
-		Open:    func(ctx context.Context) (pipeline.Sink, error) { return openSink(ctx, s) },
+		Member:  planned,
+		Open:    planned.openSink,
 	}, nil
 }

@@ -24,6 +24,15 @@ const (
 
 var errBackfillDone = errors.New("the end offsets are reached")
 
+// feed is a [pipeline.Feed], or a [union] of them.
+type feed interface {
+	Send(context.Context, pipeline.Chunk) error
+	Checkpoint(context.Context) error
+	Restored() offsets
+	SetProgress(float64)
+	SetBacklog(map[pipeline.Partition]pipeline.Backlog)
+}
+
 type source struct {
 	sourceSettings
 	admin    admin
@@ -35,14 +44,15 @@ type source struct {
 	close    context.CancelFunc
 
 	// These are set by Read before it joins the group.
-	feed     *pipeline.Feed
+	feed     feed
 	restored offsets
 
 	client     atomic.Pointer[kgo.Client]
 	disconnect context.CancelFunc
 	ledger     ledger
 	joining    *outage
-	stopped    atomic.Bool // Read has returned
+	firstTopic atomic.Pointer[string] // of those that exist
+	stopped    atomic.Bool            // Read has returned
 
 	committing  sync.Mutex
 	rebalancing reminder // guarded by committing
@@ -53,7 +63,7 @@ type source struct {
 	refusals map[pipeline.Partition]refusals
 }
 
-func openSource(ctx context.Context, settings sourceSettings) (pipeline.Source, error) {
+func openSource(ctx context.Context, settings sourceSettings) (*source, error) {
 	s := &source{sourceSettings: settings, memory: new(fetchMemory)}
 	var err error
 	if s.admin, err = s.newAdmin(kgo.WithPools(s.memory), kgo.MaxDecompressBatchBytes(maxBatchBytes)); err != nil {
@@ -87,13 +97,17 @@ func openSource(ctx context.Context, settings sourceSettings) (pipeline.Source, 
 }
 
 // NewDecoder implements [pipeline.Source].
-func (s *source) NewDecoder() (pipeline.Decoder, error) {
+func (s *source) NewDecoder() (pipeline.Decoder, error) { return s.newChunkDecoder() }
+
+func (s *sourceSettings) newChunkDecoder() (pipeline.Decoder, error) {
 	decoder, err := NewDecoder(s.decoding)
 	return &chunkDecoder{messages: decoder}, err
 }
 
 // Read implements [pipeline.Source].
-func (s *source) Read(ctx context.Context, feed *pipeline.Feed) error {
+func (s *source) Read(ctx context.Context, feed *pipeline.Feed) error { return s.read(ctx, feed) }
+
+func (s *source) read(ctx context.Context, feed feed) error {
 	s.feed, s.restored = feed, feed.Restored()
 	s.batcher = batcher{limits: s.batch, send: feed.Send, open: map[pipeline.Partition]*chunk{}}
 	s.watcher.reportBacklog(nil, time.Time{})

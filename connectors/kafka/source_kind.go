@@ -102,6 +102,9 @@ type sourceSettings struct {
 	sessionTimeout time.Duration
 	batch          batchLimits
 	decoding       DecoderConfig
+	// These are set when the whole job has been planned.
+	aloneFor   string      // the node whose state keeps the source from sharing its partitions
+	transactor *transactor // nil unless the job commits in transactions
 }
 
 func planSource(_ context.Context, cfg *pipeline.Config) (pipeline.SourcePlan, error) {
@@ -149,12 +152,14 @@ func planSource(_ context.Context, cfg *pipeline.Config) (pipeline.SourcePlan, e
 	if err := errors.Join(problems...); err != nil {
 		return pipeline.SourcePlan{}, err
 	}
+	planned := &plannedSource{sourceSettings: s, cfg: cfg}
 	return pipeline.SourcePlan{
 		Schema:    decoder.Schema(),
 		Detail:    fmt.Sprintf("%s at %s, as group %s", s.subject(), conn, s.group),
 		Unbounded: !s.stopAtEnd,
 		Resumes:   true,
 		Timed:     true,
-		Open:      func(ctx context.Context) (pipeline.Source, error) { return openSource(ctx, s) },
+		Member:    planned,
+		Open:      planned.openSource,
 	}, nil
 }

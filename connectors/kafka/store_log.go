@@ -9,47 +9,20 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/windrowml/windrow/connectors/kafka/internal/pieces"
 	"github.com/windrowml/windrow/pipeline"
 )
 
-const (
-	storeFetchBytes = 2 << 20
-	// piecesAtOnce bounds what must be delivered within one retry_timeout.
-	piecesAtOnce = 8
-)
+// piecesAtOnce bounds what must be delivered within one retry_timeout.
+const piecesAtOnce = 8
 
-// fetched is one answer of the leader. The next fetch starts at next, and the partition ended at end.
-type fetched struct {
-	records   []*kgo.Record
-	next, end int64
-}
-
-// fetch is made by hand, since a consumer cannot tell when it has all that the leader had at the time of an answer.
 func (t *storeTopic) fetch(ctx context.Context, offset int64) (fetched, error) {
-	partition := kmsg.NewFetchRequestTopicPartition()
-	partition.FetchOffset, partition.PartitionMaxBytes = offset, storeFetchBytes
-	req := kmsg.NewPtrFetchRequest()
-	req.MaxBytes, req.SessionEpoch = storeFetchBytes, -1
-	req.Topics = []kmsg.FetchRequestTopic{{Topic: t.name, TopicID: t.id, Partitions: []kmsg.FetchRequestTopicPartition{partition}}}
-	resp, err := req.RequestWith(ctx, t.admin.Broker(int(t.leader)))
-	if err == nil {
-		err = kerr.ErrorForCode(resp.ErrorCode)
+	answer, err := t.admin.fetch(ctx, readUncommitted, t.leader, t.id, pipeline.Partition{Stream: t.name}, offset)
+	if err == nil && answer.next <= offset && offset < answer.end {
+		err = kerr.OffsetNotAvailable
 	}
-	if err != nil {
-		return fetched{}, err
-	}
-	if len(resp.Topics) != 1 || len(resp.Topics[0].Partitions) != 1 {
-		return fetched{}, kerr.UnknownTopicOrPartition
-	}
-	p, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{Offset: offset, Topic: t.name},
-		&resp.Topics[0].Partitions[0], kgo.DefaultDecompressor(), nil)
-	if p.Err == nil && next <= offset && offset < p.HighWatermark {
-		p.Err = kerr.OffsetNotAvailable
-	}
-	return fetched{p.Records, next, p.HighWatermark}, p.Err
+	return answer, err
 }
 
 // catchUp reads to the end that the last answer gives, not to one asked for beforehand. Whatever compaction has removed

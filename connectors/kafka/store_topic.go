@@ -8,7 +8,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/windrowml/windrow/connectors/kafka/internal/pieces"
 )
@@ -76,27 +75,18 @@ func (t *storeTopic) locate(ctx context.Context) (err error) {
 	if err := t.checkSettings(ctx); err != nil {
 		return err
 	}
-	req := kmsg.NewPtrMetadataRequest()
-	req.Topics = []kmsg.MetadataRequestTopic{{Topic: &t.name}}
-	resp, err := req.RequestWith(ctx, t.admin)
+	id, leaders, err := t.admin.leaders(ctx, t.name)
 	if err != nil {
 		return err
 	}
-	for _, topic := range resp.Topics {
-		if err := kerr.ErrorForCode(topic.ErrorCode); err != nil {
-			return err
-		}
-		if topic.TopicID != t.id { // it was deleted and made again
-			t.forget()
-		}
-		for _, p := range topic.Partitions {
-			if p.Partition == 0 && p.Leader >= 0 {
-				t.id, t.leader, t.located = topic.TopicID, p.Leader, true
-				return nil
-			}
-		}
+	if id != t.id { // it was deleted and made again
+		t.forget()
 	}
-	return kerr.LeaderNotAvailable
+	if leaders[0] < 0 {
+		return kerr.LeaderNotAvailable
+	}
+	t.id, t.leader, t.located = id, leaders[0], true
+	return nil
 }
 
 func (t *storeTopic) forget() {
@@ -105,26 +95,9 @@ func (t *storeTopic) forget() {
 }
 
 func (t *storeTopic) checkSettings(ctx context.Context) error {
-	req := kmsg.NewPtrDescribeConfigsRequest()
-	req.Resources = []kmsg.DescribeConfigsRequestResource{{
-		ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: t.name, ConfigNames: []string{"cleanup.policy", "max.message.bytes"},
-	}}
-	resp, err := req.RequestWith(ctx, t.admin)
+	settings, err := t.admin.topicSettings(ctx, t.name, "cleanup.policy", "max.message.bytes")
 	if err != nil {
 		return err
-	}
-	settings := map[string]string{}
-	for _, resource := range resp.Resources {
-		if err := kerr.ErrorForCode(resource.ErrorCode); errors.Is(err, kerr.UnknownTopicOrPartition) {
-			return errNoTopic
-		} else if err != nil {
-			return fmt.Errorf("describe its configs: %w", err)
-		}
-		for _, config := range resource.Configs {
-			if config.Value != nil {
-				settings[config.Name] = *config.Value
-			}
-		}
 	}
 	if policy := settings["cleanup.policy"]; policy != "compact" {
 		return t.needs("cleanup.policy=compact", fmt.Sprintf("its cleanup.policy is %q, so Kafka would delete the serving model in time", policy))
@@ -150,22 +123,9 @@ func (t *storeTopic) needs(setting, cause string) error {
 }
 
 func (t *storeTopic) create(ctx context.Context) error {
-	const clusterDefault = -1
-	topic := kmsg.CreateTopicsRequestTopic{Topic: t.name, NumPartitions: 1, ReplicationFactor: clusterDefault}
 	// Compaction leaves the newest segment alone, and a reader starts by fetching all that it has left.
-	for _, setting := range [][2]string{{"cleanup.policy", "compact"}, {"segment.bytes", strconv.Itoa(64 << 20)}} {
-		topic.Configs = append(topic.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: setting[0], Value: &setting[1]})
-	}
-	req := kmsg.NewPtrCreateTopicsRequest()
-	req.Topics = append(req.Topics, topic)
-	resp, err := req.RequestWith(ctx, t.admin)
-	if err != nil {
-		return err
-	}
-	for _, created := range resp.Topics {
-		if err := kerr.ErrorForCode(created.ErrorCode); err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
-			return fmt.Errorf("create it, with one partition and cleanup.policy=compact: %w", err)
-		}
+	if err := t.admin.createTopic(ctx, t.name, 1, [][2]string{{"cleanup.policy", "compact"}, {"segment.bytes", strconv.Itoa(64 << 20)}}); err != nil {
+		return fmt.Errorf("create it, with one partition and cleanup.policy=compact: %w", err)
 	}
 	return nil
 }

@@ -33,6 +33,15 @@ func (w *watcher) discover(ctx context.Context) ([]pipeline.Partition, error) {
 	if err != nil {
 		return nil, err
 	}
+	if w.transactor != nil {
+		if err := w.transactor.checkInputs(partitions); err != nil {
+			return nil, err
+		}
+	}
+	if len(partitions) > 0 {
+		first := slices.MinFunc(partitions, func(a, b pipeline.Partition) int { return cmp.Compare(a.Stream, b.Stream) })
+		w.firstTopic.Store(&first.Stream)
+	}
 	w.memory.brokers.Store(int64(len(w.admin.DiscoveredBrokers())))
 	if w.partitionCount > 0 && len(partitions) > w.partitionCount {
 		w.log.Info("found new partitions", "topics", w.allTopics(), "count", len(partitions)-w.partitionCount)
