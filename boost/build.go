@@ -16,7 +16,7 @@ func New(spec Spec) (*Ensemble, error) {
 		info:     spec.Info,
 		features: slices.Clone(spec.Features),
 		used:     make([]bool, len(spec.Features)+spec.numDerived()),
-		classes:  Classes{append([]string(nil), spec.Classes.Names...), spec.Classes.Text},
+		classes:  spec.Classes.clone(),
 		base:     make([]float64, len(spec.Base)),
 		link:     spec.Link,
 		trees:    make([]Tree, len(spec.Trees)),
@@ -87,6 +87,8 @@ func checkShape(spec *Spec) error {
 		return fmt.Errorf("the model has %d features; the limit is %d", len(spec.Features)+spec.numDerived(), MaxFeatures)
 	case len(spec.Classes.Names) > 0 && len(spec.Classes.Names) != max(2, len(spec.Base)):
 		return fmt.Errorf("the model names %d classes, but has %d outputs", len(spec.Classes.Names), len(spec.Base))
+	case math.IsNaN(spec.Classes.Cut):
+		return errors.New("the cut between the classes is NaN")
 	case nodes > MaxNodes:
 		return fmt.Errorf("the model has %d nodes; the limit is %d", nodes, MaxNodes)
 	case spec.Inputs > Float32 || spec.Sums > Float32:

@@ -12,22 +12,21 @@ type LinkKind uint8
 
 // The link functions, of a margin m.
 const (
-	Identity      LinkKind = iota // m
-	Sigmoid                       // 1 / (1 + exp(-m))
-	Softmax                       // exp(m), scaled so that the row sums to 1
-	Exp                           // exp(m)
-	Softplus                      // log(1 + exp(m))
-	SignedSquare                  // m × |m|
-	Hinge                         // 1 if m > 0, else 0
-	Sorted                        // the row's margins in ascending order
-	Expectiles                    // the first margin, then steps of softplus(m) + 1e-6, so that the row ascends
-	MeanVariance                  // the first margin, then exp(2m)
-	SigmoidShares                 // 1 / (1 + exp(-m)), scaled so that the row sums to 1
+	Identity     LinkKind = iota // m
+	Sigmoid                      // 1 / (1 + exp(-m))
+	Softmax                      // exp(m), scaled so that the row sums to 1
+	Exp                          // exp(m)
+	Softplus                     // log(1 + exp(m))
+	SignedSquare                 // m × |m|
+	Hinge                        // 1 if m > 0, else 0
+	Sorted                       // the row's margins in ascending order
+	Expectiles                   // the first margin, then steps of softplus(m) + 1e-6, so that the row ascends
+	MeanVariance                 // the first margin, then exp(2m)
 )
 
 var linkNames = [...]string{
 	"identity", "sigmoid", "softmax", "exp", "softplus", "signed square", "hinge", "sorted", "expectiles",
-	"mean and variance", "sigmoid shares",
+	"mean and variance",
 }
 
 func (k LinkKind) String() string {
@@ -83,11 +82,6 @@ func (e *Ensemble) Predictions(dst, margins []float64) error {
 	case MeanVariance:
 		for row := range slices.Chunk(dst, outputs) {
 			mapInPlace(row[1:], func(m float64) float64 { return math.Exp(2 * m) })
-		}
-	case SigmoidShares:
-		mapInPlace(dst, func(m float64) float64 { return -softplus(-m) }) // the sigmoid's logarithm
-		for row := range slices.Chunk(dst, outputs) {
-			softmax(row)
 		}
 	case Sorted:
 		for row := range slices.Chunk(dst, outputs) {

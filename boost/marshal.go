@@ -28,7 +28,7 @@ const (
 // MarshalBinary returns the ensemble's stored form, which [Unmarshal] reads in every later release.
 func (e *Ensemble) MarshalBinary() ([]byte, error) {
 	w := encoder(storedMagic)
-	hasTail := e.core != nil || e.linearLeaves || len(e.classes.Names) > 0 ||
+	hasTail := e.core != nil || e.linearLeaves || len(e.classes.Names) > 0 || e.classes.Cut != 0 ||
 		slices.ContainsFunc(e.features, func(f Feature) bool { return f.Hashed })
 	w.count(1 + bit(hasTail, 1))
 	w.text(e.info.Library)
@@ -66,6 +66,7 @@ func (w *encoder) tail(e *Ensemble) {
 	}
 	w.texts(e.classes.Names)
 	w.count(bit(e.classes.Text, 1))
+	w.number(e.classes.Cut)
 	if w.count(bit(e.isolation != nil, 1)); e.isolation != nil {
 		w.number(e.isolation.Offset)
 	}

@@ -67,6 +67,13 @@ type Classes struct {
 	Names []string
 	// Text is true if the labels are strings. Otherwise the names spell numbers or booleans.
 	Text bool
+	// Cut is the margin above which a model with one output picks the second class.
+	Cut float64
+}
+
+func (c Classes) clone() Classes {
+	c.Names = append([]string(nil), c.Names...)
+	return c
 }
 
 // Feature is one input of an ensemble.

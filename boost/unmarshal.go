@@ -51,7 +51,7 @@ func (r *decoder) tail(spec *Spec) {
 	for i := range spec.Features {
 		spec.Features[i].Hashed = r.count(1) == 1
 	}
-	spec.Classes = Classes{Names: r.texts(), Text: r.count(1) == 1}
+	spec.Classes = Classes{Names: r.texts(), Text: r.count(1) == 1, Cut: r.number()}
 	if r.count(1) == 1 {
 		spec.Isolation = &Isolation{Offset: r.number()}
 	}

@@ -26,12 +26,12 @@ type Choice struct {
 // once it returns.
 func Choose(e *boost.Ensemble, cpu boost.Scorer, opts Options) Choice {
 	c := Choice{ensemble: e, cpu: cpu, opts: opts}
-	if e.IsLinear() {
+	if e.NeedsWalk() {
 		return c
 	}
-	device, err := open(e, opts)
+	device, name, err := openNamed(e, opts)
 	if err == nil {
-		c.device = device.Device()
+		c.device = name
 		c.fromRows, err = breakEven(e, func(batch boost.Batch) (bool, error) {
 			onCPU, cpuErr := bestTime(cpu, e, batch)
 			onGPU, gpuErr := bestTime(device, e, batch)

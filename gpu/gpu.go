@@ -27,6 +27,7 @@ import (
 	"time"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/kernel"
 	"github.com/windrowml/windrow/internal/spread"
 )
 
@@ -54,13 +55,27 @@ type deviceScorer interface {
 	TimeKernels(batch boost.Batch, atLeast time.Duration) (time.Duration, error)
 }
 
-// New loads an ensemble onto a GPU. The caller must close the scorer.
+// New loads an ensemble onto a GPU. The caller must close the scorer. A linear model, or one with
+// linear leaves, is scored on the CPU, and the scorer's name says so.
 func New(e *boost.Ensemble, opts Options) (boost.Scorer, error) {
-	if e.IsLinear() {
-		return nil, errors.New("the GPU scores trees, but the model is linear; score it on the CPU")
+	if e.NeedsWalk() && Built {
+		return kernel.New("go", e)
 	}
+	scorer, _, err := openNamed(e, opts)
+	return scorer, err
+}
+
+// openNamed returns a scorer for any batch, and the name of its GPU.
+func openNamed(e *boost.Ensemble, opts Options) (scorer boost.Scorer, name string, err error) {
 	const launchValues = 1 << 24
-	return spread.Compile(e, launchValues, func(narrow *boost.Ensemble) (boost.Scorer, error) { return open(narrow, opts) })
+	scorer, err = spread.Compile(e, launchValues, func(narrow *boost.Ensemble) (boost.Scorer, error) {
+		device, err := open(narrow, opts)
+		if err == nil {
+			name = device.Device()
+		}
+		return device, err
+	})
+	return scorer, name, err
 }
 
 // open returns a scorer for dense batches.

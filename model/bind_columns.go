@@ -23,6 +23,8 @@ type source struct {
 	read func(values arrow.Array, i int) float64
 	// named is true if the values are looked up as category names.
 	named bool
+	// hashed is true if read gives the hash of a name.
+	hashed bool
 }
 
 // bindColumns feeds the features straight from columns.
@@ -41,12 +43,15 @@ func (b *Binding) bindColumns(schema *arrow.Schema, listed []string) error {
 		info, _ := featurecolumn.Describe(field)
 		sources[i] = source{index: index, name: field.Name, feature: l.firsts[i], width: l.widths[i]}
 		if l.widths[i] > 0 {
+			if firstHashed(e) >= 0 {
+				return fmt.Errorf("column %q is sparse, which a model that hashes category names does not take", field.Name)
+			}
 			if !info.ZerosAreValues {
 				sparse = append(sparse, boost.Sparse{First: l.firsts[i], Width: l.widths[i]})
 			}
 			return nil
 		}
-		if err := sources[i].chooseReader(field, e.Feature(l.firsts[i]).Categories); err != nil {
+		if err := sources[i].chooseReader(field, e.Feature(l.firsts[i])); err != nil {
 			return fmt.Errorf("column %q has type %s, but %w", field.Name, cell.TypeName(field.Type), err)
 		}
 		return nil
@@ -61,8 +66,12 @@ func (b *Binding) bindColumns(schema *arrow.Schema, listed []string) error {
 	return nil
 }
 
-func (s *source) chooseReader(field arrow.Field, categories []string) error {
-	t := cell.ValueType(field.Type)
+func (s *source) chooseReader(field arrow.Field, feature boost.Feature) (err error) {
+	t, categories := cell.ValueType(field.Type), feature.Categories
+	if s.hashed = feature.Hashed; s.hashed {
+		s.read, err = hashReader(t)
+		return err
+	}
 	if s.named = len(categories) > 0 && !holdsCodes(field, categories); s.named {
 		code, err := cell.NewCategories(categories).Reader(t)
 		s.read = func(values arrow.Array, i int) float64 { return float64(code(values, i)) }

@@ -60,6 +60,12 @@ func assemble(b Bundle) (*Model, error) {
 		return nil, fmt.Errorf("the model takes %s, but the transform gives %s: %s",
 			console.Counted(b.Ensemble.NumFeatures(), "feature"), console.Count(t.Width()), describeWidths(t))
 	}
+	if hashed := firstHashed(b.Ensemble); hashed >= 0 && b.Transform != nil {
+		return nil, fmt.Errorf("the model takes category names as feature %d, but a transform gives only numbers", hashed+1)
+	}
+	if len(b.Labels.Classes) == 0 {
+		b.Labels.Classes = ownLabels(b.Ensemble).Classes
+	}
 	b.Labels, b.Lineage = b.Labels.clone(), b.Lineage.clone()
 	m := &Model{parts: b, isBundle: true}
 	if l := b.Labels; len(l.Classes) > 0 || len(l.Unseen) > 0 || l.Threshold != 0 {
@@ -71,7 +77,7 @@ func assemble(b Bundle) (*Model, error) {
 	return m, nil
 }
 
-// Bundle returns the model's parts, and whether it is a bundle. A bare model has only an ensemble.
+// Bundle returns the model's parts, and whether it is a bundle. A bare model has only an ensemble, and the labels in its file.
 func (m *Model) Bundle() (Bundle, bool) {
 	b := m.parts
 	b.Labels, b.Lineage = b.Labels.clone(), b.Lineage.clone()

@@ -71,7 +71,7 @@ func (f *columnFeeder) feed(dst *boost.Batch, record arrow.Record) error {
 
 // convert returns a column that is valid until the next call, or until values is released.
 func (c *converter) convert(values arrow.Array, precision boost.Precision) (boost.Column, error) {
-	if !c.named && !c.copies && values.NullN() == 0 {
+	if !c.named && !c.hashed && !c.copies && values.NullN() == 0 {
 		switch values := values.(type) {
 		case *array.Float32:
 			return boost.Column{Float32: values.Float32Values()}, nil
@@ -79,7 +79,7 @@ func (c *converter) convert(values arrow.Array, precision boost.Precision) (boos
 			return boost.Column{Float64: values.Float64Values()}, nil
 		}
 	}
-	if precision == boost.Float32 {
+	if precision == boost.Float32 && !c.hashed {
 		c.buffer.Float32 = cell.Resize(c.buffer.Float32, values.Len())
 		return c.buffer, fill(c.buffer.Float32, c, values)
 	}
@@ -91,7 +91,7 @@ func fill[T float32 | float64](dst []T, c *converter, values arrow.Array) error 
 	if dictionary, ok := values.(*array.Dictionary); ok {
 		return fillFromDictionary(dst, c, dictionary)
 	}
-	if !c.named && cell.CastAll(dst, values) {
+	if !c.named && !c.hashed && cell.CastAll(dst, values) {
 		cell.BlankNulls(dst, values)
 		return nil
 	}
@@ -124,7 +124,7 @@ func (c *converter) known(x float64) float64 {
 func fillFromDictionary[T float32 | float64](dst []T, c *converter, values *array.Dictionary) error {
 	entries := values.Dictionary()
 	// Looking each name up once pays only if the rows outnumber the names.
-	lookedUp := c.named && entries.Len() <= len(dst)
+	lookedUp := (c.named || c.hashed) && entries.Len() <= len(dst)
 	if lookedUp {
 		c.codes = cell.Resize(c.codes, entries.Len())
 		for i := range c.codes {

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"errors"
+
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/boost"
@@ -10,6 +12,9 @@ import (
 // Dataset returns a record's features as the ensemble reads them, those that it does not yet use
 // included, so that a trainer can continue it. The caller adds the labels. The result may point into the record.
 func (b *Binding) Dataset(record arrow.Record) (boost.Dataset, error) {
+	if firstHashed(b.model.Ensemble()) >= 0 {
+		return boost.Dataset{}, errors.New("the model knows its categories only by their hashes, on which no trainer can go on")
+	}
 	p := b.NewPredictor(nil, nil)
 	if columns, ok := p.feeder.(*columnFeeder); ok {
 		columns.feedsUnused = true
@@ -28,7 +33,7 @@ func (b *Binding) Dataset(record arrow.Record) (boost.Dataset, error) {
 
 // describeFeatures takes a feature for categorical if it has names, or if a tree splits it so.
 func describeFeatures(e *boost.Ensemble) (features []boost.Feature, categorical []int) {
-	splitAsSet := make([]bool, e.NumFeatures())
+	splitAsSet := make([]bool, e.Core().NumFeatures())
 	for i := range e.NumTrees() {
 		for t, at := e.Tree(i), 0; at < t.NumNodes(); at++ {
 			if n := t.Node(at); n.Categorical {
@@ -36,8 +41,8 @@ func describeFeatures(e *boost.Ensemble) (features []boost.Feature, categorical 
 			}
 		}
 	}
-	for i := range splitAsSet {
-		if features = append(features, e.Feature(i)); splitAsSet[i] || len(features[i].Categories) > 0 {
+	for i := range e.NumFeatures() {
+		if features = append(features, e.Feature(i)); splitAsSet[i] || features[i].Hashed || len(features[i].Categories) > 0 {
 			categorical = append(categorical, i)
 		}
 	}

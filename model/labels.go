@@ -43,6 +43,22 @@ func NewLabels[T string | bool | int64 | float64](classes ...T) Labels {
 	return l
 }
 
+// ownLabels returns the labels that an ensemble was trained on, unless they are just 0, 1, ...
+func ownLabels(e *boost.Ensemble) (l Labels) {
+	classes, countsUp := e.Classes(), true
+	for i, name := range classes.Names {
+		text := []byte(name)
+		if classes.Text || !json.Valid(text) {
+			text, _ = json.Marshal(name)
+		}
+		l.Classes, countsUp = append(l.Classes, text), countsUp && string(text) == strconv.Itoa(i)
+	}
+	if countsUp {
+		return Labels{}
+	}
+	return l
+}
+
 func (l Labels) clone() Labels {
 	l.Classes, l.Unseen = slices.Clone(l.Classes), slices.Clone(l.Unseen)
 	for i := range l.Classes {
@@ -58,7 +74,7 @@ func (l Labels) check(e *boost.Ensemble) error {
 		return fmt.Errorf("the labels' threshold is %v", l.Threshold)
 	case l.Threshold != 0 && e.NumOutputs() > 1:
 		return fmt.Errorf("a threshold needs a model with one output, and this has %d", e.NumOutputs())
-	case l.Threshold == 0 && !e.Info().Classifier:
+	case l.Threshold == 0 && !e.Info().Classifier && len(e.Classes().Names) == 0:
 		return errNoClasses(e)
 	case len(l.Classes) != classes:
 		return fmt.Errorf("the model has %d classes, but was given %s", classes, console.Counted(len(l.Classes), "label"))

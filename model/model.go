@@ -30,7 +30,7 @@ import (
 
 // Model is an ensemble, with the rules that turn columns into its features.
 type Model struct {
-	// parts has only an ensemble if the model is bare.
+	// parts has only an ensemble, and its own labels, if the model is bare.
 	parts    Bundle
 	isBundle bool
 	// labels is nil if a label is the index of a class.
@@ -79,7 +79,13 @@ func Parse(data []byte, options format.Options) (*Model, error) {
 }
 
 // New returns the bare model that feeds each of an ensemble's features from one column.
-func New(ensemble *boost.Ensemble) *Model { return &Model{parts: Bundle{Ensemble: ensemble}} }
+func New(ensemble *boost.Ensemble) *Model {
+	m := &Model{parts: Bundle{Ensemble: ensemble, Labels: ownLabels(ensemble)}}
+	if len(m.parts.Labels.Classes) > 0 {
+		m.labels = newLabelTable(m.parts.Labels)
+	}
+	return m
+}
 
 // Ensemble returns the trees or weights, from which the caller builds a [boost.Scorer].
 func (m *Model) Ensemble() *boost.Ensemble { return m.parts.Ensemble }
@@ -95,7 +101,7 @@ func (m *Model) Inputs() []arrow.Field {
 	for i := range fields {
 		feature := m.Ensemble().Feature(i)
 		fields[i] = arrow.Field{Name: cmp.Or(feature.Name, match.StandIn(i)), Type: arrow.PrimitiveTypes.Float64, Nullable: true}
-		if len(feature.Categories) > 0 {
+		if len(feature.Categories) > 0 || feature.Hashed {
 			fields[i].Type = arrow.BinaryTypes.String
 		}
 	}

@@ -25,7 +25,7 @@ const (
 	Prediction Output = "prediction"
 	// Margin is the base plus the sum of the leaves, in the same shape.
 	Margin Output = "margin"
-	// Label is the index of a classifier's likeliest class, as an int32, or what a bundle's [Labels]
+	// Label is the index of a classifier's likeliest class, as an int32, or what its file or a bundle's [Labels]
 	// map it to. A tie goes to the lowest class.
 	Label Output = "label"
 	// Leaves is a list of int32: the training library's index of the leaf reached in each tree.
@@ -104,10 +104,10 @@ func newBuffer(mem memory.Allocator, size int) *memory.Buffer {
 
 // writeLikeliest reads margins, not predictions, as those round to ties far from zero.
 func writeLikeliest(dst []int32, margins []float64, e *boost.Ensemble) {
-	outputs, sign := e.NumOutputs(), math.Copysign(1, e.Link().Scale)
+	outputs, sign, cut := e.NumOutputs(), math.Copysign(1, e.Link().Scale), e.Cut()
 	for row := range dst {
 		scores, label := margins[row*outputs:][:outputs], 0
-		if outputs == 1 && sign*scores[0] > 0 {
+		if outputs == 1 && sign*scores[0] > cut {
 			label = 1
 		}
 		for class := 1; class < outputs; class++ {

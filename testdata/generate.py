@@ -1,6 +1,6 @@
 """Write the model fixtures: small models on synthetic data, with their library's own answers.
 
-    python testdata/generate.py [--out DIR] [--seed N] [--rows N] [--rounds N]
+    python testdata/generate.py [--out DIR] [--seed N] [--rows N] [--rounds N] [--wide] [--only REGEX]
 
 A run writes the cases that belong to the installed releases. README.md lists the releases.
 """
@@ -10,7 +10,9 @@ import json
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -18,126 +20,18 @@ import lightgbm as lgb
 import numpy as np
 import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 import xgboost as xgb
-
-TRAINING_ROWS = 600
-# LightGBM takes any smaller magnitude for zero.
-ZERO_BAND = float(np.float32(1e-35))
-ODD_NUMBERS = [0.0, ZERO_BAND, -ZERO_BAND, 1e-36, -1e-36, 2e-35, -2e-35, 3e38, -3e38]
-ODD_CODES = [-1.0, -0.5, 0.5, 2.9, 1000.0, 2.0**24, 3e9]
-
-Row = dict[str, Any]
-
-
-@dataclass
-class Column:
-    """A feature: numbers, codes from 0, or a pandas category with names."""
-
-    name: str
-    codes: int = 0
-    names: Any = None
-    ordered: bool = False
-
-
-def numbers() -> list[Column]:
-    return [Column("a"), Column("b"), Column("c")]
-
-
-@dataclass
-class Recipe:
-    """How to train one case. The label is a kind that make_labels knows."""
-
-    name: str
-    label: str
-    params: dict[str, Any]
-    columns: list[Column] = field(default_factory=numbers)
-    suffix: str = "json"
-    named: bool = True
-    stop_early: bool = False
-    # Further keys of case.json: the options to load with, or the word that refuses.
-    extra: dict[str, Any] = field(default_factory=dict)
-
-
-def make_frame(columns: list[Column], rng: np.random.Generator) -> tuple[Any, Any]:
-    """Return training rows, with gaps and zeros, and a signal that every column adds to."""
-    data: dict[str, Any] = {}
-    signal = rng.normal(scale=0.5, size=TRAINING_ROWS)
-    for place, column in enumerate(columns):
-        levels = column.codes if column.names is None else len(column.names)
-        # The first column has no gaps, which changes how LightGBM treats one.
-        gaps = rng.random(TRAINING_ROWS) < (0.1 if place else 0)
-        if levels == 0:
-            values = rng.normal(size=TRAINING_ROWS).round(3) * (rng.random(TRAINING_ROWS) > 0.2)
-            signal += np.where(gaps, 1, np.sign(values) + values / 2)
-            data[column.name] = np.where(gaps, np.nan, values)
-            continue
-        codes = np.where(gaps, -1, rng.integers(levels, size=TRAINING_ROWS))
-        signal += rng.permutation(np.linspace(-2, 2, levels + 1))[codes]
-        if column.names is None:
-            data[column.name] = np.where(gaps, np.nan, codes)
-        else:
-            data[column.name] = pd.Categorical.from_codes(codes, column.names, column.ordered)
-    return pd.DataFrame(data), signal
-
-
-def make_labels(kind: str, signal: Any) -> Any:
-    grades = np.digitize(signal, np.quantile(signal, [0.3, 0.8]))
-    return {
-        "real": signal,
-        "positive": np.exp(signal / 3),
-        "fraction": 1 / (1 + np.exp(-signal)),
-        "binary": signal > 0.5,
-        "never": signal * 0,
-        "classes": grades,
-        "ranks": grades > 0,
-        "targets": np.c_[signal, signal**2],
-        "tags": np.c_[signal > 0, abs(signal) > 1],
-    }[kind].astype(float)
-
-
-def make_rows(
-    columns: list[Column], splits: list[float], width: Any, count: int, rng: np.random.Generator
-) -> list[Row]:
-    """Return rows to score, rich in values on a threshold and one step either side."""
-    steps = [float(np.nextafter(width(x), width(to))) for x in splits for to in (x, -3e38, 3e38)]
-
-    def pick(values: list[Any]) -> Any:
-        return values[rng.integers(len(values))]
-
-    def value(column: Column) -> Any:
-        if rng.random() < 0.12:
-            return None
-        if column.names is not None:
-            names = [int(x) if isinstance(x, float) and x % 1 == 0 else x for x in column.names]
-            unseen = names[0] + "2" if isinstance(names[0], str) else 77
-            return pick(names if isinstance(names[0], bool) else [*names, unseen])
-        if column.codes:
-            return pick(ODD_CODES) if rng.random() < 0.25 else int(rng.integers(column.codes))
-        return pick(pick([ODD_NUMBERS, steps or [0.0], [round(rng.normal(), 3)]]))
-
-    return [{column.name: value(column) for column in columns} for _ in range(count)]
-
-
-def to_frame(columns: list[Column], rows: list[Row]) -> Any:
-    """Return rows as the library takes them. An unseen name becomes a missing value."""
-    data: dict[str, Any] = {}
-    for column in columns:
-        values = [row[column.name] for row in rows]
-        if column.names is None:
-            data[column.name] = np.array(values, dtype=float)
-        else:
-            names = list(column.names)
-            codes = [names.index(x) if x in names else -1 for x in values]
-            data[column.name] = pd.Categorical.from_codes(codes, column.names, column.ordered)
-    return pd.DataFrame(data)
-
-
-@dataclass
-class Trained:
-    """A saved model. answer gives the margins, outputs and leaves of a frame."""
-
-    file: str
-    splits: list[float]
-    answer: Callable[[Any], tuple[Any, Any, Any]]
+from synthetic import (
+    TRAINING_ROWS,
+    Column,
+    Recipe,
+    Row,
+    Trained,
+    make_frame,
+    make_labels,
+    make_rows,
+    numbers,
+    to_frame,
+)
 
 
 def train_xgboost(recipe: Recipe, frame: Any, labels: Any, rounds: int, folder: Path) -> Trained:
@@ -170,13 +64,16 @@ def train_xgboost(recipe: Recipe, frame: Any, labels: Any, rounds: int, folder: 
     splits = [x for text in lists for x in json.loads(text) if np.isfinite(x)]
     best = int(booster.attr("best_iteration") or -1) + 1
     used = (0, max(0, recipe.extra.get("rounds", best)))
+    is_linear = params.get("booster") == "gblinear"
+    if is_linear:
+        used = (0, 0)
 
     def answer(rows: Any) -> tuple[Any, Any, Any]:
         margins = booster.predict(matrix(rows), output_margin=True, iteration_range=used)
         if params.get("objective") == "multi:softmax":  # It would give only the class.
             booster.set_param("objective", "multi:softprob")
         outputs = booster.predict(matrix(rows), iteration_range=used)
-        if rounds == 0:
+        if rounds == 0 or is_linear:
             return margins, outputs, None
         return margins, outputs, booster.predict(matrix(rows), pred_leaf=True, iteration_range=used)
 
@@ -227,6 +124,7 @@ CLASSES = {"objective": "multi:softprob", "num_class": 3}
 LOGISTIC = {"objective": "binary:logistic"}
 VECTORS = {"multi_strategy": "multi_output_tree"}
 DART = {"booster": "dart", "rate_drop": 0.5, "one_drop": 1}
+LINEAR = {"booster": "gblinear", "updater": "coord_descent"}
 QUANTILES = {"objective": "reg:quantileerror", "quantile_alpha": [0.49, 0.5, 0.51], "rounds": 6}
 
 
@@ -278,7 +176,13 @@ def xgboost_recipes(release: str) -> Iterator[Recipe]:
     ]
     yield Recipe("integer-names", "real", {"max_depth": 4}, wide, suffix="ubj")
     yield Recipe("vector-names", "targets", VECTORS, [Column("a"), GRADES])
-    yield Recipe("linear", "real", {"booster": "gblinear"}, extra={"refuse": "gblinear"})
+    yield Recipe("linear", "real", LINEAR)
+    yield Recipe("linear-classes", "classes", {**LINEAR, **CLASSES}, suffix="ubj")
+    yield Recipe("linear-logistic", "binary", {**LINEAR, **LOGISTIC}, stop_early=True)
+    yield Recipe("linear-targets", "targets", LINEAR, wide=True)
+    yield Recipe("linear-tags", "tags", {**LINEAR, **LOGISTIC}, wide=True)
+    yield Recipe("linear-poisson", "positive", {**LINEAR, "objective": "count:poisson"}, wide=True)
+    yield Recipe("linear-quantiles", "real", {**LINEAR, **QUANTILES}, wide=True)
 
 
 def lightgbm_recipes(release: str) -> Iterator[Recipe]:
@@ -318,7 +222,12 @@ def lightgbm_recipes(release: str) -> Iterator[Recipe]:
     twins = [Column("twin", codes=5), GRADES]
     yield Recipe("unmatched-names", "real", {}, twins, extra={"refuse": "category_columns"})
     yield Recipe("matched-by-user", "real", {}, twins, extra={"category_columns": ["grade"]})
-    yield Recipe("linear", "real", {"linear_tree": True}, extra={"refuse": "linear"})
+    yield Recipe("linear", "real", {"linear_tree": True})
+    yield Recipe("linear-classes", "classes", {**classes, "linear_tree": True}, [*numbers(), CODES])
+    yield Recipe(
+        "linear-dart", "binary", {**binary, "linear_tree": True, "boosting": "dart"}, wide=True
+    )
+    yield Recipe("linear-stump", "real", {"linear_tree": True, "min_data_in_leaf": 999}, wide=True)
 
 
 def write_lines(path: Path, rows: list[Row]) -> None:
@@ -326,26 +235,49 @@ def write_lines(path: Path, rows: list[Row]) -> None:
     path.write_text("".join(lines), encoding="utf-8")
 
 
-def write_case(library: Any, recipe: Recipe, folder: Path, args: argparse.Namespace) -> None:
-    train, width, tolerance = (train_lightgbm, np.float64, 1e-12)
-    if library is xgb:
-        train, width, tolerance = (train_xgboost, np.float32, 1e-6)  # type: ignore[assignment]
+@dataclass
+class Library:
+    """A library that judges cases. Its inputs have the given width."""
+
+    prefix: str
+    module: Any
+    recipes: Callable[[str], Iterator[Recipe]]
+    train: Callable[[Recipe, Any, Any, int, Path], Trained]
+    width: Any
+    rtol: float
+    atol: float
+
+
+def libraries() -> Iterator[Library]:
+    yield Library("xgb", xgb, xgboost_recipes, train_xgboost, np.float32, 1e-6, 1e-6 / 10)
+    yield Library("lgb", lgb, lightgbm_recipes, train_lightgbm, np.float64, 1e-12, 1e-12 / 10)
+    if find_spec("catboost"):
+        cases = import_module("catboost_cases")
+        yield Library("cat", cases.catboost, cases.recipes, cases.train, np.float32, 1e-12, 1e-12)
+    if find_spec("skl2onnx"):
+        cases = import_module("onnx_cases")
+        yield Library("ort", cases.onnxruntime, cases.recipes, cases.train, np.float32, 3e-6, 3e-6)
+
+
+def write_case(library: Library, recipe: Recipe, folder: Path, args: argparse.Namespace) -> None:
     rng = np.random.default_rng([args.seed, *recipe.name.encode()])
     frame, signal = make_frame(recipe.columns, rng)
     folder.mkdir(parents=True, exist_ok=True)
-    trained = train(recipe, frame, make_labels(recipe.label, signal), args.rounds, folder)
+    trained = library.train(recipe, frame, make_labels(recipe.label, signal), args.rounds, folder)
     description = {
-        "library": library.__name__,
-        "version": library.__version__,
+        "library": library.module.__name__,
+        "version": library.module.__version__,
         "model": trained.file,
         "features": [column.name for column in recipe.columns],
-        "rtol": tolerance,
-        "atol": tolerance / 10,
+        "rtol": library.rtol,
+        "atol": library.atol,
     }
     write_lines(folder / "case.json", [description | recipe.extra])
     if "refuse" in recipe.extra:
         return
-    rows = make_rows(recipe.columns, trained.splits, width, args.rows, rng)
+    rows = make_rows(recipe.columns, trained.splits, library.width, args.rows, rng)
+    if recipe.name.startswith("linear"):  # Its sums would overflow.
+        rows = [row for row in rows if all(abs(x or 0) < 1e30 for x in row.values())]
     expected: list[Row] = [{} for _ in rows]
     answers = trained.answer(to_frame(recipe.columns, rows))
     for key, table in zip(("margin", "output", "leaves"), answers, strict=True):
@@ -353,6 +285,9 @@ def write_case(library: Any, recipe: Recipe, folder: Path, args: argparse.Namesp
             for row, values in zip(expected, table.reshape(len(rows), -1), strict=True):
                 # str gives the shortest digits that round to the same float32.
                 row[key] = [int(x) if key == "leaves" else float(str(x)) for x in values]
+    for key, column in trained.more(to_frame(recipe.columns, rows)).items():
+        for row, value in zip(expected, column, strict=False):
+            row[key] = value
     write_lines(folder / "input.jsonl", rows)
     write_lines(folder / "expected.jsonl", expected)
 
@@ -363,13 +298,16 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--rows", type=int, default=32, help="rows to score in each case")
     parser.add_argument("--rounds", type=int, default=3, help="boosting rounds")
+    parser.add_argument("--wide", action="store_true", help="add cases that are not kept here")
+    parser.add_argument("--only", default="", help="write only the cases whose names match")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
-    for prefix, library, recipes in (("xgb", xgb, xgboost_recipes), ("lgb", lgb, lightgbm_recipes)):
-        release = ".".join(library.__version__.split(".")[:2])
-        for recipe in recipes(release):
-            folder = args.out / f"{prefix}{release.replace('.', '')}-{recipe.name}"
-            write_case(library, recipe, folder, args)
+    for library in libraries():
+        release = ".".join(library.module.__version__.split(".")[:2])
+        for recipe in library.recipes(release):
+            name = f"{library.prefix}{release.replace('.', '')}-{recipe.name}"
+            if (args.wide or not recipe.wide) and re.search(args.only, name):
+                write_case(library, recipe, args.out / name, args)
 
 
 if __name__ == "__main__":

@@ -27,6 +27,9 @@ func nameCategories(spec *boost.Spec, given map[string][]string) error {
 		}
 		feature := cmp.Or(f.Name, "f"+strconv.Itoa(i))
 		if names, ok := pending[feature]; ok {
+			if f.Hashed {
+				return fmt.Errorf("categories: feature %q already takes names", feature)
+			}
 			f.Categories = names
 			delete(pending, feature)
 		}

@@ -20,6 +20,9 @@ func TestConformance(t *testing.T) {
 
 func TestMarginsHaveTheLibrarysBits(t *testing.T) {
 	conformance.Each(t, func(t *testing.T, c conformance.Case) {
+		if library := c.Ensemble.Info().Library; library != "xgboost" && library != "lightgbm" {
+			return // the others add the base last
+		}
 		got := make([]float64, len(c.Margins))
 		require.NoError(t, c.Ensemble.Margins(got, c.Batch))
 		for i, want := range c.Margins {

@@ -31,7 +31,7 @@ func exportCases(t *testing.T) map[string]exportCase {
 	add := func(name string, e *boost.Ensemble, batch boost.Batch) {
 		file, err := format.ExportXGBoost(e)
 		if err != nil {
-			require.Regexp(t, "link is (softplus|signed square|sorted|expectiles)|takes zero for a missing value", err.Error(), name)
+			require.Regexp(t, "link is (softplus|signed square|sorted|expectiles|mean and variance)|which XGBoost cannot do|isolation forest", err.Error(), name)
 			return
 		}
 		cases[name] = exportCase{e, withinXGBoostsReach(e, batch), file}
@@ -94,9 +94,6 @@ func (c exportCase) requireAlike(t *testing.T, name string, got []float64) {
 
 func TestExportedTreesLoadAgain(t *testing.T) {
 	for name, c := range exportCases(t) {
-		if c.ensemble.IsLinear() {
-			continue
-		}
 		loaded, err := format.Parse(c.file, format.Options{})
 		require.NoError(t, err, name)
 		c.requireAlike(t, name, predictionsOf(t, loaded, c.batch))

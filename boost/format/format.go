@@ -1,5 +1,5 @@
-// Package format loads models that other libraries have saved: XGBoost JSON and UBJSON, and
-// LightGBM text. It also exports XGBoost JSON.
+// Package format loads models that other libraries have saved: XGBoost JSON and UBJSON,
+// LightGBM text, CatBoost JSON and ONNX-ML tree ensembles. It also exports XGBoost JSON.
 //
 // A file is recognised by its content, never by its name. Each library's parser fills a
 // [boost.Spec], and [boost.New] checks it, so no parser has to find cycles or stray indexes itself.
@@ -13,8 +13,10 @@ import (
 	"fmt"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/format/internal/catboost"
 	"github.com/windrowml/windrow/boost/format/internal/document"
 	"github.com/windrowml/windrow/boost/format/internal/lightgbm"
+	"github.com/windrowml/windrow/boost/format/internal/onnx"
 	"github.com/windrowml/windrow/boost/format/internal/option"
 	"github.com/windrowml/windrow/boost/format/internal/xgboost"
 	"github.com/windrowml/windrow/internal/modelbytes"
@@ -92,6 +94,8 @@ func recognize(data []byte) (library string, parse parser, err error) {
 		return "LightGBM", func(o option.Set) (boost.Spec, error) { return lightgbm.Parse(string(text), o) }, nil
 	case hasPrefix(data, "{L", "{l", "{I", "{U", "{i", "{#"):
 		root, err = document.ParseUBJSON(data)
+	case len(data) > 2 && data[0] == 0x08 && data[1] < 0x20 && data[2]&7 == 2: // protobuf: a version, then a string
+		return "ONNX", func(o option.Set) (boost.Spec, error) { return onnx.Parse(data, o) }, nil
 	case hasPrefix(text, "{"):
 		root, err = document.ParseJSON(text)
 	default:
@@ -99,6 +103,9 @@ func recognize(data []byte) (library string, parse parser, err error) {
 	}
 	if err != nil {
 		return "", nil, err
+	}
+	if root.Get("features_info").Kind() == document.Object {
+		return "CatBoost", func(o option.Set) (boost.Spec, error) { return catboost.Parse(root, o) }, nil
 	}
 	if root.Get("learner").Kind() != document.Object {
 		return "", nil, refuseDocument(root)

@@ -6,7 +6,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -48,12 +47,10 @@ func parse(t testing.TB, text string, options format.Options) *boost.Ensemble {
 // requireRefused also checks that the refusal was cheap.
 func requireRefused(t testing.TB, text string, options format.Options, want string) {
 	t.Helper()
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	_, err := format.Parse([]byte(text), options)
-	runtime.ReadMemStats(&after)
+	var err error
+	spent := allocated(func() { _, err = format.Parse([]byte(text), options) })
 	require.ErrorContains(t, err, want)
-	require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(4<<20+20*len(text)))
+	require.Less(t, spent, uint64(4<<20+20*len(text)))
 }
 
 // margins scores values of a model's only feature.
@@ -85,7 +82,7 @@ func TestLoadGoesByContentAndNamesThePath(t *testing.T) {
 }
 
 func TestOtherSpellingsOfAFileReadAlike(t *testing.T) {
-	for _, name := range []string{"lgb47-names", "lgb47-single-leaf", "lgb47-forest-slope", "xgb34-vector-names"} {
+	for _, name := range []string{"lgb47-names", "lgb47-single-leaf", "lgb47-forest-slope", "xgb34-vector-names", "cat12-threshold", "cat12-counters-classes"} {
 		text := fixture(t, name)
 		spellings := []string{"\ufeff" + text, "\n" + text + "\n\n", strings.TrimSpace(text)}
 		var indented bytes.Buffer
@@ -101,7 +98,7 @@ func TestOtherSpellingsOfAFileReadAlike(t *testing.T) {
 }
 
 func TestEnsembleSharesNoMemoryWithTheFile(t *testing.T) {
-	for _, name := range []string{"lgb47-names", "xgb34-names", "xgb34-one-hot"} {
+	for _, name := range []string{"lgb47-names", "xgb34-names", "xgb34-one-hot", "cat12-names", "ort132-forest-names", "ort132-columns"} {
 		data := []byte(fixture(t, name))
 		e, err := format.Parse(data, format.Options{})
 		require.NoError(t, err)
@@ -111,7 +108,7 @@ func TestEnsembleSharesNoMemoryWithTheFile(t *testing.T) {
 }
 
 func TestCutFilesAreRefusedAsTruncated(t *testing.T) {
-	for _, name := range []string{"xgb34-names", "xgb34-one-hot", "lgb47-names"} {
+	for _, name := range []string{"xgb34-names", "xgb34-one-hot", "lgb47-names", "cat12-names"} {
 		text := strings.TrimSpace(fixture(t, name))
 		for end := len("tree\n"); end < len(text); end++ {
 			if end > 1000 && end < len(text)-1000 && end%7 != 0 { // the middle repeats itself
@@ -137,9 +134,10 @@ func TestOtherFilesAreRefusedByName(t *testing.T) {
 		{"\x78\x5e\x01", "joblib"},
 		{"binf\x00\x00\x00\x3f", "old binary format"},
 		{"\x00\x00\x00\x3f\x06\x00\x00\x00gbtree", "old binary format"},
-		{"CBM1\xe0", "CatBoost"},
+		{"CBM1\xe0", `load_model("MODEL").save_model("model.json", format="json")`},
 		{`{"oblivious_trees": []}`, "CatBoost"},
-		{"\x08\x08\x12\x08skl2onnx", "ONNX"},
+		{"\x08\x08\x12\x08skl2onnx", "ONNX model: the file is truncated"},
+		{"\x08\x08\x12\x01a\x3a\x7f\x0a", "truncated or damaged"},
 		{`<?xml version="1.0"?><PMML>`, "PMML"},
 		{`[ { "nodeid": 0 } ]`, "XGBoost dump"},
 		{"booster[0]:\n0:leaf=1", "XGBoost dump"},

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	supported    = "Windrow reads XGBoost JSON and UBJSON, and LightGBM text"
+	supported    = "Windrow reads XGBoost JSON and UBJSON, LightGBM text, CatBoost JSON and ONNX tree ensembles"
 	saveXGBoost  = `save the model with save_model("model.json")`
 	saveLightGBM = `save the model with save_model("model.txt")`
 )
@@ -20,16 +20,16 @@ var errUnknown = errors.New("this is not a model file that can be read: " + supp
 func refuseBytes(data []byte) error {
 	head := data[:min(len(data), 512)]
 	holds := func(text string) bool { return bytes.Contains(head, []byte(text)) }
+	if start := pickleStart(data); start != nil {
+		return refusePickle(start)
+	}
 	switch {
-	case hasPrefix(head, "\x80\x02", "\x80\x03", "\x80\x04", "\x80\x05", "ccopy_reg\n", "\x78\x01", "\x78\x5e", "\x78\x9c", "\x78\xda"):
-		return errors.New(`this is a Python pickle or joblib file, which only Python can read: run ` +
-			`joblib.load(path).save_model("model.json") for XGBoost, or joblib.load(path).booster_.save_model("model.txt") for LightGBM`)
+	case hasPrefix(head, "\x78\x01", "\x78\x5e", "\x78\x9c", "\x78\xda", "\x04\x22\x4d\x18", "\x5d\x00\x00"): // zlib, LZ4, LZMA
+		return refusePickle(nil)
 	case hasPrefix(head, "binf", "bs64", "CONFIG-offset:") || holds("\x00gbtree") || holds("\x00gblinear") || holds("\x00dart"):
-		return errors.New("this is XGBoost's old binary format: load it in XGBoost 3.0 or earlier, and " + saveXGBoost)
+		return withLine("XGBoost's old binary format, which needs XGBoost 3.0 or earlier", fromBinary)
 	case hasPrefix(head, "CBM1"):
-		return errors.New("this is a native CatBoost model; CatBoost is not supported, in this form or as JSON: " + supported)
-	case len(head) > 2 && head[0] == 0x08 && head[1] < 0x20 && head[2]&7 == 2: // protobuf: a version, then a string
-		return errors.New("this is an ONNX model, which is not supported: " + supported)
+		return withLine("a native CatBoost model, and Windrow reads CatBoost's JSON", fromCBM)
 	case hasPrefix(head, "booster[", "0:[", "0:leaf=") || head[0] == '[' && holds("nodeid"):
 		return errors.New("this is an XGBoost dump, which lacks the base score and objective: " + saveXGBoost)
 	case hasPrefix(head, "\x1f\x8b", "\x28\xb5\x2f\xfd", "PK\x03\x04", "BZh", "\xfd7zXZ"):
@@ -39,7 +39,7 @@ func refuseBytes(data []byte) error {
 	case hasPrefix(head, "version https://git-lfs"):
 		return errors.New("this is a Git LFS pointer, not the model: run git lfs pull")
 	case hasPrefix(head, "<") && holds("<PMML"):
-		return errors.New("this is a PMML model, which is not supported: " + supported)
+		return errors.New("this is a PMML model, which cannot be converted: save the model that it was made from; " + supported)
 	}
 	return errUnknown
 }
@@ -48,8 +48,8 @@ func refuseBytes(data []byte) error {
 func refuseDocument(root document.Value) error {
 	has := func(key string) bool { return root.Get(key).Kind() != document.Absent }
 	switch {
-	case has("oblivious_trees") || has("features_info"):
-		return errors.New("this is a CatBoost model, which is not supported: " + supported)
+	case has("oblivious_trees"):
+		return errors.New("this is a CatBoost model that lacks its features_info: save it again")
 	case has("tree_info"):
 		return errors.New("this is a LightGBM JSON dump, which LightGBM itself cannot load: " + saveLightGBM)
 	case has("nodeid"):

@@ -80,10 +80,11 @@ func (l Loss) Parameter() float64 {
 	return 0
 }
 
-// sameLoss maps LightGBM's objectives to the losses here that they equal. Its huber is another
-// function, and its models do not keep the alpha of quantile.
+// sameLoss maps the objectives of LightGBM, CatBoost and ONNX to the losses here that they equal. LightGBM's huber
+// is another function, and its models do not keep the alpha of quantile.
 var sameLoss = map[string]Kind{
 	"binary": Logistic, "multiclass": Softmax, "regression": Squared, "regression_l1": Absolute, "poisson": Poisson,
+	"Logloss": Logistic, "CrossEntropy": Logistic, "MultiClass": Softmax, "RMSE": Squared, "MAE": Absolute, "Poisson": Poisson,
 }
 
 // Of returns the loss that a model was trained with.
@@ -92,7 +93,7 @@ func Of(e *boost.Ensemble) (Loss, error) {
 	l, err := Parse(info.Objective)
 	if kind, found := sameLoss[info.Objective]; found {
 		l = Loss{Kind: kind}
-	} else if err != nil || info.Library == "lightgbm" {
+	} else if err != nil || info.Library == "lightgbm" || info.Library == "catboost" {
 		return Loss{}, fmt.Errorf("the model was trained with the objective %.40q, which is not a loss here; set objective", info.Objective)
 	}
 	switch l.Kind {

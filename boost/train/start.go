@@ -73,6 +73,12 @@ func (p *problem) adopt() error {
 	switch from := p.From; {
 	case from.IsLinear():
 		return errors.New("it is a linear model")
+	case from.HasLinearLeaves():
+		return errors.New("it has linear leaves")
+	case from.IsIsolation():
+		return errors.New("it is an isolation forest")
+	case from.NumDerived() > 0:
+		return errors.New("it looks features up from its categories, as CatBoost's counters do")
 	case from.NumFeatures() != p.data.NumFeatures():
 		return fmt.Errorf("it has %d features, but the rows have %d", from.NumFeatures(), p.data.NumFeatures())
 	case from.Link().Kind != p.Loss.Link().Kind || from.Link().Scale < 0:

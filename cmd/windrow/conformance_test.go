@@ -28,6 +28,9 @@ func TestScoreGivesEachLibrarysOwnAnswers(t *testing.T) {
 		t.Parallel()
 		for _, name := range append(kernel.Available(), last) {
 			args := []string{"score", "--model", c.ModelPath, "--emit", "margin,prediction,leaves", "--kernel", name, c.InputPath}
+			if c.Ensemble.IsLinear() {
+				args[4] = "margin,prediction"
+			}
 			var out bytes.Buffer
 			cmd := newRootCommand() // hundreds of processes would be slow
 			cmd.SetArgs(append(args, loaderFlags(t, c.Options)...))
@@ -95,9 +98,6 @@ func TestScoreRefusesBadModelsByName(t *testing.T) {
 		require.NoError(t, err)
 		var description struct{ Library, Model, Refuse string }
 		require.NoError(t, json.Unmarshal(text, &description))
-		if description.Library != "xgboost" && description.Library != "lightgbm" {
-			continue
-		}
 		var stdout, stderr strings.Builder
 		cmd := exec.Command("windrow", "score", "--model", description.Model, "input.jsonl")
 		cmd.Dir, cmd.Stdout, cmd.Stderr = filepath.Dir(path), &stdout, &stderr // so that the folder's name is not in the error

@@ -38,7 +38,7 @@ place of the rows, and exits with 1 if any row differs.`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&s.Model.Path, "model", "m", "", "the `FILE` of a bundle, or of an XGBoost or LightGBM model")
+	flags.StringVarP(&s.Model.Path, "model", "m", "", "the `FILE` of a bundle, or of an XGBoost, LightGBM, CatBoost or ONNX model")
 	flags.StringSliceVar(&s.Emit, "emit", []string{"prediction"}, "`RESULTS` to write: prediction, margin, label, leaves, model_version")
 	flags.StringSliceVar(&s.Keep, "keep", nil, "input `COLUMNS` to write before the results")
 	flags.BoolVar(&s.KeepAll, "keep-all", false, "write every input column before the results")

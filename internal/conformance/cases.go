@@ -8,7 +8,6 @@ package conformance
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -35,15 +34,17 @@ type Case struct {
 	// Features has the input key of each feature.
 	Features []string
 	Ensemble *boost.Ensemble
-	// Batch is the input, in float64, with category names turned into codes.
+	// Batch is the input, in float64, with category names turned into codes or hashes.
 	Batch boost.Batch
 	// Margins, Outputs and Leaves run row after row. Leaves is nil if the library gives none.
 	Margins, Outputs []float64
 	Leaves           []int32
-	Rtol, Atol       float64
+	// Labels has the library's choice for each row, as text, or is nil.
+	Labels     []string
+	Rtol, Atol float64
 }
 
-// Cases returns the XGBoost and LightGBM cases of the shared corpus that can be scored, and checks
+// Cases returns the cases of the shared corpus that can be scored, and checks
 // that the others are refused. It skips the test if the corpus is absent.
 func Cases(t testing.TB) []Case {
 	t.Helper()
@@ -55,9 +56,6 @@ func Fixtures(t testing.TB) []Case {
 	t.Helper()
 	return readCases(t, testenv.Root(t, "testdata", "models"))
 }
-
-// unsupported gives the word that refuses each shared case that its library can score but we cannot.
-var unsupported = map[string]string{"xgb-linear": "gblinear", "lgb-linear-tree": "linear"}
 
 // description is the content of case.json.
 type description struct {
@@ -80,9 +78,6 @@ func readCases(t testing.TB, root string) []Case {
 		}
 		dir := filepath.Join(root, folder.Name())
 		d := readValues[description](t, filepath.Join(dir, "case.json"))[0]
-		if d.Library != "xgboost" && d.Library != "lightgbm" {
-			continue
-		}
 		c := Case{
 			Name: folder.Name(), ModelPath: filepath.Join(dir, d.Model), InputPath: filepath.Join(dir, "input.jsonl"),
 			Options:  format.Options{Rounds: d.Rounds, Categories: d.Categories, CategoryColumns: d.CategoryColumns},
@@ -92,7 +87,7 @@ func readCases(t testing.TB, root string) []Case {
 		data, err := os.ReadFile(c.ModelPath)
 		require.NoError(t, err)
 		c.Ensemble, err = format.Parse(data, c.Options)
-		if word := cmp.Or(d.Refuse, unsupported[c.Name]); word != "" {
+		if word := d.Refuse; word != "" {
 			require.Error(t, err, c.Name)
 			require.Contains(t, strings.ToLower(err.Error()), strings.ToLower(word), c.Name)
 			continue
@@ -129,11 +124,18 @@ func (c *Case) readInput(t testing.TB) {
 	rows := readValues[map[string]any](t, c.InputPath)
 	c.Batch.Rows = len(rows)
 	for i, key := range c.Features {
-		names := c.Ensemble.Feature(i).Categories
+		names, hashed := c.Ensemble.Feature(i).Categories, c.Ensemble.Feature(i).Hashed
 		values := slices.Repeat([]float64{math.NaN()}, len(rows))
 		for r, row := range rows {
 			value := row[key]
 			if value == nil {
+				continue
+			}
+			if hashed {
+				if flag, ok := value.(bool); ok {
+					value = map[bool]string{false: "0", true: "1"}[flag]
+				}
+				values[r] = boost.HashCategory(fmt.Append(nil, value))
 				continue
 			}
 			if len(names) > 0 {
@@ -155,10 +157,14 @@ func (c *Case) readExpected(t testing.TB, path string) {
 	type answer struct {
 		Margin, Output []float64
 		Leaves         []int32
+		Label          any
 	}
 	for _, row := range readValues[answer](t, path) {
 		c.Margins = append(c.Margins, row.Margin...)
 		c.Outputs = append(c.Outputs, row.Output...)
 		c.Leaves = append(c.Leaves, row.Leaves...)
+		if row.Label != nil {
+			c.Labels = append(c.Labels, strings.TrimSuffix(fmt.Sprint(row.Label), ".0"))
+		}
 	}
 }

@@ -21,6 +21,8 @@ type Shape struct {
 	// The first Categorical features split by sets of codes below Codes.
 	Categorical, Codes int
 	VectorLeaves       bool
+	// Oblivious gives every tree Depth levels of one split each.
+	Oblivious bool
 	// Quirks adds zero-as-missing splits, extreme thresholds, and features split in both ways.
 	Quirks       bool
 	Inputs, Sums boost.Precision
@@ -31,7 +33,7 @@ func Source(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0x77696e
 
 func pick[T any](r *rand.Rand, options ...T) T { return options[r.IntN(len(options))] }
 
-// AnyShape draws a small shape. Over many draws, every feature of the ensemble type appears.
+// AnyShape draws a small shape. Over many draws, every kind of split and leaf that trainers make appears.
 func AnyShape(r *rand.Rand) Shape {
 	s := Shape{
 		Trees:        pick(r, 0, 1, 2, 7, 19, 40, 75),
@@ -75,6 +77,10 @@ func Spec(r *rand.Rand, s Shape) boost.Spec {
 		output := i % s.Outputs
 		if s.VectorLeaves {
 			output, g.width = 0, s.Outputs
+		}
+		if s.Oblivious {
+			spec.Trees = append(spec.Trees, boost.TreeSpec{Output: output, Oblivious: g.oblivious()})
+			continue
 		}
 		g.grow(0)
 		spec.Trees = append(spec.Trees, boost.TreeSpec{Output: output, Nodes: g.nodes})

@@ -10,7 +10,7 @@ import (
 // EdgeRows draws rows that sit on and beside an ensemble's thresholds and category codes, mixed
 // with missing and extreme values. Columns come in both widths, some with no missing value.
 func EdgeRows(r *rand.Rand, e *boost.Ensemble, rows int) boost.Batch {
-	edges := make([][]float64, e.NumFeatures())
+	edges := make([][]float64, e.Core().NumFeatures())
 	for i := range e.NumTrees() {
 		t := e.Tree(i)
 		for at := range t.NumNodes() {
@@ -30,7 +30,11 @@ func EdgeRows(r *rand.Rand, e *boost.Ensemble, rows int) boost.Batch {
 		if !e.Uses(f) {
 			continue
 		}
-		if e.IsLinear() {
+		if e.Feature(f).Hashed {
+			for hash := -smallHashes; hash < smallHashes; hash++ {
+				edges[f] = append(edges[f], float64(hash))
+			}
+		} else if len(edges[f]) == 0 { // it has weights, or a table reads it
 			edges[f] = []float64{1}
 		}
 		values, missing := make([]float64, rows), pick(r, 0, 0.01, 0.2)

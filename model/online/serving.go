@@ -166,7 +166,7 @@ func widen(m *model.Model, names []json.RawMessage) (*model.Model, error) {
 	for feature := range slices.Chunk(spec.Weights, outputs) {
 		weights = append(append(weights, feature...), added...)
 	}
-	spec.Weights = weights
+	spec.Weights, spec.Classes = weights, boost.Classes{}
 	bundle, _ := m.Bundle()
 	var err error
 	if bundle.Ensemble, err = boost.New(spec); err != nil {

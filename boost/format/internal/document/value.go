@@ -1,4 +1,4 @@
-// Package document reads JSON and UBJSON, as XGBoost writes them, into one tree of values.
+// Package document reads JSON and UBJSON, as XGBoost and CatBoost write them, into one tree of values.
 //
 // encoding/json cannot do this job: the files hold bare NaN tokens, and their numbers must be
 // rounded straight to float32. Nearly all of a model is arrays of numbers, so those stay as slices
@@ -16,7 +16,7 @@ import (
 	"strconv"
 )
 
-// MaxDepth limits nesting. A model needs 8 levels.
+// MaxDepth limits nesting. A model needs 8 levels, and CatBoost one more for each level of a nested tree.
 const MaxDepth = 128
 
 // ErrTruncated reports input that ends inside a value.
@@ -66,6 +66,40 @@ func (v Value) Get(keys ...string) Value {
 	}
 	return v
 }
+
+// Members returns an object's values by key.
+func (v Value) Members() map[string]Value {
+	members := map[string]Value{}
+	for i := 0; v.kind == Object && i < len(v.items); i += 2 {
+		members[string(v.items[i].raw)] = v.items[i+1]
+	}
+	return members
+}
+
+// Texts returns the [Value.Text] of each element of a JSON array.
+func (v Value) Texts() (texts []string) {
+	if v.kind != Array {
+		return nil
+	}
+	for element := range v.elements() {
+		if element.kind == Number {
+			element.raw = bytes.TrimSpace(element.raw)
+		}
+		texts = append(texts, element.Text())
+	}
+	return texts
+}
+
+// Double returns the value, if it is a number.
+func (v Value) Double() (float64, bool) {
+	if v.kind != Number {
+		return 0, false
+	}
+	return parseDouble(v.marker, v.raw)
+}
+
+// Doubles returns an array of numbers. An Absent value has none.
+func (v Value) Doubles() ([]float64, error) { return decode(v, parseDouble) }
 
 // Text returns a string, or the spelling of a JSON number, and otherwise "".
 func (v Value) Text() string {
@@ -144,6 +178,18 @@ func parseFloat(marker byte, raw []byte) (float32, bool) {
 	}
 	n, ok := parseInt(marker, raw)
 	return float32(n), ok
+}
+
+func parseDouble(marker byte, raw []byte) (float64, bool) {
+	switch marker {
+	case 0:
+		x, err := strconv.ParseFloat(string(bytes.TrimSpace(raw)), 64)
+		return x, err == nil
+	case 'D':
+		return math.Float64frombits(binary.BigEndian.Uint64(raw)), true
+	}
+	x, ok := parseFloat(marker, raw)
+	return float64(x), ok
 }
 
 func parseInt(marker byte, raw []byte) (int64, bool) {

@@ -1,7 +1,6 @@
 package lightgbm
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"math/bits"
@@ -24,9 +23,6 @@ const (
 
 // readTree returns the splits, then the leaves.
 func readTree(b *block) ([]boost.NodeSpec, error) {
-	if b.has("is_linear") && b.count("is_linear", 0, 1) == 1 {
-		return nil, errors.New("linear trees are not supported: train with linear_tree=false")
-	}
 	leaves := b.count("num_leaves", 1, boost.MaxNodes)
 	splits := leaves - 1
 	values, thresholds := b.floats("leaf_value", leaves), b.floats("threshold", splits)
@@ -50,9 +46,36 @@ func readTree(b *block) ([]boost.NodeSpec, error) {
 	for i := range leaves {
 		nodes[splits+i] = boost.NodeSpec{Values: values[i : i+1], LeafID: i}
 	}
+	if b.has("is_linear") && b.count("is_linear", 0, 1) == 1 {
+		readLinearLeaves(nodes[splits:], b)
+	}
 	readCovers(nodes[:splits], b, "internal_count")
 	readCovers(nodes[splits:], b, "leaf_count")
 	return nodes, b.err
+}
+
+func readLinearLeaves(leaves []boost.NodeSpec, b *block) {
+	constants, counts, total := b.floats("leaf_const", len(leaves)), b.ints("num_features", len(leaves)), 0
+	for _, count := range counts {
+		if total += count; count < 0 || count > boost.MaxFeatures {
+			b.fail("num_features: %d is out of range", count)
+		}
+	}
+	features, weights := b.ints("leaf_features", total), b.floats("leaf_coeff", total)
+	if b.err != nil {
+		return
+	}
+	for i, count := range counts {
+		if count == 0 { // it is constant, so any kernel can score it
+			leaves[i].Values[0] = constants[i]
+			continue
+		}
+		leaves[i].Linear = &boost.LinearLeaf{Constant: constants[i], Terms: make([]boost.Term, count)}
+		for k := range count {
+			leaves[i].Linear.Terms[k] = boost.Term{Feature: features[k], Weight: weights[k]}
+		}
+		features, weights = features[count:], weights[count:]
+	}
 }
 
 // place returns a child's index among the nodes. A negative child c is leaf ^c.

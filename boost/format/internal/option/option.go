@@ -6,6 +6,9 @@ import "fmt"
 // AllRounds asks for every saved round.
 const AllRounds = -1
 
+// MaxUnnamedFeatures bounds the memory that a tiny file can claim with a count alone.
+const MaxUnnamedFeatures = 1 << 20
+
 // Set mirrors format.Options, which documents the fields.
 type Set struct {
 	Rounds          int

@@ -22,6 +22,9 @@ func Export(spec boost.Spec) (any, error) {
 	if len(spec.Features) == 0 {
 		return nil, errors.New("the model has no features")
 	}
+	if err := checkExportable(&spec); err != nil {
+		return nil, err
+	}
 	outputs := len(spec.Base)
 	objective, err := exportObjective(&spec)
 	if err != nil {
@@ -56,6 +59,18 @@ func Export(spec boost.Spec) (any, error) {
 	return object{"learner": learner, "version": exportVersion}, nil
 }
 
+func checkExportable(spec *boost.Spec) error {
+	switch {
+	case spec.Isolation != nil:
+		return errors.New("the model is an isolation forest, whose score XGBoost cannot compute")
+	case slices.ContainsFunc(spec.Features, func(f boost.Feature) bool { return f.Hashed }):
+		return errors.New("the model hashes category names, which XGBoost cannot do")
+	case len(spec.Tables) > 0:
+		return errors.New("the model tests values for equality, which XGBoost cannot do")
+	}
+	return nil
+}
+
 // exportObjective keeps an objective whose settings are known, and otherwise picks one with the same link.
 func exportObjective(spec *boost.Spec) (object, error) {
 	info, link := spec.Info, spec.Link.Kind
@@ -79,7 +94,7 @@ func exportObjective(spec *boost.Spec) (object, error) {
 		return with("count:poisson", "poisson_regression_param", "max_delta_step", "0.7")
 	case link != boost.Identity:
 		return nil, fmt.Errorf("the objective %s, whose link is %v, cannot be exported", info.Objective, link)
-	case info.Classifier:
+	case info.Classifier && spec.Classes.Cut == 0:
 		return plain("binary:logitraw")
 	case info.Objective == "reg:absoluteerror":
 		return object{"name": info.Objective}, nil

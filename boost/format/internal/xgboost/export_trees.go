@@ -81,6 +81,9 @@ func exportTree(nodes []boost.NodeSpec, value int, shift float64) (exportedTree,
 	}
 	for at, order := 0, []int{0}; at < len(order); at++ {
 		n := nodes[order[at]]
+		if n.Linear != nil {
+			return t, errors.New("a leaf holds a linear model, which XGBoost cannot do")
+		}
 		if t.Cover[at] = n.Cover; len(n.Values) > 0 {
 			t.Condition[at] = n.Values[value] + shift
 			t.Weights[at] = t.Condition[at]

@@ -13,21 +13,18 @@ import (
 	"github.com/windrowml/windrow/boost/format/internal/option"
 )
 
-// maxUnnamedFeatures bounds the memory that a tiny file can claim with num_feature alone.
-const maxUnnamedFeatures = 1 << 20
-
 func readFeatures(learner, model document.Value, v version, options option.Set) ([]boost.Feature, error) {
-	var f fields
-	names, encodings := f.items(learner, "feature_names"), f.items(model.Get("cats"), "enc")
-	count := f.count(learner.Get("learner_model_param"), "num_feature", max(len(names), maxUnnamedFeatures))
+	var f document.Fields
+	names, encodings := f.Items(learner, "feature_names"), f.Items(model.Get("cats"), "enc")
+	count := f.Count(learner.Get("learner_model_param"), "num_feature", max(len(names), option.MaxUnnamedFeatures))
 	if len(names) > 0 {
-		f.length("feature_names", len(names), count)
+		f.Length("feature_names", len(names), count)
 	}
 	if len(encodings) > 0 {
-		f.length("cats.enc", len(encodings), count)
+		f.Length("cats.enc", len(encodings), count)
 	}
-	if f.err != nil {
-		return nil, f.err
+	if f.Err != nil {
+		return nil, f.Err
 	}
 	features := make([]boost.Feature, count)
 	for i, name := range names {
@@ -49,11 +46,11 @@ func readFeatures(learner, model document.Value, v version, options option.Set) 
 }
 
 func readCategoryNames(encoding document.Value, v version) ([]string, error) {
-	var f fields
-	values, offsets := f.ints(encoding, "values"), f.ints(encoding, "offsets")
+	var f document.Fields
+	values, offsets := f.Ints(encoding, "values"), f.Ints(encoding, "offsets")
 	switch {
-	case f.err != nil:
-		return nil, f.err
+	case f.Err != nil:
+		return nil, f.Err
 	case encoding.Get("offsets").Kind() == document.Absent:
 		return integerNames(values, encoding.Get("type"))
 	case len(offsets) == 0 && len(values) == 0:

@@ -50,12 +50,12 @@ func readObjective(spec *boost.Spec, learner document.Value, v version) error {
 	if !known {
 		return fmt.Errorf("the objective %.40q is not supported", name)
 	}
-	var f fields
+	var f document.Fields
 	params := learner.Get("learner_model_param")
-	targets := f.count(params, "num_target", boost.MaxOutputs)
-	outputs := max(1, targets, f.count(params, "num_class", boost.MaxOutputs))
-	if f.err != nil {
-		return f.err
+	targets := f.Count(params, "num_target", boost.MaxOutputs)
+	outputs := max(1, targets, f.Count(params, "num_class", boost.MaxOutputs))
+	if f.Err != nil {
+		return f.Err
 	}
 	ordersOutputs := o.link == boost.Sorted || o.link == boost.Expectiles
 	if ordersOutputs && outputs == 1 || o.link == boost.Sorted && v.before(3, 4) {

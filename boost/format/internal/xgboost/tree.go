@@ -26,25 +26,25 @@ func (t *treeArrays) isLeaf(node int) bool { return t.left[node] == -1 }
 
 // readTree keeps pruned nodes, so that a node's place is its number. boost.New drops them.
 func readTree(tree document.Value, weight float32) ([]boost.NodeSpec, error) {
-	var f fields
-	count := f.count(tree.Get("tree_param"), "num_nodes", boost.MaxNodes)
+	var f document.Fields
+	count := f.Count(tree.Get("tree_param"), "num_nodes", boost.MaxNodes)
 	t := treeArrays{
-		left: f.ints(tree, "left_children"), right: f.ints(tree, "right_children"),
-		feature: f.ints(tree, "split_indices"), defaultLeft: f.ints(tree, "default_left"),
-		splitType: f.ints(tree, "split_type"), condition: f.floats(tree, "split_conditions"),
-		cover: f.floats(tree, "sum_hessian"),
+		left: f.Ints(tree, "left_children"), right: f.Ints(tree, "right_children"),
+		feature: f.Ints(tree, "split_indices"), defaultLeft: f.Ints(tree, "default_left"),
+		splitType: f.Ints(tree, "split_type"), condition: f.Floats(tree, "split_conditions"),
+		cover: f.Floats(tree, "sum_hessian"),
 	}
-	f.length("left_children", len(t.left), count)
-	f.length("right_children", len(t.right), count)
-	f.length("split_indices", len(t.feature), count)
-	f.length("default_left", len(t.defaultLeft), count)
-	f.length("split_type", len(t.splitType), count)
-	f.length("split_conditions", len(t.condition), count)
+	f.Length("left_children", len(t.left), count)
+	f.Length("right_children", len(t.right), count)
+	f.Length("split_indices", len(t.feature), count)
+	f.Length("default_left", len(t.defaultLeft), count)
+	f.Length("split_type", len(t.splitType), count)
+	f.Length("split_conditions", len(t.condition), count)
 	if len(t.cover) > 0 { // older vector-leaf trees have none
-		f.length("sum_hessian", len(t.cover), count)
+		f.Length("sum_hessian", len(t.cover), count)
 	}
-	if f.err != nil {
-		return nil, f.err
+	if f.Err != nil {
+		return nil, f.Err
 	}
 	nodes := make([]boost.NodeSpec, count)
 	for i := range nodes {
@@ -65,18 +65,18 @@ func readTree(tree document.Value, weight float32) ([]boost.NodeSpec, error) {
 }
 
 func (t *treeArrays) readLeaves(nodes []boost.NodeSpec, tree document.Value, weight float32) error {
-	var f fields
-	width := max(1, f.count(tree.Get("tree_param"), "size_leaf_vector", boost.MaxOutputs))
+	var f document.Fields
+	width := max(1, f.Count(tree.Get("tree_param"), "size_leaf_vector", boost.MaxOutputs))
 	table, rowOf := t.condition, func(node int) int { return node }
 	switch {
 	case width == 1:
 	case tree.Get("leaf_weights").Kind() != document.Absent:
-		table, rowOf = f.floats(tree, "leaf_weights"), func(node int) int { return index(t.right[node]) }
+		table, rowOf = f.Floats(tree, "leaf_weights"), func(node int) int { return index(t.right[node]) }
 	default:
-		table = f.floats(tree, "base_weights")
+		table = f.Floats(tree, "base_weights")
 	}
-	if f.err != nil {
-		return f.err
+	if f.Err != nil {
+		return f.Err
 	}
 	values := make([]float64, len(table))
 	for i, value := range table {
@@ -99,13 +99,13 @@ func (t *treeArrays) readLeaves(nodes []boost.NodeSpec, tree document.Value, wei
 }
 
 func readCategorySets(nodes []boost.NodeSpec, tree document.Value) error {
-	var f fields
-	owners, codes := f.ints(tree, "categories_nodes"), f.ints(tree, "categories")
-	starts, sizes := f.ints(tree, "categories_segments"), f.ints(tree, "categories_sizes")
-	f.length("categories_segments", len(starts), len(owners))
-	f.length("categories_sizes", len(sizes), len(owners))
-	if f.err != nil {
-		return f.err
+	var f document.Fields
+	owners, codes := f.Ints(tree, "categories_nodes"), f.Ints(tree, "categories")
+	starts, sizes := f.Ints(tree, "categories_segments"), f.Ints(tree, "categories_sizes")
+	f.Length("categories_segments", len(starts), len(owners))
+	f.Length("categories_sizes", len(sizes), len(owners))
+	if f.Err != nil {
+		return f.Err
 	}
 	end := int64(0)
 	for k, owner := range owners {

@@ -35,6 +35,10 @@ func Parse(root document.Value, options option.Set) (boost.Spec, error) {
 	if spec.Features, err = readFeatures(learner, booster.model, version, options); err != nil {
 		return boost.Spec{}, err
 	}
+	if booster.isLinear {
+		err = readLinear(&spec, booster.model, options)
+		return spec, err
+	}
 	if err := booster.readTrees(&spec, learner.Get("attributes"), options); err != nil {
 		return boost.Spec{}, err
 	}
@@ -51,10 +55,10 @@ func (v version) before(major, minor int64) bool {
 }
 
 func readVersion(root document.Value) (version, error) {
-	var f fields
-	numbers := f.ints(root, "version")
-	if f.length("version", len(numbers), len(version{})); f.err != nil {
-		return version{}, f.err
+	var f document.Fields
+	numbers := f.Ints(root, "version")
+	if f.Length("version", len(numbers), len(version{})); f.Err != nil {
+		return version{}, f.Err
 	}
 	v := version(numbers)
 	switch {
@@ -66,10 +70,11 @@ func readVersion(root document.Value) (version, error) {
 	return v, nil
 }
 
-// booster holds the parts of a tree booster, which releases keep in different places.
+// booster holds the parts of a booster, which releases keep in different places.
 type booster struct {
 	model       document.Value
 	dartWeights []float32
+	isLinear    bool
 }
 
 func findBooster(v document.Value) (booster, error) {
@@ -80,30 +85,30 @@ func findBooster(v document.Value) (booster, error) {
 	case "dart":
 		b.model = v.Get("gbtree", "model")
 	case "gblinear":
-		return b, errors.New(`the linear booster gblinear is not supported: train with booster="gbtree"`)
+		b.model, b.isLinear = v.Get("model"), true
 	default:
 		return b, fmt.Errorf("the booster %.40q is not supported", name)
 	}
-	if b.model.Get("trees").Kind() == document.Absent {
+	if b.model.Get("trees").Kind() == document.Absent && b.model.Get("weights").Kind() == document.Absent {
 		return b, errors.New("the file has no trees: write it with save_model, not save_config")
 	}
-	var f fields
-	if b.dartWeights = f.floats(v, "weight_drop"); len(b.dartWeights) == 0 {
-		b.dartWeights = f.floats(b.model, "weight_drop")
+	var f document.Fields
+	if b.dartWeights = f.Floats(v, "weight_drop"); len(b.dartWeights) == 0 {
+		b.dartWeights = f.Floats(b.model, "weight_drop")
 	}
-	return b, f.err
+	return b, f.Err
 }
 
 func (b booster) readTrees(spec *boost.Spec, attributes document.Value, options option.Set) error {
-	var f fields
-	trees, outputs := f.items(b.model, "trees"), f.ints(b.model, "tree_info")
-	f.length("trees", len(trees), f.count(b.model.Get("gbtree_model_param"), "num_trees", boost.MaxNodes))
-	f.length("tree_info", len(outputs), len(trees))
+	var f document.Fields
+	trees, outputs := f.Items(b.model, "trees"), f.Ints(b.model, "tree_info")
+	f.Length("trees", len(trees), f.Count(b.model.Get("gbtree_model_param"), "num_trees", boost.MaxNodes))
+	f.Length("tree_info", len(outputs), len(trees))
 	if len(b.dartWeights) > 0 {
-		f.length("weight_drop", len(b.dartWeights), len(trees))
+		f.Length("weight_drop", len(b.dartWeights), len(trees))
 	}
-	if f.err != nil {
-		return f.err
+	if f.Err != nil {
+		return f.Err
 	}
 	starts, err := roundStarts(b.model, len(trees), len(spec.Base))
 	if err != nil {
@@ -113,10 +118,10 @@ func (b booster) readTrees(spec *boost.Spec, attributes document.Value, options 
 	best := spec.Info.SavedRounds
 	// With no rounds, 1.7 writes a best_iteration of -1.
 	if attributes.Get("best_iteration").Kind() != document.Absent && options.Rounds == 0 && best > 0 {
-		best = min(best, f.count(attributes, "best_iteration", boost.MaxNodes)+1)
+		best = min(best, f.Count(attributes, "best_iteration", boost.MaxNodes)+1)
 	}
-	if f.err != nil {
-		return f.err
+	if f.Err != nil {
+		return f.Err
 	}
 	if spec.Info.Rounds, err = options.ChooseRounds(best, spec.Info.SavedRounds); err != nil {
 		return err
@@ -137,16 +142,16 @@ func (b booster) readTrees(spec *boost.Spec, attributes document.Value, options 
 
 // roundStarts returns the first tree of each round, and then the number of trees.
 func roundStarts(model document.Value, trees, outputs int) ([]int64, error) {
-	var f fields
-	starts := f.ints(model, "iteration_indptr")
+	var f document.Fields
+	starts := f.Ints(model, "iteration_indptr")
 	if len(starts) == 0 { // before 2.0
-		perRound := int64(outputs) * int64(max(1, f.count(model.Get("gbtree_model_param"), "num_parallel_tree", boost.MaxNodes)))
+		perRound := int64(outputs) * int64(max(1, f.Count(model.Get("gbtree_model_param"), "num_parallel_tree", boost.MaxNodes)))
 		for start := int64(0); start <= int64(trees); start += perRound {
 			starts = append(starts, start)
 		}
 	}
-	if f.err == nil && (starts[0] != 0 || starts[len(starts)-1] != int64(trees) || !slices.IsSorted(starts)) {
+	if f.Err == nil && (starts[0] != 0 || starts[len(starts)-1] != int64(trees) || !slices.IsSorted(starts)) {
 		return nil, fmt.Errorf("the %d trees do not divide into the rounds that the file describes", trees)
 	}
-	return starts, f.err
+	return starts, f.Err
 }

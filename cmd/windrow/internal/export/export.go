@@ -13,7 +13,7 @@ import (
 
 // XGBoost returns a JSON model, and warnings of what its user must do to get the same scores.
 func XGBoost(m *model.Model) (document []byte, warnings []string, err error) {
-	bundle, _ := m.Bundle()
+	bundle, isBundle := m.Bundle()
 	spec := m.Ensemble().Spec()
 	if t := bundle.Transform; t != nil {
 		if group, found := computedGroup(t); found {
@@ -29,6 +29,9 @@ func XGBoost(m *model.Model) (document []byte, warnings []string, err error) {
 	}
 	if bundle.Zeros == model.ZerosMissing {
 		warnings = append(warnings, "the model takes 0 for a missing value: give XGBoost a sparse matrix, or missing=0")
+	}
+	if !isBundle && len(bundle.Labels.Classes) > 0 {
+		warnings = append(warnings, "XGBoost numbers the classes from 0, in the order that windrow model inspect shows")
 	}
 	if spec.Inputs == boost.Float64 && len(spec.Trees) > 0 {
 		warnings = append(warnings, "XGBoost rounds values to float32, so one within that rounding of a threshold may score differently")

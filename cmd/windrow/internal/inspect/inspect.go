@@ -17,23 +17,27 @@ import (
 
 // Summary is what `model inspect` prints. Scripts read its JSON keys.
 type Summary struct {
-	ModelVersion   string    `json:"model_version"`
-	Library        string    `json:"library"`
-	LibraryVersion string    `json:"library_version"`
-	Objective      string    `json:"objective"`
-	Link           string    `json:"link"`
-	Classifier     bool      `json:"classifier"`
-	Linear         bool      `json:"linear"`
-	Outputs        int       `json:"outputs"`
-	Rounds         int       `json:"rounds"`
-	SavedRounds    int       `json:"saved_rounds"`
-	Trees          int       `json:"trees"`
-	Leaves         int       `json:"leaves"`
-	MaxDepth       int       `json:"max_depth"`
-	Precision      string    `json:"precision"`
-	Kernel         string    `json:"kernel"`
-	Bundle         *Bundle   `json:"bundle,omitempty"`
-	Features       []Feature `json:"features"`
+	ModelVersion   string `json:"model_version"`
+	Library        string `json:"library"`
+	LibraryVersion string `json:"library_version"`
+	Objective      string `json:"objective"`
+	Link           string `json:"link"`
+	Classifier     bool   `json:"classifier"`
+	Linear         bool   `json:"linear"`
+	LinearLeaves   bool   `json:"linear_leaves,omitempty"`
+	// Classes has the labels that the file was trained on, and Derived counts features such as CatBoost's counters.
+	Classes     []string  `json:"classes,omitempty"`
+	Derived     int       `json:"derived_features,omitempty"`
+	Outputs     int       `json:"outputs"`
+	Rounds      int       `json:"rounds"`
+	SavedRounds int       `json:"saved_rounds"`
+	Trees       int       `json:"trees"`
+	Leaves      int       `json:"leaves"`
+	MaxDepth    int       `json:"max_depth"`
+	Precision   string    `json:"precision"`
+	Kernel      string    `json:"kernel"`
+	Bundle      *Bundle   `json:"bundle,omitempty"`
+	Features    []Feature `json:"features"`
 }
 
 // Feature is one input of the ensemble. Of a transform's sparse features, only those that are used are listed.
@@ -80,6 +84,7 @@ func Summarize(file *modelfile.File) (Summary, error) {
 		ModelVersion: file.Version, Library: info.Library, LibraryVersion: info.Version, Objective: info.Objective,
 		Link: e.Link().Kind.String(), Classifier: info.Classifier, Linear: e.IsLinear(), Outputs: e.NumOutputs(),
 		Rounds: info.Rounds, SavedRounds: info.SavedRounds, Trees: e.NumTrees(),
+		LinearLeaves: e.HasLinearLeaves(), Classes: e.Classes().Names, Derived: e.NumDerived(),
 		Precision: e.Inputs().String(), Kernel: scorer.Name(), Features: describeFeatures(e),
 	}
 	for t := range e.NumTrees() {
@@ -103,18 +108,24 @@ func describeFeatures(e *boost.Ensemble) []Feature {
 			features[i].Weights = append(features[i].Weights, e.Weight(i, output))
 		}
 	}
+	splits := make([]int, e.Core().NumFeatures())
 	for t := range e.NumTrees() {
 		tree := e.Tree(t)
 		for i := range tree.NumNodes() {
 			if node := tree.Node(i); !node.IsLeaf() {
-				if features[node.Feature].Splits++; node.Categorical {
+				if splits[node.Feature]++; node.Categorical && int(node.Feature) < len(features) {
 					features[node.Feature].Takes = "category code"
 				}
 			}
 		}
 	}
+	for feature, count := range splits { // a split on a counter counts for each input that it is made from
+		for _, source := range e.Sources(feature) {
+			features[source].Splits += count
+		}
+	}
 	for i, f := range features {
-		if len(f.Categories) > 0 {
+		if len(f.Categories) > 0 || e.Feature(i).Hashed {
 			features[i].Takes = "category name"
 		}
 	}

@@ -38,12 +38,29 @@ func (s Summary) writeFacts(w io.Writer) {
 	if s.Linear {
 		fmt.Fprint(w, "model\tlinear\n")
 	} else {
-		if fmt.Fprintf(w, "rounds\t%s", console.Count(s.Rounds)); s.Rounds != s.SavedRounds && s.Bundle == nil {
-			fmt.Fprintf(w, " of the %s in the file (--rounds chooses)", console.Count(s.SavedRounds))
-		}
-		fmt.Fprintf(w, "\ntrees\t%s, with %s leaves, up to %d deep\n", console.Count(s.Trees), console.Count(s.Leaves), s.MaxDepth)
+		s.writeTrees(w)
+	}
+	if len(s.Classes) > 0 && s.Bundle == nil {
+		fmt.Fprintf(w, "classes\t%s\n", listFew(s.Classes, 10))
 	}
 	fmt.Fprintf(w, "precision\t%s\nkernel\t%s\nmodel_version\t%s\n", s.Precision, s.Kernel, s.ModelVersion)
+}
+
+func (s Summary) writeTrees(w io.Writer) {
+	switch {
+	case s.Rounds != s.SavedRounds && s.Bundle == nil:
+		fmt.Fprintf(w, "rounds\t%s of the %s in the file (--rounds chooses)\n", console.Count(s.Rounds), console.Count(s.SavedRounds))
+	case s.Rounds > 0 || s.Trees == 0: // ONNX records none
+		fmt.Fprintf(w, "rounds\t%s\n", console.Count(s.Rounds))
+	}
+	leaves := "leaves"
+	if s.LinearLeaves {
+		leaves = "linear leaves"
+	}
+	fmt.Fprintf(w, "trees\t%s, with %s %s, up to %d deep\n", console.Count(s.Trees), console.Count(s.Leaves), leaves, s.MaxDepth)
+	if s.Derived > 0 {
+		fmt.Fprintf(w, "derived\t%s, looked up from categories\n", console.Counted(s.Derived, "feature"))
+	}
 }
 
 func (b *Bundle) write(w io.Writer) {
