@@ -1,0 +1,43 @@
+//go:build !noasm
+
+package avx512
+
+import (
+	"github.com/windrowml/windrow/boost/kernel/internal/masks"
+	"github.com/windrowml/windrow/boost/kernel/internal/plan"
+)
+
+// These are documented by the fields of masks.Climb, masks.Routines and masks.Sums that they fill.
+
+//go:noescape
+func compareAll32(rungs []byte, values, thresholds []float32)
+
+//go:noescape
+func compareAll64(rungs []byte, values, thresholds []float64)
+
+//go:noescape
+func search32(ranks []plan.Ref, values, keys []float32, levels []int)
+
+//go:noescape
+func search64(ranks []plan.Ref, values, keys []float64, levels []int)
+
+//go:noescape
+func scatter(rungs []byte, ranks []plan.Ref)
+
+//go:noescape
+func accumulate(rungs []plan.Mask)
+
+//go:noescape
+func joinRanges(masks []plan.Mask, ranges []plan.Range)
+
+//go:noescape
+func joinPairs(dst, masks []plan.Mask, pairs []plan.Pair)
+
+//go:noescape
+func findLeaves(numbers []masks.LeafNumbers, masks []plan.Mask, ruleOuts []plan.Pair, windows []plan.Window, rows int)
+
+//go:noescape
+func addLeaves32(sums []float32, numbers []masks.LeafNumbers, lookups []masks.Lookup, tables []byte, rows int)
+
+//go:noescape
+func addLeaves64(sums []float64, numbers []masks.LeafNumbers, lookups []masks.Lookup, tables []byte, rows int)
