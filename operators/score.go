@@ -37,7 +37,7 @@ does not fit, and keeps the old. Until a store has a model, and without a fallba
 | ` + "`model_version`" + ` | string | The first 12 hexadecimal digits of the model file's SHA-256. |`,
 		Fields: slices.Concat([]pipeline.Field{
 			{Name: "model", Type: pipeline.TypeInputFile,
-				Doc: "A bundle, an XGBoost model in JSON or UBJSON, or a LightGBM model in text. Set this or `store`."},
+				Doc: "A bundle, or a model from XGBoost (JSON or UBJSON), LightGBM (text), CatBoost (JSON) or ONNX. Set this or `store`."},
 			{Name: "features", Type: pipeline.TypeStrings,
 				Doc: "The column for each feature, or for each input of a bundle, in the model's order, in place of its own names."},
 			{Name: "emit", Type: pipeline.TypeStrings, Default: []string{string(model.Prediction)},
