@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/windrowml/windrow/internal/filestamp"
 	"github.com/windrowml/windrow/internal/modelfile"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/pipeline"
@@ -42,7 +43,7 @@ func (m modelSetting) load(ctx context.Context) (_ modelSetting, err error) {
 		return m, nil
 	}
 	m.settings.Path = m.cfg.String(m.name)
-	m.stamp = stampOf(m.settings.Path)
+	m.stamp = filestamp.Of(m.settings.Path)
 	m.File, err = modelfile.Load(ctx, m.settings)
 	if failure, ok := errors.AsType[*modelfile.Error](err); ok {
 		if failure.Setting == "model" {
@@ -64,20 +65,6 @@ func (m modelSetting) placed(err error) error {
 	return m.cfg.Errorf("features", "%w", err)
 }
 
-func stampOf(path string) os.FileInfo {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		return info
-	}
-	return nil
-}
-
-func sameStamp(a, b os.FileInfo) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && a.Mode() == b.Mode()
-}
-
 // followFile loads the file whenever it has changed and then stood still for one poll, until ctx ends.
 func (s *scoring) followFile(ctx context.Context, m modelSetting, into *slot) {
 	tick := time.NewTicker(s.store.poll)
@@ -89,7 +76,7 @@ func (s *scoring) followFile(ctx context.Context, m modelSetting, into *slot) {
 		case <-tick.C:
 		}
 		before := seen
-		if seen = stampOf(m.settings.Path); !sameStamp(seen, before) || sameStamp(seen, tried) {
+		if seen = filestamp.Of(m.settings.Path); !filestamp.Same(seen, before) || filestamp.Same(seen, tried) {
 			continue
 		}
 		if seen == nil {
@@ -98,7 +85,7 @@ func (s *scoring) followFile(ctx context.Context, m modelSetting, into *slot) {
 			continue
 		}
 		file, err := modelfile.Load(ctx, m.settings)
-		if !sameStamp(stampOf(m.settings.Path), seen) {
+		if !filestamp.Same(filestamp.Of(m.settings.Path), seen) {
 			continue
 		}
 		if tried = seen; err == nil && file.Version == into.version() {

@@ -126,20 +126,18 @@ func (d *decoder) Decode(data any) (arrow.Record, []pipeline.Rejected, error) {
 	for _, b := range bad {
 		d.rejected = append(d.rejected, pipeline.Rejected{Row: b.Row, Line: b.Line, Value: b.Data, Cause: b.Err})
 	}
-	// The planned columns are the reader's in the same order, with some perhaps left out.
+	// The planned columns are the reader's, with some perhaps left out. Only a table's new version changes their order.
 	planned := d.source.schema
-	columns := make([]arrow.Array, 0, planned.NumFields())
-	for i, column := range rec.Columns() {
-		if len(columns) == planned.NumFields() {
-			break
+	columns := make([]arrow.Array, planned.NumFields())
+	for i := range columns {
+		f, at := planned.Field(i), i
+		if at >= int(rec.NumCols()) || rec.ColumnName(at) != f.Name {
+			at = append(slices.Clip(rec.Schema().FieldIndices(f.Name)), -1)[0]
 		}
-		if f := planned.Field(len(columns)); f.Name == rec.ColumnName(i) && arrow.TypeEqual(f.Type, column.DataType()) {
-			columns = append(columns, column)
+		if at < 0 || !arrow.TypeEqual(f.Type, rec.Column(at).DataType()) {
+			return nil, nil, fmt.Errorf("%s: column %q has changed since the job was planned", d.source.input.name, f.Name)
 		}
-	}
-	if len(columns) < planned.NumFields() {
-		return nil, nil, fmt.Errorf("%s: column %q has changed since the job was planned",
-			d.source.input.name, planned.Field(len(columns)).Name)
+		columns[i] = rec.Column(at)
 	}
 	return array.NewRecord(planned, columns, rec.NumRows()), d.rejected, nil
 }

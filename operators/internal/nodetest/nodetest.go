@@ -18,6 +18,7 @@
 //
 //	schema     the input's columns as YAML; without it they are inferred
 //	in         JSON lines; without it, the previous case's schema and rows
+//	file NAME  a file beside the job
 //	out        the rows expected, exactly as written; "out NAME" is for the node's output of that name
 //	types      the expected output schema, as the printed plan shows it
 //	counts     the node's counts of bad values, sorted; none are expected without it
@@ -73,7 +74,7 @@ func split(t *testing.T, text string) parts {
 	for line := range strings.Lines(text) {
 		if rest, ok := strings.CutPrefix(line, "== "); ok {
 			heading = strings.TrimSpace(rest)
-			require.Contains(t, []string{"schema", "in", "out", "types", "counts", "error"}, strings.Fields(heading)[0])
+			require.Contains(t, []string{"schema", "in", "file", "out", "types", "counts", "error"}, strings.Fields(heading)[0])
 			c[heading] = ""
 		} else if strings.TrimSpace(line) != "" {
 			c[heading] += line
@@ -115,6 +116,11 @@ func (c parts) job(batchRows, workers int) string {
 func (c parts) check(t *testing.T, registry *pipeline.Registry, batchRows, workers int) {
 	dir, setting := t.TempDir(), fmt.Sprintf("batches of %d rows, %d workers", batchRows, workers)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "in.jsonl"), []byte(c["in"]), 0o600))
+	for heading, text := range c {
+		if name, ok := strings.CutPrefix(heading, "file "); ok {
+			require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+		}
+	}
 	mem := memory.NewCheckedAllocator(memory.NewGoAllocator())
 	defer mem.AssertSize(t, 0)
 
