@@ -37,7 +37,7 @@ func TestEnsembleSurvivesItsSpecAndItsStoredForm(t *testing.T) {
 	}
 }
 
-// The specs of the files in testdata, which were written in format 1 and must never be written again.
+// The specs of the files in testdata, which were written in the format that they name and must never be written again.
 var storedSpecs = map[string]boost.Spec{
 	"testdata/trees-v1.bin": {
 		Info:     boost.Info{Library: "a", Version: "b", Objective: "c", Parameter: 0.9, Classifier: true, Rounds: 1, SavedRounds: 2},
@@ -51,10 +51,11 @@ var storedSpecs = map[string]boost.Spec{
 			{Values: []float64{5, 6}, Cover: 5},
 		}}},
 	},
-	"testdata/linear-v1.bin": {Features: make([]boost.Feature, 2), Base: []float64{1}, Weights: []float64{0.25, -3}, Sums: boost.Float32},
+	"testdata/imported-v2.bin": importedSpec(),
+	"testdata/linear-v1.bin":   {Features: make([]boost.Feature, 2), Base: []float64{1}, Weights: []float64{0.25, -3}, Sums: boost.Float32},
 }
 
-func TestFormat1StillOpens(t *testing.T) {
+func TestEveryFormatStillOpens(t *testing.T) {
 	for path, spec := range storedSpecs {
 		want, err := boost.New(spec)
 		require.NoError(t, err)

@@ -114,6 +114,8 @@ def recipes(_: str) -> Iterator[Recipe]:
     yield Recipe("uncertainty", "real", {"loss_function": "RMSEWithUncertainty"})
     summed = {"after": lambda model: catboost.sum_models([model, model], [0.5, 0.2])}
     yield Recipe("summed", "positive", {"loss_function": "Poisson", **summed})
+    lost = {"loss_function": "MultiRMSE", **counters}
+    yield Recipe("lost-counts", "targets", lost, HASHED, extra={"refuse": "loses counts"})
     yield Recipe("deep", "real", {"depth": 12, "iterations": 3}, HASHED, wide=True)
     yield Recipe("stumps", "real", {"depth": 0}, wide=True)
     yield Recipe("ignored", "real", {"ignored_features": [1, 2]}, HASHED, wide=True)
@@ -130,6 +132,8 @@ def recipes(_: str) -> Iterator[Recipe]:
         "ranks": "PairLogit PairLogitPairwise YetiRank QueryRMSE QuerySoftMax LambdaMart",
     }.items():
         for loss in losses.split():
-            params = {"loss_function": loss, "learning_rate": 0.1}
+            settings: dict[str, Any] = {"loss_function": loss, "learning_rate": 0.1}
+            if label in ("targets", "tags"):
+                settings["one_hot_max_size"] = 99
             columns = numbers() if "Pairwise" in loss else HASHED
-            yield Recipe(loss.split(":")[0].lower(), label, params, columns, wide=True)
+            yield Recipe(loss.split(":")[0].lower(), label, settings, columns, wide=True)

@@ -43,6 +43,8 @@ func TestCatBoostRefusals(t *testing.T) {
 	counter := catboostStump[strings.Index(catboostStump, `{"identifier"`):strings.Index(catboostStump, "]},\n\"ctr_data")]
 	for _, c := range []struct{ old, new, want string }{
 		{`"RMSE"`, `"Novel"`, `loss function "Novel" is not supported`},
+		{`"RMSE"`, `"MultiRMSE"`, "loses counts"},
+		{counter, counter + "," + counter, "ctr_data: CatBoost's JSON loses counts"},
 		{`"Borders"`, `"Novel"`, `ctr_type "Novel"`},
 		{`"AsTrue"`, `"Novel"`, `nan_value_treatment: "Novel"`},
 		{`"OnlineCtr"`, `"EstimatedFeature"`, `tree 0: split_type: "EstimatedFeature"`},

@@ -24,6 +24,8 @@ type reader struct {
 	// counters has the splits on counters, the first of which has the split_index firstCounter.
 	counters     []boost.NodeSpec
 	firstCounter int
+	// countsTargets is true if a counter is made from the training labels.
+	countsTargets bool
 	// derived counts the features of the tables.
 	derived int
 }

@@ -1,8 +1,10 @@
 package catboost
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/windrowml/windrow/boost"
@@ -23,6 +25,16 @@ type counter struct {
 func (c *counter) value(good, total float32) float32 {
 	return float32(float32(float32(good+c.numerator)/float32(total+c.denominator))+c.shift) * c.scale
 }
+
+func (c *counter) compare(d *counter) int {
+	return cmp.Or(cmp.Compare(c.class, d.class), slices.Compare(
+		[]float32{c.numerator, c.denominator, c.shift, c.scale}, []float32{d.numerator, d.denominator, d.shift, d.scale}))
+}
+
+// errCountsLost is for a model that had several sets of counts for one combination of features.
+// They share an identifier, so the file keeps only the last, and even CatBoost scores it wrongly.
+var errCountsLost = errors.New("CatBoost's JSON loses counts of a model with counters for several targets, or of a sum of models: " +
+	"train one model with one target, or raise one_hot_max_size until it needs no counters")
 
 // counterSet is the counters that share their counts.
 type counterSet struct {
@@ -83,6 +95,7 @@ func (r *reader) counterTable(set *counterSet, data document.Value) (table boost
 	if err := t.check(set.counters); err != nil {
 		return table, err
 	}
+	r.countsTargets = r.countsTargets || t.kind != "Counter" && t.kind != "FeatureFreq"
 	table.Absent = t.appendValues(nil, set.counters)
 	table.Values = make([]float32, 0, len(entries)/stride*len(set.counters))
 	for ; len(entries) > 0; entries = entries[stride:] {
@@ -127,6 +140,11 @@ type tally struct {
 }
 
 func (t *tally) check(counters []counter) error {
+	for i := 1; i < len(counters); i++ {
+		if counters[i].compare(&counters[i-1]) <= 0 { // those of one set of counts ascend
+			return errCountsLost
+		}
+	}
 	fits := true
 	switch t.kind {
 	case "Borders", "Buckets":

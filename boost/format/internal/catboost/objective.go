@@ -36,6 +36,8 @@ var linkless = strings.Fields(`RMSE MAE MAPE Quantile MultiQuantile GroupQuantil
 	MultiRMSE MultiRMSEWithMissingValues Cox SurvivalAft PairLogit PairLogitPairwise YetiRank YetiRankPairwise QueryRMSE
 	QuerySoftMax QueryCrossEntropy StochasticFilter StochasticRank LambdaMart`)
 
+var multiTarget = strings.Fields("MultiRMSE MultiRMSEWithMissingValues MultiLogloss MultiCrossEntropy SurvivalAft PythonUserDefinedMultiTarget")
+
 var release = regexp.MustCompile(`tags/v([0-9.]{1,20})`)
 
 func (r *reader) readObjective(info document.Value) error {
@@ -57,6 +59,9 @@ func (r *reader) readObjective(info document.Value) error {
 		}
 	case !known && !isCustom && !slices.Contains(linkless, name):
 		return fmt.Errorf("the loss function %.40q is not supported", name)
+	}
+	if r.countsTargets && slices.Contains(multiTarget, name) {
+		return errCountsLost
 	}
 	r.spec.Info.Objective, r.spec.Info.Classifier, r.spec.Link.Kind = name, o.classifier, o.link
 	if !o.classifier {
