@@ -67,6 +67,7 @@ func (o *outage) failed(began time.Time, cause error) error {
 func (o *outage) succeeded() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.conn.security.proven.Store(true)
 	if o.reminder != (reminder{}) {
 		o.conn.log.Info("can "+o.activity+" again", "brokers", o.conn.String())
 	}

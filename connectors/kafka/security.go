@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -19,10 +20,12 @@ import (
 	"github.com/windrowml/windrow/pipeline"
 )
 
-// security is how a connection is encrypted and logs in. The zero value is neither.
+// security is how a connection is encrypted and logs in.
 type security struct {
 	tls  *tls.Config
 	sasl sasl.Mechanism
+	// proven is set once a request has succeeded. A broker that hangs up after that does so for other reasons.
+	proven *atomic.Bool
 }
 
 func tlsField() pipeline.Field {
@@ -33,6 +36,7 @@ func saslField() pipeline.Field { return login.Field() }
 
 // planSecurity takes nil for an object that is not given.
 func planSecurity(tlsSettings, saslSettings secure.Settings) (s security, err error) {
+	s.proven = new(atomic.Bool)
 	var tlsErr, saslErr error
 	if tlsSettings != nil {
 		s.tls, tlsErr = secure.PlanTLS(tlsSettings)
@@ -128,6 +132,8 @@ func (s security) advice(err error) string {
 		return "if the broker wants mutual TLS, tls.cert_file must be a current certificate that it trusts"
 	case s.tls == nil && strings.Contains(err.Error(), "tls alert"): // the client has no type for it
 		return "add tls: {} to the settings"
+	case hungUp && s.proven.Load():
+		return ""
 	case hungUp && s.tls != nil:
 		return "check that the listener's protocol is " + s.protocol() + ", as the tls and sasl settings make it, and whether it wants a tls.cert_file"
 	case hungUp || notTLS:
