@@ -97,5 +97,12 @@ func (p *processor) write(row int, out history.Outcome) error {
 // Origins implements [pipeline.Tracer].
 func (p *processor) Origins() []int32 { return p.kept }
 
-// Parts implements [pipeline.Splitter].
-func (p *processor) Parts() []pipeline.Part { return p.parts[:] }
+// Parts implements [pipeline.Splitter]. A copy that nothing reads is left out, as it would be counted as discarded.
+func (p *processor) Parts() []pipeline.Part {
+	for i, name := range outputNames {
+		if !p.drops[i] && !p.cfg.IsRead(name) {
+			p.parts[i].Origins = p.parts[i].Origins[:0]
+		}
+	}
+	return p.parts[:]
+}
