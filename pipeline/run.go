@@ -72,7 +72,7 @@ func (r *Run) run(ctx context.Context) error {
 		}
 		plan.env.Logger.Warn("starting again from the last commit", "cause", err)
 		select {
-		case <-time.After(restartPause << fruitless):
+		case <-time.After(restartPause * time.Duration(fruitless)):
 		case <-r.draining.Done():
 			return context.Cause(ctx)
 		}

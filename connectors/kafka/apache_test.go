@@ -22,6 +22,10 @@ var onBothBrokers = []func(*testing.T){
 	TestBackfillOfAMissingTopicFails, TestPatternMatchesWholeNames, TestDeletedTopicEndsTheJob,
 	TestRecreatedTopicIsNotReadFromTheOldOffset, TestTopicAndPartitionsThatComeLater,
 
+	TestSeededRestartsChangeNothing, TestZombieIsFencedAndRecovers, TestStateMovesWithItsPartitions, TestOutputAppearsOnlyWithItsOffsets,
+	TestOffsetsAreCommittedWhenThereIsNoOutput, TestTransactionOfAMemberThatHasGoneIsAborted, TestRestoreUsesTheCopyOnDiskOnlyIfItIsSound,
+	TestAddedPartitionsAreRefusedWithTheFix, TestLocalStateIsNotShared,
+
 	TestSecuredSourceSinkAndStore, TestSecurityMistakesAreNamed,
 
 	TestSettingsDoNotChangeTheRows, TestSeveralTopics, TestAbortedTransactionsAreLeftOutAndLagReachesZero,

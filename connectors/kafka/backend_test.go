@@ -133,6 +133,7 @@ func (r remote) ends(topic string) (ends []int64) {
 	if err != nil {
 		return nil
 	}
+	slices.SortFunc(listed.Topics[0].Partitions, func(a, b kmsg.ListOffsetsResponseTopicPartition) int { return int(a.Partition - b.Partition) })
 	for _, p := range listed.Topics[0].Partitions {
 		if p.ErrorCode == 0 {
 			ends = append(ends, p.Offset)

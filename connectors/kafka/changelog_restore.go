@@ -84,6 +84,10 @@ func (c *changelog) reconcile(p pipeline.Partition, committed int64) int64 {
 	defer c.mu.Unlock()
 	reached, known := shard.Head.Offsets[p.Stream]
 	switch {
+	case !known && committed > 0:
+		c.log.Warn("the changelog has no state for the rows that the group has passed, so it starts empty",
+			"changelog", c.topic, "topic", p.Stream, "partition", p.Index, "offset", committed)
+		fallthrough
 	case !known:
 		return noOffset
 	case reached > committed:

@@ -19,9 +19,7 @@ const joinPatience = 250 * time.Millisecond
 
 // Commit implements [pipeline.Committer].
 func (s *source) Commit(ctx context.Context, positions map[pipeline.Partition]int64) error {
-	for p, next := range positions {
-		s.ledger.update(p, func(at *progress) { at.durable = next })
-	}
+	s.ledger.markDurable(positions)
 	if s.stopped.Load() {
 		return s.commitForGood(ctx, func(context.Context) error { return nil })
 	}

@@ -126,6 +126,7 @@ func (s *source) onAssigned(_ context.Context, client *kgo.Client, added map[str
 	if t := s.transactor; t != nil {
 		if !s.ledger.assignedTo(member) && !s.ledger.isEmpty() {
 			_ = t.thrownOut() // even if it has got the same partitions, another member may have had them meanwhile
+			return
 		}
 		t.lookForZombies()
 	}
@@ -209,6 +210,9 @@ func (s *source) checkRestored(ctx context.Context) error {
 }
 
 func (s *source) startOf(p pipeline.Partition, committed int64) int64 {
+	if finished, ok := s.ledger.finishedTo(p); ok {
+		return max(finished, committed)
+	}
 	// The state directory is ahead of the group after a crash between saving and committing.
 	if restored, ok := s.restored[p]; ok {
 		return max(restored, committed)

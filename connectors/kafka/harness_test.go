@@ -225,6 +225,7 @@ type job struct {
 	beforeFlush     func(context.Context) error
 	durableAtFinish bool
 	spec            pipeline.Job
+	kinds           []pipeline.Kind // further ones
 
 	mu       sync.Mutex
 	log      bytes.Buffer
@@ -257,6 +258,7 @@ func (w *world) copyJob(source, sink settings) *job {
 func (j *job) plan() (*pipeline.Plan, error) {
 	registry := pipeline.NewRegistry()
 	require.NoError(j.t, registry.Add(kafka.SourceKind(), kafka.SinkKind(), j.collectorKind()))
+	require.NoError(j.t, registry.Add(j.kinds...))
 	mem := memory.NewCheckedAllocator(memory.NewGoAllocator())
 	j.t.Cleanup(func() { mem.AssertSize(j.t, 0) })
 	spec := j.spec

@@ -28,6 +28,9 @@ type ledger struct {
 	mu     sync.Mutex
 	member string // the id under which they were assigned
 	owned  map[pipeline.Partition]*progress
+	// finished outlasts ownership. The job's nodes have had the rows before these offsets, so if a lost partition comes
+	// back, reading them again would count them twice.
+	finished offsets
 	// stranded says that the member lost partitions with work uncommitted, and has not been in the group since.
 	stranded bool
 }
@@ -111,6 +114,26 @@ func (l *ledger) anyUncommitted(partitions []pipeline.Partition) (found bool) {
 		l.update(p, func(at *progress) { found = found || at.durable != at.committed })
 	}
 	return found
+}
+
+func (l *ledger) markDurable(positions offsets) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.finished == nil {
+		l.finished = offsets{}
+	}
+	for p, next := range positions {
+		if l.finished[p] = next; l.owned[p] != nil {
+			l.owned[p].durable = next
+		}
+	}
+}
+
+func (l *ledger) finishedTo(p pipeline.Partition) (next int64, known bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	next, known = l.finished[p]
+	return next, known
 }
 
 func (l *ledger) disownAll() {
