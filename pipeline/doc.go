@@ -21,8 +21,8 @@
 //	sink      [SinkPlan]       [Sink]       [Writer]
 //
 // A worker's value that implements [io.Closer] is closed before the shared one. Further abilities are optional
-// interfaces: [Committer], [Finisher], [Stateful] and [DiskState] on the shared value; [Dater] on a decoder; [Tracer],
-// [Splitter], [Joiner] and [Emitter] on a processor.
+// interfaces: [Committer], [Finisher], [Stateful], [DiskState] and [Sharded] on the shared value; [Dater] on a decoder; [Tracer],
+// [Splitter], [Joiner], [Emitter] and [ShardProcessor] on a processor.
 // Plans and other structs will gain fields, so name the fields in their literals.
 //
 // Records passed as arguments are borrowed: keeping one means Retain. Records returned belong to the caller.
@@ -44,4 +44,8 @@
 // A checkpoint holds back new chunks, lets those under way finish, flushes the sinks and collects node state. Work then
 // goes on while state and positions are saved, in one atomic step, and the sources commit. A position counts only once
 // its chunk and all earlier ones of its partition have been written, and nothing is committed after a failed write.
+//
+// If the job is exactly once or has a changelog, the commit is a transaction of its connector's; internal/membership has
+// the contract. State in the state directory is then saved as prepared, under a token that the transaction records, and
+// the next run asks whether that was committed. Under exactly once, work waits for the commit.
 package pipeline

@@ -1,7 +1,7 @@
 // Package kafka connects jobs to Kafka: [SourceKind] reads topics as a consumer group, [SinkKind] writes one,
 // [Decoder] serves programs that fetch with kafka-go themselves, and [Store] keeps a model store in a topic.
 //
-// Delivery is at least once. The client is franz-go, which filters aborted transactions and retries a produce without
+// Delivery is at least once, or exactly once in transactions. The client is franz-go, which filters aborted transactions and retries a produce without
 // duplicating it; internal/comparison holds the evidence against kafka-go on both.
 //
 // # Source
@@ -19,6 +19,17 @@
 //
 // Each worker encodes rows into a slab, which the client holds until its last message is acknowledged. The bytes of
 // all slabs under way are capped, which is the back-pressure. The first failure is final: no Flush succeeds after it.
+//
+// # Transactions
+//
+// A job that is exactly once, or has a changelog, has one transactor. Its sources become one union, and its sinks share
+// the transactor's producer. The group fences: each transaction carries the offsets of all the member's partitions under
+// its generation, as in KIP-447. Nothing is rolled back in place. Losing the partitions or the transaction ends the
+// run, and the engine starts it again.
+//
+// A changelog has a partition for each of its node's input. The key "e" and an entry's key holds the entry's value, or
+// null once it is deleted. The key "h" holds JSON: the format's version, the node's kind, the number of partitions, and
+// the offsets that the state has reached. A restore reads committed messages up to the high watermark.
 //
 // # Store
 //
