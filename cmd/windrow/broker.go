@@ -8,10 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/windrowml/windrow/connectors/broker"
+	"github.com/windrowml/windrow/internal/registry/server"
 )
 
 func newBrokerCommand() *cobra.Command {
 	var config broker.Config
+	var registryAddress string
 	cmd := &cobra.Command{
 		Use:   "broker",
 		Short: "Run a Kafka-compatible broker, for trying things out",
@@ -26,6 +28,9 @@ that matters.`,
 			if _, _, err := net.SplitHostPort(config.Listen); err != nil {
 				return refusef("--listen must be HOST:PORT, such as localhost:9092, not %q", config.Listen)
 			}
+			if _, _, err := net.SplitHostPort(registryAddress); err != nil && registryAddress != "" {
+				return refusef("--registry must be HOST:PORT, such as localhost:8081, not %q", registryAddress)
+			}
 			if config.Partitions < 1 || config.RetentionBytes < 0 {
 				return refusef("--partitions must be at least 1, and --retention-bytes at least 0")
 			}
@@ -35,7 +40,16 @@ that matters.`,
 					return err
 				}
 				defer b.Close()
-				if _, err := fmt.Fprintln(cmd.OutOrStdout(), "listening on", b.Addr()); err != nil {
+				greeting := fmt.Sprintln("listening on", b.Addr())
+				if registryAddress != "" {
+					url, stopRegistry, err := server.Listen(registryAddress)
+					if err != nil {
+						return err
+					}
+					defer stopRegistry()
+					greeting += fmt.Sprintln("schema registry at", url)
+				}
+				if _, err := fmt.Fprint(cmd.OutOrStdout(), greeting); err != nil {
 					return err
 				}
 				<-stop
@@ -45,6 +59,7 @@ that matters.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&config.Listen, "listen", "127.0.0.1:9092", "`HOST:PORT` to listen on; port 0 picks a free one")
+	flags.StringVar(&registryAddress, "registry", "", "also serve a schema registry, in memory, at `HOST:PORT`")
 	flags.IntVar(&config.Partitions, "partitions", broker.DefaultPartitions, "give each new topic `N` partitions")
 	flags.Int64Var(&config.RetentionBytes, "retention-bytes", 0, "drop a partition's oldest messages, read or not, beyond `N` bytes (default: keep all)")
 	return cmd

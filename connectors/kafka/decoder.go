@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/windrowml/windrow/arrowio"
+	"github.com/windrowml/windrow/internal/registry"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -31,17 +32,47 @@ type DecoderConfig struct {
 	Metadata []MetadataColumn
 	// Allocator is for the records. Nil means the default.
 	Allocator memory.Allocator
+
+	formats sourceFormats
 }
 
 // Decoder turns messages into Arrow records exactly as kafka_source does. It is for one goroutine at a time.
 type Decoder struct {
 	schema    *arrow.Schema
-	values    *arrowio.Decoder
+	values    valueDecoder
+	keys      *registry.Decoder // or nil
+	formats   sourceFormats
 	parts     []part
 	allocator memory.Allocator
 
 	rows     []*kgo.Record // the message of each row of the last batch
 	rejected []Rejected
+}
+
+// valueDecoder gathers the values of messages, whatever their format.
+type valueDecoder interface {
+	append(*kgo.Record) (rows int, err error)
+	AppendNulls()
+	Len() int
+	NewRecord() arrow.Record
+}
+
+type plainValues struct{ *arrowio.Decoder }
+
+func (v plainValues) append(m *kgo.Record) (rows int, err error) {
+	if rows, err = v.Append(m.Value); err != nil {
+		err = adviseOnFraming(err, m)
+	}
+	return rows, err
+}
+
+func newValueDecoder(cfg DecoderConfig) (valueDecoder, error) {
+	if f := cfg.formats; f.values != nil {
+		decoder, err := f.values.NewDecoder(f.cache)
+		return registryValues{decoder}, err
+	}
+	decoder, err := arrowio.NewDecoder(cmp.Or(cfg.Format, arrowio.JSON), cfg.Schema, arrowio.DecodeOptions{Allocator: cfg.Allocator, Dates: cfg.Dates})
+	return plainValues{decoder}, err
 }
 
 // Rejected is a message that gave no row.
@@ -57,13 +88,22 @@ func NewDecoder(cfg DecoderConfig) (*Decoder, error) {
 	if cfg.Schema == nil {
 		return nil, errors.New("a schema is required")
 	}
-	d := &Decoder{allocator: cmp.Or(cfg.Allocator, memory.DefaultAllocator)}
+	d := &Decoder{allocator: cmp.Or(cfg.Allocator, memory.DefaultAllocator), formats: cfg.formats}
 	var err error
-	d.values, err = arrowio.NewDecoder(cmp.Or(cfg.Format, arrowio.JSON), cfg.Schema, arrowio.DecodeOptions{Allocator: d.allocator, Dates: cfg.Dates})
-	if err != nil {
+	if d.values, err = newValueDecoder(cfg); err != nil {
 		return nil, err
 	}
 	fields := cfg.Schema.Fields()
+	if keys := cfg.formats.keys; keys != nil {
+		if d.keys, err = keys.NewDecoder(cfg.formats.cache); err != nil {
+			return nil, err
+		}
+		for _, field := range keys.Columns.Fields() {
+			if fields = append(fields, field); cfg.Schema.HasField(field.Name) {
+				return nil, fmt.Errorf("column %q is in key_schema too", field.Name)
+			}
+		}
+	}
 	for _, column := range cfg.Metadata {
 		p, err := parsePart(column.Part)
 		if err != nil {
@@ -109,11 +149,16 @@ func (d *Decoder) decode(messages []*kgo.Record) (arrow.Record, []Rejected) {
 		}
 	}
 	values := d.values.NewRecord()
-	if len(d.parts) == 0 {
+	if len(d.parts) == 0 && d.keys == nil {
 		return values, d.rejected
 	}
 	defer values.Release()
 	columns := slices.Clone(values.Columns())
+	if d.keys != nil {
+		keys := d.keys.NewRecord()
+		defer keys.Release()
+		columns = append(columns, keys.Columns()...)
+	}
 	for _, p := range d.parts {
 		column := p.column(d.allocator, d.rows)
 		defer column.Release()
@@ -123,7 +168,10 @@ func (d *Decoder) decode(messages []*kgo.Record) (arrow.Record, []Rejected) {
 }
 
 func (d *Decoder) append(m *kgo.Record) error {
-	if m.Value == nil {
+	if m.Value == nil && d.formats.skippedTombstones != nil {
+		d.formats.skippedTombstones.Add(1)
+		return nil
+	} else if m.Value == nil && !d.formats.keepTombstones {
 		return ErrTombstone
 	}
 	for i := range d.parts {
@@ -131,11 +179,30 @@ func (d *Decoder) append(m *kgo.Record) error {
 			return err
 		}
 	}
-	rows, err := d.values.Append(m.Value)
+	if d.keys != nil { // first, as a key can be taken back
+		if err := appendKey(d.keys, m); err != nil {
+			return err
+		}
+	}
+	rows, err := d.appendValue(m)
 	for range rows {
 		d.rows = append(d.rows, m)
 	}
+	if d.keys != nil {
+		for i := 1; i < rows && err == nil; i++ {
+			err = appendKey(d.keys, m) // which has just been read, and so cannot fail
+		}
+		d.keys.Truncate(len(d.rows))
+	}
 	return err
+}
+
+func (d *Decoder) appendValue(m *kgo.Record) (rows int, err error) {
+	if m.Value == nil {
+		d.values.AppendNulls()
+		return 1, nil
+	}
+	return d.values.append(m)
 }
 
 // chunkDecoder is a worker's [pipeline.Decoder].
@@ -150,6 +217,10 @@ func (d *chunkDecoder) Decode(data any) (arrow.Record, []pipeline.Rejected, erro
 	clear(d.rejected)
 	d.rejected = d.rejected[:0]
 	for _, r := range rejected {
+		if _, unavailable := errors.AsType[registry.UnavailableError](r.Err); unavailable {
+			rec.Release()
+			return nil, nil, r.Err
+		}
 		m := messages[r.Index]
 		d.rejected = append(d.rejected, pipeline.Rejected{Row: r.Row, Offset: m.Offset, Key: m.Key, Value: m.Value, Cause: r.Err})
 	}

@@ -72,7 +72,7 @@ func parsePart(name string) (part, error) {
 	return part{}, fmt.Errorf("a message has no part %q%s", name, hint)
 }
 
-var errKeyNotText = errors.New("the key is not UTF-8 text; read it as key_bytes")
+var errKeyNotText = errors.New("the key is not UTF-8 text; read it as key_bytes, or set key_format if it is in Schema Registry format")
 
 func keyOf(m *kgo.Record) []byte { return m.Key }
 

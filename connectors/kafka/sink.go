@@ -39,6 +39,9 @@ type sink struct {
 }
 
 func openSink(ctx context.Context, settings sinkSettings) (pipeline.Sink, error) {
+	if err := settings.formats.open(ctx); err != nil {
+		return nil, err
+	}
 	if err := awaitTopic(ctx, settings.connection, settings.topic); err != nil {
 		return nil, err
 	}

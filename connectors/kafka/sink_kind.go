@@ -29,7 +29,7 @@ func SinkKind() pipeline.Kind {
 		Name: "kafka_sink",
 		Doc: "Writes each row as one message. A row counts as written once all in-sync replicas have it, and retries " +
 			"neither repeat nor reorder messages. A message that cannot be written fails the job.",
-		Fields: []pipeline.Field{
+		Fields: append([]pipeline.Field{
 			brokersField(), tlsField(), saslField(),
 			{
 				Name: "topic", Type: pipeline.TypeString, Required: true,
@@ -68,7 +68,7 @@ func SinkKind() pipeline.Kind {
 				Doc: "What to do with a row whose message is over `max_message_bytes`: `fail`, or `route` it whole to the output `NODE.oversized`.",
 			},
 			retryTimeoutField(),
-		},
+		}, sinkSchemaFields()...),
 		Examples: []string{
 			`kafka_sink: {brokers: ["localhost:9092"], topic: scores, key: id, columns: [id, prediction]}`,
 			`kafka_sink:
@@ -100,9 +100,13 @@ type sinkSettings struct {
 	columns []string
 	key     int // or noColumn
 	headers []headerColumn
+	formats sinkFormats
 }
 
 func (s sinkSettings) newEncoder() (*arrowio.Encoder, error) {
+	if s.formats.values != nil {
+		return nil, nil
+	}
 	return arrowio.NewEncoder(s.format, s.schema, arrowio.EncodeOptions{Columns: s.columns})
 }
 
@@ -137,6 +141,9 @@ func planSink(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipel
 		s.headers = append(s.headers, headerColumn{name: header, column: column("headers", sources[i])})
 	}
 	if err := errors.Join(problems...); err != nil {
+		return pipeline.SinkPlan{}, err
+	}
+	if err := planSinkFormats(cfg, &s); err != nil {
 		return pipeline.SinkPlan{}, err
 	}
 	if _, err := s.newEncoder(); err != nil {

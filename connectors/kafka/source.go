@@ -108,6 +108,7 @@ func (s *sourceSettings) newChunkDecoder() (pipeline.Decoder, error) {
 func (s *source) Read(ctx context.Context, feed *pipeline.Feed) error { return s.read(ctx, feed) }
 
 func (s *source) read(ctx context.Context, feed feed) error {
+	s.decoding.formats.follow(ctx)
 	s.feed, s.restored = feed, feed.Restored()
 	s.batcher = batcher{limits: s.batch, send: feed.Send, open: map[pipeline.Partition]*chunk{}}
 	s.watcher.reportBacklog(nil, time.Time{})
@@ -168,6 +169,11 @@ func (s *source) join() error {
 	}
 	s.client.Store(client)
 	s.disconnect = disconnect
+	if s.transactor != nil {
+		// Nothing more can be committed, so the others need not wait until every node here has closed.
+		stay := context.AfterFunc(s.transactor.healthy, client.LeaveGroup)
+		context.AfterFunc(s.open, func() { stay() })
+	}
 	return nil
 }
 

@@ -8,12 +8,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/apache/arrow/go/v15/arrow"
+
 	"github.com/windrowml/windrow/arrowio"
 	"github.com/windrowml/windrow/connectors/internal/dates"
+	"github.com/windrowml/windrow/internal/registry"
 	"github.com/windrowml/windrow/pipeline"
 )
 
-var messageFormats = []string{string(arrowio.JSON), string(arrowio.CSV), string(arrowio.TSV), string(arrowio.Arrow)}
+var messageFormats = append([]string{string(arrowio.JSON), string(arrowio.CSV), string(arrowio.TSV), string(arrowio.Arrow)}, registry.Formats()...)
 
 // SourceKind declares kafka_source.
 func SourceKind() pipeline.Kind {
@@ -48,19 +51,7 @@ func SourceKind() pipeline.Kind {
 				Name: "stop_at_end", Type: pipeline.TypeBool, Default: false,
 				Doc: "Finish when the group has reached the end offsets seen at the start, as a backfill does.",
 			},
-			{
-				Name: "format", Type: pipeline.TypeString, Default: string(arrowio.JSON), Choices: messageFormats,
-				Doc: "Format of each message's value. CSV and TSV have no header, and their fields are in the order of `schema`.",
-			},
-			{
-				Name: "schema", Type: pipeline.TypeSchema, Required: true,
-				Doc: "Columns to read from each message's value, and their types.",
-			},
-		}, dates.Fields(), []pipeline.Field{
-			{
-				Name: "metadata", Type: pipeline.TypeStringMap,
-				Doc: "Further columns, each named with the part of the message that fills it: `" + strings.Join(partNames(), "`, `") + "`.",
-			},
+		}, decodingFields(), []pipeline.Field{
 			{
 				Name: "batch_rows", Type: pipeline.TypeInt, Default: 4096, Min: 1, Max: 1 << 20,
 				Doc: "A batch closes at this many messages.",
@@ -119,10 +110,6 @@ func planSource(_ context.Context, cfg *pipeline.Config) (pipeline.SourcePlan, e
 		stopAtEnd:      cfg.Bool("stop_at_end"),
 		sessionTimeout: cfg.Duration("session_timeout"),
 		batch:          batchLimits{rows: cfg.Int("batch_rows"), bytes: cfg.Int("batch_bytes"), wait: cfg.Duration("batch_wait")},
-		decoding: DecoderConfig{
-			Format: arrowio.Format(cfg.String("format")), Schema: cfg.Schema("schema"), Dates: dateOptions,
-			Allocator: cfg.Env().Allocator,
-		},
 	}
 	if s.start, err = parseStart(cfg.String("start"), dateOptions, time.Now()); err != nil {
 		problems = append(problems, cfg.Errorf("start", "%v", err))
@@ -135,26 +122,15 @@ func planSource(_ context.Context, cfg *pipeline.Config) (pipeline.SourcePlan, e
 	if strings.TrimSpace(s.group) == "" {
 		problems = append(problems, cfg.Errorf("group", "the group needs a name"))
 	}
-
-	// Trying the schema alone first puts each error on the right line.
-	decoder, err := NewDecoder(s.decoding)
-	if err != nil {
-		return pipeline.SourcePlan{}, errors.Join(append(problems, cfg.Errorf("schema", "%v", err))...)
-	}
-	if columns, parts := cfg.StringMap("metadata"); len(columns) > 0 {
-		for i, column := range columns {
-			s.decoding.Metadata = append(s.decoding.Metadata, MetadataColumn{Name: column, Part: parts[i]})
-		}
-		if decoder, err = NewDecoder(s.decoding); err != nil {
-			problems = append(problems, cfg.Errorf("metadata", "%v", err))
-		}
-	}
+	schema, err := s.planDecoding(cfg, dateOptions)
+	s.decoding.formats.planTombstones(cfg)
+	problems = append(problems, err)
 	if err := errors.Join(problems...); err != nil {
 		return pipeline.SourcePlan{}, err
 	}
 	planned := &plannedSource{sourceSettings: s, cfg: cfg}
 	return pipeline.SourcePlan{
-		Schema:    decoder.Schema(),
+		Schema:    schema,
 		Detail:    fmt.Sprintf("%s at %s, as group %s", s.subject(), conn, s.group),
 		Unbounded: !s.stopAtEnd,
 		Resumes:   true,
@@ -162,4 +138,48 @@ func planSource(_ context.Context, cfg *pipeline.Config) (pipeline.SourcePlan, e
 		Member:    planned,
 		Open:      planned.openSource,
 	}, nil
+}
+
+// decodingFields declares how messages become rows, for a source and for a table.
+func decodingFields() []pipeline.Field {
+	return slices.Concat([]pipeline.Field{
+		{
+			Name: "format", Type: pipeline.TypeString, Default: string(arrowio.JSON), Choices: messageFormats,
+			Doc: "Format of each message's value. CSV and TSV have no header, and their fields are in the order of `schema`.",
+		},
+		{
+			Name: "schema", Type: pipeline.TypeSchema,
+			Doc: "Columns to read from each message's value, and their types. Required unless `schema_file` is given.",
+		},
+	}, sourceSchemaFields(), dates.Fields(), []pipeline.Field{
+		{
+			Name: "metadata", Type: pipeline.TypeStringMap,
+			Doc: "Further columns, each named with the part of the message that fills it: `" + strings.Join(partNames(), "`, `") + "`.",
+		},
+	})
+}
+
+// planDecoding reads the settings of [decodingFields], and returns the schema of the rows.
+func (s *sourceSettings) planDecoding(cfg *pipeline.Config, dateOptions arrowio.DateOptions) (*arrow.Schema, error) {
+	s.decoding = DecoderConfig{
+		Format: arrowio.Format(cfg.String("format")), Schema: cfg.Schema("schema"), Dates: dateOptions,
+		Allocator: cfg.Env().Allocator,
+	}
+	if err := planFormats(cfg, &s.decoding); err != nil {
+		return nil, err
+	}
+	// Trying the schema alone first puts each error on the right line.
+	decoder, err := NewDecoder(s.decoding)
+	if err != nil {
+		return nil, cfg.Errorf("schema", "%v", err)
+	}
+	if columns, parts := cfg.StringMap("metadata"); len(columns) > 0 {
+		for i, column := range columns {
+			s.decoding.Metadata = append(s.decoding.Metadata, MetadataColumn{Name: column, Part: parts[i]})
+		}
+		if decoder, err = NewDecoder(s.decoding); err != nil {
+			return nil, cfg.Errorf("metadata", "%v", err)
+		}
+	}
+	return decoder.Schema(), nil
 }

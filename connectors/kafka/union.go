@@ -78,6 +78,7 @@ func (s unitedSource) NewDecoder() (pipeline.Decoder, error) { return s.newChunk
 
 // Read implements [pipeline.Source]. The last to call it reads for all, and their context is the same.
 func (s unitedSource) Read(ctx context.Context, feed *pipeline.Feed) error {
+	s.decoding.formats.follow(ctx)
 	u := s.union
 	u.mu.Lock()
 	u.feeds[s.plannedSource] = feed

@@ -50,7 +50,8 @@ func (b *slab) cell(column arrow.Array, row int) []byte {
 // writer is a worker's [pipeline.Writer].
 type writer struct {
 	*sink
-	encoder *arrowio.Encoder
+	encoder *arrowio.Encoder // nil for a registry's format
+	bound   boundFormats
 	slab    *slab
 	// oversized are the rows that the last Encode left out.
 	oversized []int32
@@ -65,6 +66,9 @@ func (e oversizedError) Error() string { return fmt.Sprintf("a message of %d byt
 func (w *writer) Parts() []pipeline.Part { return []pipeline.Part{{Origins: w.oversized}} }
 
 func (w *writer) Encode(rec arrow.Record) error {
+	if err := w.bind(rec); err != nil {
+		return err
+	}
 	if w.slab == nil {
 		w.slab = w.newSlab()
 	}
@@ -94,24 +98,22 @@ func (w *writer) Encode(rec arrow.Record) error {
 func (w *writer) encodeRow(m *kgo.Record, rec arrow.Record, row int) (err error) {
 	b := w.slab
 	m.Topic = w.topic
-	if w.key != noColumn {
-		m.Key = b.cell(rec.Column(w.key), row)
-	}
-	start := len(b.data)
-	if b.data, err = w.encoder.AppendRow(b.data, rec, row); err != nil {
+	firstHeader := len(b.headers)
+	if m.Key, err = w.encodeKey(rec, row); err != nil {
 		return err
 	}
-	m.Value = b.data[start:]
-	size := messageFraming + len(m.Key) + len(m.Value)
-	if len(w.headers) > 0 {
-		start := len(b.headers)
-		for _, h := range w.headers {
-			if value := b.cell(rec.Column(h.column), row); value != nil {
-				b.headers = append(b.headers, kgo.RecordHeader{Key: h.name, Value: value})
-				size += headerFraming + len(h.name) + len(value)
-			}
+	if m.Value, err = w.encodeValue(rec, row); err != nil {
+		return err
+	}
+	for _, h := range w.headers {
+		if value := b.cell(rec.Column(h.column), row); value != nil {
+			b.headers = append(b.headers, kgo.RecordHeader{Key: h.name, Value: value})
 		}
-		m.Headers = b.headers[start:]
+	}
+	size := messageFraming + len(m.Key) + len(m.Value)
+	m.Headers = b.headers[firstHeader:]
+	for _, h := range m.Headers {
+		size += headerFraming + len(h.Key) + len(h.Value)
 	}
 	if size > w.maxMessageBytes {
 		return fmt.Errorf("%w for topic %q is over max_message_bytes (%d); raise that and the topic's max.message.bytes, or set oversized: route",

@@ -1,0 +1,190 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow/go/v15/arrow"
+
+	"github.com/windrowml/windrow/connectors/internal/secure"
+	"github.com/windrowml/windrow/internal/registry"
+	"github.com/windrowml/windrow/internal/registry/api"
+	"github.com/windrowml/windrow/pipeline"
+)
+
+// textKey is the key_format of keys that are plain bytes.
+const textKey = "text"
+
+func registryField() pipeline.Field {
+	return pipeline.Field{
+		Name: "registry", Type: pipeline.TypeObject,
+		Doc: "The [Schema Registry](registry.md), for the formats `avro`, `protobuf` and `json_schema`.",
+		Fields: []pipeline.Field{
+			{Name: "url", Type: pipeline.TypeStrings, Required: true, Doc: "Its address. Several are tried in turn."},
+			{Name: "username", Type: pipeline.TypeString, Doc: "For basic authentication. In Confluent Cloud, the API key."},
+			{Name: "password", Type: pipeline.TypeString, Secret: true, Doc: "Goes with `username`."},
+			{Name: "password_file", Type: pipeline.TypeInputFile, Doc: "Holds the password. It is read again for each request."},
+			{Name: "token", Type: pipeline.TypeString, Secret: true, Doc: "A bearer token."},
+			{Name: "token_file", Type: pipeline.TypeInputFile, Doc: "Holds the bearer token. It is read again for each request."},
+			{Name: "headers", Type: pipeline.TypeStringMap, Secret: true, Doc: "Further HTTP headers, such as `target-sr-cluster`."},
+			secure.TLSField("Certificates for an `https` address, if the system's will not do or the registry wants the client's."),
+		},
+	}
+}
+
+func keyFormatField(doc string) pipeline.Field {
+	return pipeline.Field{Name: "key_format", Type: pipeline.TypeString, Default: textKey, Choices: append([]string{textKey}, registry.Formats()...), Doc: doc}
+}
+
+// registryFormat returns "" if the setting names a format that needs no registry.
+func registryFormat(cfg *pipeline.Config, setting string) registry.Format {
+	if slices.Contains(registry.Formats(), cfg.String(setting)) {
+		return registry.Format(cfg.String(setting))
+	}
+	return ""
+}
+
+// refuseUnless reports the settings that are given but would have no effect.
+func refuseUnless(cfg *pipeline.Config, applies bool, formatSetting string, settings ...string) (err error) {
+	for _, name := range settings {
+		if !applies && cfg.IsSet(name) {
+			err = errors.Join(err, cfg.Errorf(name, "%s needs %s: avro, protobuf or json_schema", name, formatSetting))
+		}
+	}
+	return err
+}
+
+// planRegistry returns nil if neither keys nor values need one.
+func planRegistry(cfg *pipeline.Config) (*api.Client, error) {
+	format := cmp.Or(registryFormat(cfg, "format"), registryFormat(cfg, "key_format"))
+	switch {
+	case format == "":
+		return nil, refuseUnless(cfg, false, "format or key_format", "registry")
+	case !cfg.IsSet("registry"):
+		return nil, cfg.Errorf("format", "%s needs the address of a schema registry, as in registry: {url: \"http://localhost:8081\"}", format)
+	}
+	settings := cfg.Object("registry")
+	var tlsSettings secure.Settings
+	if settings.IsSet("tls") {
+		tlsSettings = settings.Object("tls")
+	}
+	config, err := registryConfig(splitList(settings.Strings("url")), settings, tlsSettings)
+	config.RetryTimeout, config.Log = cfg.Duration("retry_timeout"), cfg.Env().Logger
+	hasSecret := slices.ContainsFunc([]string{"username", "token", "token_file"}, func(name string) bool { return settings.String(name) != "" })
+	if err == nil && hasSecret && slices.ContainsFunc(config.URLs, isPlainHTTP) {
+		config.Log.Warn("without https, the registry's password or token crosses the network in clear text")
+	}
+	return api.NewClient(config), err
+}
+
+func isPlainHTTP(address string) bool { return strings.HasPrefix(address, "http:") }
+
+// registryConfig takes nil for TLS settings that are not given.
+func registryConfig(addresses []string, settings, tlsSettings secure.Settings) (config api.Config, err error) {
+	if len(addresses) == 0 {
+		addresses = []string{""}
+	}
+	for _, text := range addresses {
+		address, err := api.ParseURL(text)
+		if err != nil {
+			return config, settings.Errorf("url", "%w", err)
+		}
+		config.URLs = append(config.URLs, address)
+	}
+	if tlsSettings != nil {
+		if config.TLS, err = secure.PlanTLS(tlsSettings); err != nil {
+			return config, err
+		}
+		if config.TLS != nil && slices.ContainsFunc(config.URLs, isPlainHTTP) {
+			return config, settings.Errorf("url", "tls is set, so the URL must start with https://")
+		}
+	}
+	config.Advise = func(err error) string {
+		if isTLSAlert(err) && strings.Contains(err.Error(), "certificate") {
+			return "registry.tls.cert_file must be a current certificate that the registry trusts"
+		}
+		return strings.ReplaceAll(secure.AdviseOnCertificate(err), "tls.", "registry.tls.")
+	}
+	config.Authorize, err = planAuthorization(settings)
+	return config, err
+}
+
+var headerName = regexp.MustCompile(`^[\w.-]+$`)
+
+func planAuthorization(settings secure.Settings) (func(http.Header) error, error) {
+	username := settings.String("username")
+	password, passwordErr := secure.PlanSecret(settings, "password")
+	token, tokenErr := secure.PlanSecret(settings, "token")
+	switch err := errors.Join(passwordErr, tokenErr); {
+	case err != nil:
+		return nil, err
+	case (username == "") != (password == nil):
+		return nil, settings.Errorf("username", "give username and password together")
+	case password != nil && token != nil:
+		return nil, settings.Errorf("username", "give a username or a token, not both")
+	}
+	names, values := settings.StringMap("headers")
+	for i, name := range names {
+		if !headerName.MatchString(name) || strings.ContainsAny(values[i], "\r\n\x00") {
+			return nil, settings.Errorf("headers", "header %d has a character that HTTP does not allow", i+1)
+		}
+	}
+	return func(header http.Header) (err error) {
+		for i, name := range names {
+			header.Set(name, values[i])
+		}
+		var secret string
+		if password != nil {
+			secret, err = password()
+			header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(username+":"+secret)))
+		} else if token != nil {
+			secret, err = token()
+			header.Set("Authorization", "Bearer "+secret)
+		}
+		return err
+	}, nil
+}
+
+// SubjectColumns returns the columns that hold the newest schema of a subject in a Schema Registry. For Protobuf,
+// message names one, and "" means the first. The URL's query may hold a node's registry settings, as in
+// ?registry.username=KEY&registry.password_env=VARIABLE&tls.ca_file=PATH.
+func SubjectColumns(ctx context.Context, registryURL, subject, message string) (*arrow.Schema, error) {
+	address, rawQuery, _ := strings.Cut(registryURL, "?")
+	query, err := url.ParseQuery(rawQuery)
+	if err != nil {
+		return nil, errors.New("the registry's URL has a malformed query")
+	}
+	query.Set("registry.url", address)
+	settings, err := secure.TakeFromQuery(query, registryField())
+	tlsSettings, tlsErr := secure.TakeFromQuery(query, tlsField())
+	if err := errors.Join(err, tlsErr); err != nil {
+		return nil, err
+	} else if len(query) > 0 {
+		return nil, errors.New("the settings in a registry's URL start with registry. or tls., as in ?registry.username=NAME")
+	}
+	config, err := registryConfig(splitList([]string{address}), settings, tlsSettings)
+	if err != nil {
+		return nil, err
+	}
+	config.RetryTimeout = time.Second
+	client := api.NewClient(config)
+	defer client.Close()
+	schema, _, err := registry.Latest(ctx, client, subject, message)
+	if err != nil {
+		return nil, err
+	}
+	columns, err := schema.Columns()
+	if err != nil {
+		return nil, fmt.Errorf("subject %q: %w", subject, err)
+	}
+	return columns, nil
+}
