@@ -5,6 +5,7 @@ import (
 	"github.com/windrowml/windrow/connectors/kafka"
 	"github.com/windrowml/windrow/operators"
 	"github.com/windrowml/windrow/operators/join"
+	"github.com/windrowml/windrow/operators/lookup"
 	"github.com/windrowml/windrow/operators/window"
 	"github.com/windrowml/windrow/pipeline"
 )
@@ -17,7 +18,7 @@ func newRegistry() (*pipeline.Registry, error) {
 		operators.TransformKind(), operators.ScoreKind(storeSchemes...),
 		operators.SelectKind(), operators.DeriveKind(), operators.FilterKind(), operators.RouteKind(), operators.SampleKind(),
 		operators.TrainKind(storeSchemes...), operators.MonitorKind(storeSchemes...),
-		join.LabelsKind(), window.Kind(),
+		join.LabelsKind(), window.Kind(), lookup.Kind(file.Table(), kafka.Table()),
 		file.SinkKind(), kafka.SinkKind(),
 	)
 }

@@ -7,9 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
-
-	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/internal/filestamp"
 	"github.com/windrowml/windrow/pipeline"
@@ -47,14 +46,14 @@ type fileTable struct {
 	poll    time.Duration
 }
 
-func planTable(ctx context.Context, cfg *pipeline.Config, asText []string) (table.Plan, error) {
+func planTable(ctx context.Context, cfg *pipeline.Config, needs table.Needs) (table.Plan, error) {
 	options, err := readOptions(cfg)
 	if err != nil {
 		return table.Plan{}, err
 	}
-	options.Hints, options.InferFromAll = nil, options.InferFromAll && options.Schema == nil
-	for _, name := range asText {
-		options.Hints = append(options.Hints, arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true})
+	options.Hints, options.InferFromAll = needs.Wants, options.InferFromAll && options.Schema == nil
+	if options.Schema == nil {
+		options.Types = slices.Concat(needs.Types, options.Types) // the last of a name counts
 	}
 	path := cfg.String("path")
 	if info, err := os.Stat(path); path == standardStream || err == nil && !info.IsDir() && !info.Mode().IsRegular() {

@@ -21,8 +21,15 @@ type Kind struct {
 	// Example is a value of the setting for the reference page, as one line of YAML.
 	Example string
 	// Plan gets that object, and is bound as the plan function of a node is. It may be called more than once.
-	// A table that infers its types reads the columns named in asText as text.
-	Plan func(ctx context.Context, cfg *pipeline.Config, asText []string) (Plan, error)
+	Plan func(ctx context.Context, cfg *pipeline.Config, needs Needs) (Plan, error)
+}
+
+// Needs is for a table that infers its types.
+type Needs struct {
+	// Types are as if the job had declared them, unless it has declared others.
+	Types []arrow.Field
+	// Wants are as in [pipeline.Config.Wanted].
+	Wants []arrow.Field
 }
 
 // Plan is what planning knows of a table.

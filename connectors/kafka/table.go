@@ -1,0 +1,228 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/windrowml/windrow/connectors/internal/dates"
+	"github.com/windrowml/windrow/pipeline"
+	"github.com/windrowml/windrow/pipeline/table"
+)
+
+var errTableReplaced = errors.New("the topic has been made anew, or has lost records that were yet to be read")
+
+// Table declares the setting "topic": a table in a compacted topic.
+func Table() table.Kind {
+	decoding := slices.DeleteFunc(decodingFields(), func(f pipeline.Field) bool { return f.Name == "tombstones" })
+	return table.Kind{
+		Setting: pipeline.Field{
+			Name: "topic", Type: pipeline.TypeObject,
+			Doc: "A table in a compacted topic. A message replaces the row of its key, and a tombstone deletes it.",
+			Fields: slices.Concat([]pipeline.Field{
+				brokersField(), tlsField(), saslField(),
+				{Name: "name", Type: pipeline.TypeString, Required: true, Doc: "The topic, which must exist."},
+			}, decoding, []pipeline.Field{
+				{Name: "poll", Type: pipeline.TypeDuration, Default: "250ms", Min: "1ms", Doc: "How often to look for new messages."},
+				retryTimeoutField(),
+			}),
+		},
+		Example: `{brokers: ["localhost:9092"], name: merchants, schema: {country: string, risk: float64}}`,
+		Plan:    planTable,
+	}
+}
+
+func planTable(_ context.Context, cfg *pipeline.Config, _ table.Needs) (table.Plan, error) {
+	conn, connErr := planConnection(cfg)
+	dateOptions, dateErr := dates.Options(cfg)
+	settings, topic := sourceSettings{connection: conn}, cfg.String("name")
+	schema, err := settings.planDecoding(cfg, dateOptions)
+	follow := func(ctx context.Context, to table.Receiver) error {
+		t := topicTable{sourceSettings: settings, topic: topic, to: to}
+		return t.follow(ctx, cfg.Duration("poll"))
+	}
+	plan := table.Plan{Schema: schema, Detail: fmt.Sprintf("topic %s at %s", topic, conn), Keyed: true, Follow: follow}
+	if columns := cfg.Schema("key_schema"); columns != nil {
+		for _, f := range columns.Fields() {
+			plan.Key = append(plan.Key, f.Name)
+		}
+	}
+	return plan, errors.Join(connErr, dateErr, err, checkTopic(cfg, "name", topic))
+}
+
+// topicTable reads every partition of a topic, in no group.
+type topicTable struct {
+	sourceSettings
+	topic   string
+	to      table.Receiver
+	admin   admin
+	decoder *chunkDecoder
+
+	id      [16]byte
+	leaders map[int32]int32
+	next    offsets
+	// unread holds, by key, the messages that are no row. One that a later message replaces is no fault.
+	unread map[string]error
+}
+
+func (t *topicTable) follow(ctx context.Context, poll time.Duration) (err error) {
+	decoder, err := t.newChunkDecoder()
+	if err != nil {
+		return err
+	}
+	if t.admin, err = t.newAdmin(); err != nil {
+		return err
+	}
+	defer t.admin.Close()
+	t.decoder = decoder.(*chunkDecoder)
+	t.decoding.formats.follow(ctx)
+	for ready := false; ; {
+		if t.next == nil {
+			t.to.Begin()
+			t.next, t.unread, ready = offsets{}, map[string]error{}, false
+		}
+		switch err := t.catchUp(ctx); {
+		case errors.Is(err, errTableReplaced):
+			t.log.Warn("reading the table again", "topic", t.topic, "cause", err)
+			t.next = nil
+		case err != nil:
+			return err
+		case !ready:
+			ready = t.to.Ready() == nil // a topic that was made anew may have yet to be filled
+		}
+		if err := sleep(ctx, poll); err != nil {
+			return err
+		}
+	}
+}
+
+// catchUp reads each partition to its last committed message.
+func (t *topicTable) catchUp(ctx context.Context) error {
+	var ends offsets
+	activity, before := fmt.Sprintf("read topic %q", t.topic), t.id
+	if err := t.retry(ctx, activity, func(ctx context.Context) (err error) { ends, err = t.survey(ctx); return err }); err != nil {
+		return err
+	}
+	if t.id != before && before != [16]byte{} {
+		return errTableReplaced
+	}
+	for p, end := range ends {
+		for t.next[p] < end {
+			var answer fetched
+			var lost bool
+			err := t.retry(ctx, activity, func(ctx context.Context) (err error) {
+				answer, lost, err = t.fetch(ctx, p)
+				return err
+			})
+			if lost {
+				return errTableReplaced
+			} else if err != nil {
+				return err
+			}
+			if err := t.apply(answer.records); err != nil {
+				return partitionError(p, err)
+			}
+			t.next[p] = answer.next
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(t.unread)) {
+		if err := t.to.Reject([]byte(key), t.unread[key]); err != nil {
+			return err
+		}
+	}
+	clear(t.unread)
+	return nil
+}
+
+// survey finds the partitions and their leaders, and returns their ends.
+func (t *topicTable) survey(ctx context.Context) (offsets, error) {
+	id, leaders, err := t.admin.leaders(ctx, t.topic)
+	if err != nil {
+		return nil, err
+	}
+	t.id, t.leaders = id, leaders
+	var all, added []pipeline.Partition
+	for index := range leaders {
+		p := pipeline.Partition{Stream: t.topic, Index: index}
+		if _, known := t.next[p]; !known {
+			added = append(added, p)
+		}
+		all = append(all, p)
+	}
+	starts, err := t.admin.listOffsets(ctx, added, logStart)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(t.next, starts)
+	return t.admin.listOffsets(ctx, all, logEnd)
+}
+
+func (t *topicTable) fetch(ctx context.Context, p pipeline.Partition) (answer fetched, lost bool, err error) {
+	if t.leaders == nil {
+		var id [16]byte
+		if id, t.leaders, err = t.admin.leaders(ctx, t.topic); err != nil || id != t.id {
+			t.leaders = nil
+			return answer, err == nil, err
+		}
+	}
+	answer, err = t.admin.fetch(ctx, readCommitted, t.leaders[p.Index], t.id, p, t.next[p])
+	if errors.Is(err, kerr.OffsetOutOfRange) {
+		return answer, true, nil
+	}
+	if err == nil && answer.next <= t.next[p] {
+		err = kerr.OffsetNotAvailable
+	}
+	if err != nil {
+		t.leaders = nil
+	}
+	return answer, false, err
+}
+
+// apply takes only the last message of each key, so that their order does not matter.
+func (t *topicTable) apply(messages []*kgo.Record) error {
+	var values []*kgo.Record
+	seen := map[string]bool{}
+	for _, m := range slices.Backward(messages) {
+		if seen[string(m.Key)] && len(m.Key) > 0 {
+			continue
+		}
+		seen[string(m.Key)] = true
+		switch delete(t.unread, string(m.Key)); {
+		case len(m.Key) == 0:
+			if err := t.to.Reject(nil, t.placed(m.Partition, m.Offset, errors.New("the message has no key"))); err != nil {
+				return err
+			}
+		case m.Value == nil:
+			t.to.Delete(m.Key)
+		default:
+			values = append(values, m)
+		}
+	}
+	if len(values) == 0 {
+		return nil
+	}
+	slices.Reverse(values)
+	rows, rejected, err := t.decoder.Decode(&chunk{records: values})
+	if err != nil {
+		return err
+	}
+	defer rows.Release()
+	for _, bad := range rejected {
+		t.unread[string(bad.Key)] = t.placed(values[0].Partition, bad.Offset, bad.Cause)
+	}
+	keys := make([][]byte, rows.NumRows())
+	for i := range keys {
+		keys[i] = t.decoder.messages.rows[i].Key
+	}
+	return t.to.Add(rows, keys)
+}
+
+func (t *topicTable) placed(partition int32, offset int64, cause error) error {
+	return fmt.Errorf("%s partition %d offset %d: %w", t.topic, partition, offset, cause)
+}
