@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	cpuTarget = 5
+	cpuTarget = 8
 	// startupMessages is the size of the run whose CPU time is subtracted, to leave start-up and exit out.
 	startupMessages = 1000
 	// peerBacklogWait lets the peer fill its batches and requests.

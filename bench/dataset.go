@@ -8,12 +8,15 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 )
 
 // dataset holds the features of a CSV file whose last column is the label.
 type dataset struct {
 	path    string
+	names   []string
 	columns [][]float32
+	records []string // each row as CSV
 	fields  [][]byte // each row as the JSON that follows a message's id
 }
 
@@ -35,7 +38,7 @@ func readDataset(path string) (*dataset, error) {
 		return nil, fmt.Errorf("%s has no rows", path)
 	}
 	names := lines[0][:len(lines[0])-1]
-	d := &dataset{path: path, columns: make([][]float32, len(names))}
+	d := &dataset{path: path, names: names, columns: make([][]float32, len(names))}
 	for row, line := range lines[1:] {
 		var fields []byte
 		for i, name := range names {
@@ -46,6 +49,7 @@ func readDataset(path string) (*dataset, error) {
 			d.columns[i] = append(d.columns[i], float32(value))
 			fields = fmt.Appendf(fields, ",%q:%v", name, value)
 		}
+		d.records = append(d.records, strings.Join(line[:len(names)], ","))
 		d.fields = append(d.fields, append(fields, '}'))
 	}
 	return d, nil

@@ -23,7 +23,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [memory] [latency] [expression] [features] [text] [train] [acceleration] [stream] [loop]
+const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [workers] [memory] [latency] [shap] [expression] [features] [text] [train] [acceleration] [stream] [loop] [delivery] [window]
 
 Runs the named sections, or all. The exit code is 1 if a check fails or, without --quick, a target is missed.
 `
@@ -36,24 +36,27 @@ type section struct {
 	run  func(context.Context, *bench) (*table, error)
 }
 
-var sections = []section{{"kernel", measureKernel}, {"cpu", measureCPU}, {"memory", measureMemory}, {"latency", measureLatency},
+var sections = []section{{"kernel", measureKernel}, {"cpu", measureCPU}, {"workers", measureWorkers}, {"memory", measureMemory}, {"latency", measureLatency},
+	{"shap", measureShap},
 	{"expression", measureExpression},
 	{"features", measureFeatures},
 	{"text", measureText},
 	{"stream", measureStream},
 	{"loop", measureLoop},
+	{"delivery", measureDelivery},
+	{"window", measureWindow},
 	{"train", measureTraining}, {"acceleration", measureAcceleration}}
 
 // sizes says how much work each section does.
 type sizes struct {
-	kernelRounds, cpuRounds                      int
+	kernelRounds, kernelModels, cpuRounds        int
 	cpuMessages, memoryMessages, latencyMessages int
-	trainRows                                    int
+	fileRows, trainRows                          int
 }
 
 var (
-	fullSizes  = sizes{kernelRounds: 5, cpuRounds: 3, cpuMessages: 1_000_000, memoryMessages: 10_000_000, latencyMessages: 20_000, trainRows: 1_000_000}
-	quickSizes = sizes{kernelRounds: 1, cpuRounds: 1, cpuMessages: 200_000, memoryMessages: 1_000_000, latencyMessages: 2_000, trainRows: 50_000}
+	fullSizes  = sizes{kernelRounds: 5, kernelModels: 8, cpuRounds: 3, cpuMessages: 1_000_000, memoryMessages: 10_000_000, latencyMessages: 20_000, fileRows: 5_000_000, trainRows: 1_000_000}
+	quickSizes = sizes{kernelRounds: 1, kernelModels: 1, cpuRounds: 1, cpuMessages: 200_000, memoryMessages: 1_000_000, latencyMessages: 2_000, fileRows: 200_000, trainRows: 50_000}
 )
 
 // bench is what the sections share.

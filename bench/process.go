@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -23,17 +24,35 @@ func command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// onOneCore returns the words that pin a command to a CPU which this process may use.
-func onOneCore() ([]string, error) {
-	var allowed unix.CPUSet
-	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
-		return nil, err
-	}
-	cpu := 0
-	for !allowed.IsSet(cpu) {
+// firstCore returns the CPUs that this thread may use, and the first of them.
+func firstCore() (allowed unix.CPUSet, cpu int, err error) {
+	err = unix.SchedGetaffinity(0, &allowed)
+	for err == nil && !allowed.IsSet(cpu) {
 		cpu++
 	}
-	return []string{"taskset", "--cpu-list", strconv.Itoa(cpu)}, nil
+	return allowed, cpu, err
+}
+
+// onOneCore returns the words that pin a command to a CPU which this process may use.
+func onOneCore() ([]string, error) {
+	_, cpu, err := firstCore()
+	return []string{"taskset", "--cpu-list", strconv.Itoa(cpu)}, err
+}
+
+// pinThisThread keeps the calling goroutine on the CPU of onOneCore.
+func pinThisThread() (unpin func(), err error) {
+	allowed, cpu, err := firstCore()
+	if err != nil {
+		return nil, err
+	}
+	var one unix.CPUSet
+	one.Set(cpu)
+	runtime.LockOSThread()
+	return func() {
+		if unix.SchedSetaffinity(0, &allowed) == nil { // else no other goroutine may inherit the pinned thread
+			runtime.UnlockOSThread()
+		}
+	}, unix.SchedSetaffinity(0, &one)
 }
 
 // resident is a process's memory in MB.

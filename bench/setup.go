@@ -75,11 +75,15 @@ func describeSetup(ctx context.Context, b *bench) (*table, error) {
 	t.add("Windrow", build.Main.Version+", "+runtime.Version())
 	t.add("peers", peers)
 	for _, m := range b.models {
-		trees, leaves := m.ensemble.NumTrees(), 0
-		for i := range trees {
-			leaves += m.ensemble.Tree(i).NumLeaves()
-		}
-		t.add(m.name, fmt.Sprintf("%d trees, %s leaves", trees, count(leaves)))
+		t.add(m.name, describeSize(m.ensemble))
 	}
 	return t, nil
+}
+
+func describeSize(e *boost.Ensemble) string {
+	leaves := 0
+	for i := range e.NumTrees() {
+		leaves += e.Tree(i).NumLeaves()
+	}
+	return fmt.Sprintf("%s trees, %s leaves", count(e.NumTrees()), count(leaves))
 }

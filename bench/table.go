@@ -16,6 +16,7 @@ import (
 type table struct {
 	title  string
 	rows   [][]string
+	notes  []string // paragraphs below the table
 	missed bool
 }
 
@@ -34,14 +35,21 @@ func (t *table) judge(met bool) string {
 	return "**miss**"
 }
 
+func (t *table) note(format string, args ...any) {
+	t.notes = append(t.notes, fmt.Sprintf(format, args...))
+}
+
 // String returns the table as Markdown.
 func (t *table) String() string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "### %s\n\n", t.title)
-	for _, row := range t.rows {
-		fmt.Fprintf(&text, "| %s |\n", strings.Join(row, " | "))
+	return strings.Join(append([]string{"### " + t.title, t.grid()}, t.notes...), "\n\n") + "\n"
+}
+
+func (t *table) grid() string {
+	lines := make([]string, len(t.rows))
+	for i, row := range t.rows {
+		lines[i] = "| " + strings.Join(row, " | ") + " |"
 	}
-	return text.String()
+	return strings.Join(lines, "\n")
 }
 
 // count writes a number, rounded, with commas between thousands.

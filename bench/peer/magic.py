@@ -1,4 +1,4 @@
-"""Trains on the magic data set, times XGBoost on it, and names the peers' versions. Each command prints JSON."""
+"""Trains on the magic data set, and names the peers' versions. Each command prints JSON."""
 
 import gzip
 import json
@@ -13,7 +13,6 @@ import xgboost as xgb
 from numpy.typing import NDArray
 
 TREES = 500
-BATCH_SIZES = (256, 1024, 4096, 16384)
 
 
 def read(data: str) -> tuple[list[str], NDArray[np.float32], NDArray[np.float32]]:
@@ -37,26 +36,17 @@ def train(data: str, model: str, depth: str) -> list[float]:
     return [float(p) for p in booster.inplace_predict(features, validate_features=False)]
 
 
-def time_kernel(data: str, model: str) -> list[dict[str, object]]:
-    """Returns the CPU time per row of one pass over the rows, for each batch size and layout."""
-    rows = read(data)[1][: max(BATCH_SIZES)]
+def contributions(data: str, model: str, rows: int) -> dict[str, object]:
+    """Returns the SHAP values of the first rows, and the least CPU time for each row."""
+    names, features, _ = read(data)
     booster = xgb.Booster({"nthread": 1}, model_file=model)
-    booster.inplace_predict(rows, validate_features=False)
-    timings: list[dict[str, object]] = []
-    for size in BATCH_SIZES:
-        for layout, arrange in (("by row", np.ascontiguousarray), ("by column", np.asfortranarray)):
-            batches = [arrange(rows[at : at + size]) for at in range(0, len(rows), size)]
-            start = time.process_time_ns()
-            for batch in batches:
-                booster.inplace_predict(batch, validate_features=False)
-            timings.append(
-                {
-                    "batch": size,
-                    "layout": layout,
-                    "ns": (time.process_time_ns() - start) / len(rows),
-                }
-            )
-    return timings
+    matrix = xgb.DMatrix(features[:rows], feature_names=names, nthread=1)
+    timings = []
+    for _ in range(2):
+        start = time.process_time_ns()
+        values = booster.predict(matrix, pred_contribs=True, validate_features=False)
+        timings.append((time.process_time_ns() - start) / rows)
+    return {"ns": min(timings), "values": values.ravel().tolist()}
 
 
 def versions() -> str:
@@ -71,9 +61,9 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["train", data, model, depth]:
             print(json.dumps(train(data, model, depth)))
-        case ["time", data, model]:
-            print(json.dumps(time_kernel(data, model)))
+        case ["contributions", data, model, rows]:
+            print(json.dumps(contributions(data, model, int(rows))))
         case ["versions"]:
             print(json.dumps(versions()))
         case _:
-            sys.exit("usage: magic.py train DATA MODEL DEPTH | time DATA MODEL | versions")
+            sys.exit("usage: magic.py train|contributions DATA MODEL DEPTH|ROWS, or versions")
