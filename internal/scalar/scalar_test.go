@@ -35,6 +35,22 @@ func TestFastFloatRoundsAsStrconv(t *testing.T) {
 	}
 }
 
+func TestShortFloatsReadAsTheOthers(t *testing.T) {
+	const alphabet = "0001234567899...--,,eE/+ }\x00\xb0\xff"
+	random := rand.New(rand.NewPCG(3, 3))
+	for range 100_000 {
+		text := strconv.AppendFloat(nil, random.NormFloat64()*math.Pow10(random.IntN(7)), 'f', random.IntN(8), 64)
+		text = append(text, ",12345678"...)
+		for range random.IntN(3) {
+			text[random.IntN(10)] = alphabet[random.IntN(len(alphabet))]
+		}
+		got, end := FastFloat(text, 0)
+		if want, wantEnd := anyFloat(text, 0); end != wantEnd || math.Float64bits(got) != math.Float64bits(want) {
+			t.Fatalf("%q: got %v up to %d, want %v up to %d", text, got, end, want, wantEnd)
+		}
+	}
+}
+
 func TestAppendFloatWritesAsStrconv(t *testing.T) {
 	check := func(f float64) {
 		for size, value := range map[int]float64{64: f, 32: float64(float32(f))} {
@@ -57,7 +73,7 @@ func TestAppendFloatWritesAsStrconv(t *testing.T) {
 }
 
 func FuzzNumbers(f *testing.F) {
-	for _, seed := range []string{"0", "-12345678.12345678", "9007199254740993", "1.50e1", "18446744073709551616", ".5", "00"} {
+	for _, seed := range []string{"0", "-12345678.12345678", "9007199254740993", "1.50e1", "18446744073709551616", ".5", "00", "-204.7356,1"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
