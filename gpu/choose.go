@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/kernel"
 	"github.com/windrowml/windrow/internal/randmodel"
 )
 
@@ -76,13 +77,13 @@ func bestTime(scorer boost.Scorer, e *boost.Ensemble, batch boost.Batch) (time.D
 func (c Choice) String() string {
 	switch {
 	case c.err != nil:
-		return fmt.Sprintf("%s, as the GPU cannot be used: %v", c.cpu.Name(), c.err)
+		return fmt.Sprintf("%s, as the GPU cannot be used: %v", kernel.Describe(c.cpu), c.err)
 	case c.fromRows > 0:
 		return fmt.Sprintf("%s below %d rows, else cuda on %s", c.cpu.Name(), c.fromRows, c.device)
 	case c.device != "":
-		return fmt.Sprintf("%s, which was faster than %s", c.cpu.Name(), c.device)
+		return fmt.Sprintf("%s, which was faster than %s", kernel.Describe(c.cpu), c.device)
 	}
-	return c.cpu.Name()
+	return kernel.Describe(c.cpu)
 }
 
 // Open returns a scorer that follows the choice. If the GPU fails, now or later, it logs a warning

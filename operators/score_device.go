@@ -16,7 +16,7 @@ const (
 )
 
 var deviceFields = []pipeline.Field{
-	{Name: "kernel", Type: pipeline.TypeString, Default: auto, Choices: []string{auto, "go", "avx2", cuda},
+	{Name: "kernel", Type: pipeline.TypeString, Default: auto, Choices: []string{auto, "go", "portable", "avx2", "avx512", "neon", cuda},
 		Doc: "The code that scores. All give the same bits; `auto` picks the fastest that the device has."},
 	{Name: "device", Type: pipeline.TypeString, Default: auto, Choices: []string{auto, cpu, cuda},
 		Doc: "Where to score. In the CUDA build, `auto` times both while planning, sends the GPU the batches on which it " +
@@ -64,7 +64,7 @@ func planDevice(cfg *pipeline.Config, e *boost.Ensemble) (devicePlan, error) {
 		return devicePlan{}, cfg.Errorf("kernel", "%w", err)
 	}
 	if device == cpu {
-		return devicePlan{onCPU.Name(), func() (boost.Scorer, error) { return onCPU, nil }}, nil
+		return devicePlan{kernel.Describe(onCPU), func() (boost.Scorer, error) { return onCPU, nil }}, nil
 	}
 	choice := gpu.Choose(e, onCPU, options)
 	return devicePlan{choice.String(), func() (boost.Scorer, error) { return choice.Open(cfg.Env().Logger), nil }}, nil

@@ -25,6 +25,7 @@ var benchShapes = []struct {
 	{"categories", randmodel.Shape{Trees: 500, Depth: 5, Features: 14, Outputs: 1, Thresholds: 60, Categorical: 8, Codes: 16, Inputs: f32, Sums: f32}},
 	{"wide", randmodel.Shape{Trees: 500, Depth: 6, Features: 1000, Outputs: 1, Thresholds: 20, Inputs: f32, Sums: f32}},
 	{"classes", randmodel.Shape{Trees: 1040, Depth: 5, Features: 16, Outputs: 26, Thresholds: 15, Inputs: f32, Sums: f32}},
+	{"oblivious", randmodel.Shape{Trees: 500, Depth: 6, Features: 10, Outputs: 1, Thresholds: 250, Inputs: f32, Oblivious: true}},
 	{"forest", randmodel.Shape{Trees: 50, Depth: 11, Features: 10, Outputs: 1, Thresholds: 2000, Inputs: f32, Sums: f32}},
 }
 
@@ -32,7 +33,7 @@ func BenchmarkMargins(b *testing.B) {
 	for _, shape := range benchShapes {
 		r := randmodel.Source(1)
 		e := build(b, randmodel.Spec(r, shape.Shape))
-		for _, name := range kernel.Available() {
+		for _, name := range append(names(), "go") {
 			for _, rows := range []int{1, 64, 1024} {
 				b.Run(fmt.Sprintf("%s/%s/rows=%d", shape.name, name, rows), func(b *testing.B) {
 					scorer, dst := compile(b, name, e), make([]float64, rows*shape.Outputs)

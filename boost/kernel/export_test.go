@@ -13,14 +13,18 @@ import (
 
 // Forced lists names for [Compile] that overrule the cost model. "mixed" changes strategy at random trees.
 func Forced() []string {
-	names := []string{"portable/lanes", fastest().Name + "/mixed"}
+	names := []string{"portable/lanes", "portable/scan", fastest().Name + "/mixed"}
 	for _, set := range sets {
 		if set.Unavailable == nil {
 			names = append(names, set.Name+"/masks")
 		}
-		if set.Scan != nil {
-			names = append(names, set.Name+"/scan")
-		}
+	}
+	// An instruction set that borrows another's routines borrows them all.
+	if set := fastest(); set.Lanes != nil {
+		names = append(names, set.Name+"/lanes")
+	}
+	if set := fastest(); set.Scan != nil {
+		names = append(names, set.Name+"/scan")
 	}
 	return names
 }
@@ -46,7 +50,7 @@ func Compile(name string, e *boost.Ensemble) (boost.Scorer, error) {
 			if s < 0 {
 				s = schedule.Strategy(r.IntN(len(all)))
 			}
-			if s == schedule.Scan && (set.Scan == nil || core.Tree(i).NumLeaves() > scan.MaxLeaves) {
+			if s == schedule.Scan && core.Tree(i).NumLeaves() > scan.MaxLeaves {
 				s = schedule.Lanes
 			}
 			if len(runs) == 0 || runs[len(runs)-1].Strategy != s {

@@ -27,18 +27,16 @@ func guarded[T float32 | float64](t *testing.T) []T {
 func TestColumnsAreOnlyReadAndOnlyWithinBounds(t *testing.T) {
 	narrow, wide := guarded[float32](t), guarded[float64](t)
 	for _, thresholds := range []int{5, 500} {
-		shape := randmodel.Shape{Trees: 4, Depth: 7, Features: 4, Outputs: 1, Thresholds: thresholds}
+		shape := randmodel.Shape{Trees: 4, Depth: 7, Features: 4, Outputs: 1, Thresholds: thresholds, Categorical: thresholds / 125, Codes: 9, Quirks: true}
 		eachPrecision(t, shape, func(t *testing.T, shape randmodel.Shape) {
 			e := build(t, randmodel.Spec(randmodel.Source(1), shape))
-			for _, name := range names() {
-				scorer := compile(t, name, e)
-				for rows := 1; rows < 600; rows += 1 + rows/64*15 {
-					batch := boost.Batch{Rows: rows, Columns: []boost.Column{
-						{Float32: narrow[:rows]}, {Float32: narrow[len(narrow)-rows:]},
-						{Float64: wide[:rows]}, {Float64: wide[len(wide)-rows:]},
-					}}
-					require.NoError(t, randmodel.Compare(scorer, e, batch))
-				}
+			scorers := compileAll(t, e)
+			for rows := 1; rows < 600; rows += 1 + rows/64*15 {
+				batch := boost.Batch{Rows: rows, Columns: []boost.Column{
+					{Float32: narrow[:rows]}, {Float32: narrow[len(narrow)-rows:]},
+					{Float64: wide[:rows]}, {Float64: wide[len(wide)-rows:]},
+				}}
+				require.NoError(t, randmodel.CompareAll(forRows(scorers, rows), e, batch))
 			}
 		})
 	}

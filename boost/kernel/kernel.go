@@ -58,14 +58,12 @@ func New(name string, e *boost.Ensemble) (boost.Scorer, error) {
 func ForRows(rows int, e *boost.Ensemble) (boost.Scorer, error) {
 	const leavesPerRow = 1 // the cheapest layout of so many leaves takes as long as one plain walk of a tree
 	return assemble(e, func(core *boost.Ensemble) boost.Scorer {
-		leaves := 0
-		for i := range core.NumTrees() {
-			leaves += core.Tree(i).NumLeaves()
-		}
-		if leaves == 0 || rows <= leaves/core.NumTrees()/leavesPerRow {
+		if float64(rows)*float64(core.NumTrees())*leavesPerRow <= float64(leafValues(core)) {
 			return walk{core}
 		}
-		return newScorer(core, fastest(), schedule.Choose(core, fastest(), float64(rows)))
+		s := newScorer(core, fastest(), schedule.Choose(core, fastest(), float64(rows)))
+		s.frugal = true
+		return s
 	})
 }
 
@@ -91,7 +89,7 @@ func assemble(e *boost.Ensemble, compile func(core *boost.Ensemble) boost.Scorer
 	switch {
 	case e == nil:
 		return nil, errors.New("there is no ensemble to compile")
-	case e.NeedsWalk():
+	case e.NeedsWalk() || leafValues(e) > math.MaxUint32: // more than a layout can index
 		return walk{e}, nil
 	}
 	var a assembled
@@ -104,6 +102,13 @@ func assemble(e *boost.Ensemble, compile func(core *boost.Ensemble) boost.Scorer
 		return nil, err
 	}
 	return a, nil
+}
+
+func leafValues(e *boost.Ensemble) (n uint64) {
+	for i := range e.NumTrees() {
+		n += uint64(e.Tree(i).NumLeaves()) * uint64(e.Tree(i).Width())
+	}
+	return n
 }
 
 // find returns nil for the plain walk.

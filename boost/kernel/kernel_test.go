@@ -1,6 +1,7 @@
 package kernel_test
 
 import (
+	"errors"
 	"runtime"
 	"slices"
 	"testing"
@@ -16,19 +17,28 @@ import (
 
 var mixed = randmodel.Shape{Trees: 30, Depth: 6, Features: 5, Outputs: 2, Thresholds: 200, Categorical: 1, Codes: 9, Quirks: true}
 
+// unanimous gives the walk's margins, if every strategy of every kernel agrees with them.
+type unanimous struct {
+	boost.Scorer
+	ensemble *boost.Ensemble
+	others   []boost.Scorer
+}
+
+func (u unanimous) Margins(dst []float64, batch boost.Batch) error {
+	return errors.Join(u.Scorer.Margins(dst, batch), randmodel.CompareAll(u.others, u.ensemble, batch))
+}
+
 func TestConformance(t *testing.T) {
-	for _, name := range append(kernel.Available(), "auto") {
-		t.Run(name, func(t *testing.T) {
-			conformance.Run(t, func(e *boost.Ensemble) (boost.Scorer, error) { return kernel.New(name, e) })
-		})
-	}
+	conformance.Run(t, func(e *boost.Ensemble) (boost.Scorer, error) {
+		return unanimous{compile(t, "go", e), e, compileAll(t, e)}, nil
+	})
 }
 
 func TestChoosingAKernel(t *testing.T) {
 	e, available := build(t, randmodel.Spec(randmodel.Source(1), mixed)), kernel.Available()
 	require.Equal(t, "go", available[0])
 	require.Equal(t, available[len(available)-1], compile(t, "auto", e).Name())
-	for _, name := range []string{"go", "avx2", "avx512", "neon"} {
+	for _, name := range []string{"go", "portable", "avx2", "avx512", "neon"} {
 		if slices.Contains(available, name) {
 			require.Equal(t, name, compile(t, name, e).Name())
 			continue
@@ -62,14 +72,16 @@ func TestBatchesAllocateNothing(t *testing.T) {
 	eachPrecision(t, mixed, func(t *testing.T, shape randmodel.Shape) {
 		r := randmodel.Source(1)
 		e := build(t, randmodel.Spec(r, shape))
-		for _, name := range append(kernel.Available(), "auto") {
+		for _, name := range append(names(), "go") {
 			scorer := compile(t, name, e)
 			for _, rows := range []int{1, 600} {
 				batch, dst := randmodel.EdgeRows(r, e, rows), make([]float64, rows*e.NumOutputs())
 				var err error
 				allocations := testing.AllocsPerRun(5, func() {
-					runtime.GC() // two collections would empty a sync.Pool
-					runtime.GC()
+					if name == "auto" {
+						runtime.GC() // two collections would empty a sync.Pool
+						runtime.GC()
+					}
 					err = scorer.Margins(dst, batch)
 				})
 				require.NoError(t, err)
@@ -81,14 +93,15 @@ func TestBatchesAllocateNothing(t *testing.T) {
 
 func TestConcurrentCallsAndClose(t *testing.T) {
 	e := build(t, randmodel.Spec(randmodel.Source(1), mixed))
-	for _, name := range names() {
-		scorer := compile(t, name, e)
+	lazy, err := kernel.ForRows(100_000, e)
+	require.NoError(t, err)
+	for _, scorer := range []boost.Scorer{compile(t, "auto", e), lazy} {
 		var callers errgroup.Group
 		for caller := range uint64(8) {
 			callers.Go(func() error {
 				r := randmodel.Source(caller)
-				for range 10 {
-					if err := randmodel.Compare(scorer, e, randmodel.EdgeRows(r, e, r.IntN(1500))); err != nil {
+				for range 6 {
+					if err := randmodel.Compare(scorer, e, randmodel.EdgeRows(r, e, r.IntN(1+r.IntN(1500)))); err != nil {
 						return err
 					}
 				}

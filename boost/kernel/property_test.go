@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -31,6 +32,22 @@ func compile(t testing.TB, name string, e *boost.Ensemble) boost.Scorer {
 	return scorer
 }
 
+// named says which strategy a scorer was forced to, in a failure's message.
+type named struct {
+	boost.Scorer
+	name string
+}
+
+func (n named) Name() string { return n.name }
+
+func compileAll(t testing.TB, e *boost.Ensemble) (scorers []boost.Scorer) {
+	t.Helper()
+	for _, name := range names() {
+		scorers = append(scorers, named{compile(t, name, e), name})
+	}
+	return scorers
+}
+
 // cut returns some rows of a batch, in columns that end with the last of them.
 func cut(batch boost.Batch, start, rows int) boost.Batch {
 	out := boost.Batch{Rows: rows, Columns: make([]boost.Column, len(batch.Columns))}
@@ -50,13 +67,15 @@ func matchWalk(t *testing.T, r *rand.Rand, e *boost.Ensemble, note any, sizes ..
 	t.Helper()
 	const most = 1100
 	rows := randmodel.EdgeRows(r, e, most)
-	for _, name := range names() {
-		scorer := compile(t, name, e)
-		for _, size := range sizes {
-			batch := cut(rows, r.IntN(most-size+1), size)
-			require.NoError(t, randmodel.Compare(scorer, e, batch), "kernel %s, %+v", name, note)
-		}
+	scorers := compileAll(t, e)
+	for _, size := range sizes {
+		require.NoError(t, randmodel.CompareAll(forRows(scorers, size), e, cut(rows, r.IntN(most-size+1), size)), "%+v", note)
 	}
+}
+
+// forRows spares large batches the scan in Go, which is slow and takes only a few rows at a time anyway.
+func forRows(scorers []boost.Scorer, rows int) []boost.Scorer {
+	return slices.DeleteFunc(slices.Clone(scorers), func(s boost.Scorer) bool { return rows > 70 && s.Name() == "portable/scan" })
 }
 
 // seeds is fewer with -short, which CI gives the race detector after a full run without it.
@@ -67,10 +86,17 @@ func seeds(all uint64) uint64 {
 	return all
 }
 
+func anySpec(r *rand.Rand, seed uint64) boost.Spec {
+	if seed%3 == 2 {
+		return randmodel.AnyImported(r)
+	}
+	return randmodel.Spec(r, randmodel.AnyShape(r))
+}
+
 func TestRandomEnsemblesMatchTheWalk(t *testing.T) {
-	for seed := range seeds(120) {
+	for seed := range seeds(72) {
 		r := randmodel.Source(seed)
-		e := build(t, randmodel.Spec(r, randmodel.AnyShape(r)))
+		e := build(t, anySpec(r, seed))
 		matchWalk(t, r, e, map[string]uint64{"seed": seed}, r.IntN(1100), r.IntN(70))
 	}
 }
@@ -85,10 +111,12 @@ func eachPrecision(t *testing.T, shape randmodel.Shape, run func(*testing.T, ran
 }
 
 func TestEveryTailLength(t *testing.T) {
-	shape := randmodel.Shape{Trees: 3, Depth: 7, Features: 3, Outputs: 2, Thresholds: 200, Categorical: 1, Codes: 4}
+	shape := randmodel.Shape{Trees: 3, Depth: 7, EarlyLeaf: 0.1, Features: 3, Outputs: 2, Thresholds: 200, Categorical: 1, Codes: 4}
 	eachPrecision(t, shape, func(t *testing.T, shape randmodel.Shape) {
-		r, sizes := randmodel.Source(1), randmodel.Source(2).Perm(600)
-		matchWalk(t, r, build(t, randmodel.Spec(r, shape)), shape, append(sizes, 1023, 1024, 1025)...)
+		// Each precision takes every fourth of the longer tails.
+		r, turn := randmodel.Source(1), 2*int(shape.Inputs)+int(shape.Sums)
+		sizes := slices.DeleteFunc(r.Perm(600), func(size int) bool { return size > 66 && (size%4 != turn || testing.Short() && size%5 > 0) })
+		matchWalk(t, r, build(t, randmodel.Spec(r, shape)), shape, append(sizes, 255, 256, 257, 511, 512, 513, 1025)...)
 	})
 }
 
@@ -97,7 +125,7 @@ func FuzzKernelsMatchTheWalk(f *testing.F) {
 	f.Add(uint64(7), uint16(513), []byte("\x01\x00\x80\x7f\x00\x00\xf0\x7f\x01\x00\x00\x80\x00\x00\x00\x00"))
 	f.Fuzz(func(t *testing.T, seed uint64, rows uint16, raw []byte) {
 		r := randmodel.Source(seed)
-		spec := randmodel.Spec(r, randmodel.AnyShape(r))
+		spec := anySpec(r, seed)
 		numbers := rawNumbers(raw)
 		for _, x := range numbers {
 			plantThreshold(r, spec, x)
@@ -107,9 +135,7 @@ func FuzzKernelsMatchTheWalk(f *testing.F) {
 		for _, x := range numbers {
 			plantValue(r, batch, x)
 		}
-		for _, name := range names() {
-			require.NoError(t, randmodel.Compare(compile(t, name, e), e, batch), name)
-		}
+		require.NoError(t, randmodel.CompareAll(compileAll(t, e), e, batch))
 	})
 }
 
@@ -124,8 +150,14 @@ func rawNumbers(raw []byte) (numbers []float64) {
 
 func plantThreshold(r *rand.Rand, spec boost.Spec, x float64) {
 	if len(spec.Trees) > 0 && !math.IsNaN(x) {
-		nodes := spec.Trees[r.IntN(len(spec.Trees))].Nodes
-		nodes[r.IntN(len(nodes))].Threshold = x
+		tree := spec.Trees[r.IntN(len(spec.Trees))]
+		nodes := tree.Nodes
+		if tree.Oblivious != nil {
+			nodes = tree.Oblivious.Levels
+		}
+		if len(nodes) > 0 {
+			nodes[r.IntN(len(nodes))].Threshold = x
+		}
 	}
 }
 

@@ -24,7 +24,9 @@ type scorer struct {
 	ensemble *boost.Ensemble
 	programs [2][]*part
 	manyFrom int
-	idle     stock.Of[area]
+	// frugal keeps the last few rows of a large batch from compiling a program of their own.
+	frugal bool
+	idle   stock.Of[area]
 }
 
 // area holds the stages of each program that one call has needed.
@@ -60,7 +62,7 @@ func (p *part) compile(e *boost.Ensemble, set *isa.Set) (compiled stage.Stage) {
 		compiled = masks.New(trees, set.Masks)
 	}
 	if compiled == nil {
-		p.Strategy, compiled = schedule.Lanes, lanes.New(trees)
+		p.Strategy, compiled = schedule.Lanes, lanes.New(trees, set.Lanes)
 	}
 	return compiled
 }
@@ -87,7 +89,7 @@ func (s *scorer) Margins(dst []float64, batch boost.Batch) error {
 	}
 	for start := 0; start < batch.Rows; start += stage.MaxRows {
 		block, program := stage.Block{Columns: batch.Columns, Start: start, Rows: min(stage.MaxRows, batch.Rows-start)}, many
-		if block.Rows < s.manyFrom {
+		if block.Rows < s.manyFrom && (start == 0 || !s.frugal) {
 			program = few
 		}
 		for _, p := range s.programs[program][len(a[program]):] {

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/kernel"
 	"github.com/windrowml/windrow/internal/randmodel"
 )
 
@@ -53,16 +54,16 @@ func reachEveryLeaf(t *testing.T, spec boost.Spec, leaves int) {
 		values = append(values, float32(leaf))
 	}
 	e, batch := build(t, spec), boost.Batch{Rows: len(values), Columns: []boost.Column{{Float32: values}}}
-	for _, name := range names() {
-		require.NoError(t, randmodel.Compare(compile(t, name, e), e, batch), "%d leaves in %v", leaves, spec.Sums)
-	}
+	require.NoError(t, randmodel.CompareAll(compileAll(t, e), e, batch), "%d leaves in %v", leaves, spec.Sums)
 }
 
 // The sizes cross every bound on a table's pages, a tree's windows and a search's levels.
 func TestEveryLeafOfEveryTreeSize(t *testing.T) {
 	sizes := []int{509, 510, 511, 512, 765, 766, 4913, 4914, 4915}
-	for leaves := range 310 {
-		sizes = append(sizes, leaves+1)
+	for leaves := 1; leaves <= 310; leaves++ {
+		if !testing.Short() || (leaves+1)%16 <= 2 {
+			sizes = append(sizes, leaves)
+		}
 	}
 	r := randmodel.Source(1)
 	ragged := func(n int) int { return 1 + r.IntN(n-1) }
@@ -96,9 +97,14 @@ func TestUnusualEnsembles(t *testing.T) {
 		shape  randmodel.Shape
 		change func(*rand.Rand, *boost.Spec)
 	}{
-		"no features":  {shape: randmodel.Shape{Trees: 20, Outputs: 3}},
-		"wide":         {shape: randmodel.Shape{Trees: 40, Depth: 6, Features: 3000, Outputs: 1, Thresholds: 3, Quirks: true}},
-		"many outputs": {shape: randmodel.Shape{Trees: 2, Depth: 3, Features: 2, Outputs: 500, Thresholds: 9, VectorLeaves: true}},
+		"no features":          {shape: randmodel.Shape{Trees: 20, Outputs: 3}},
+		"wide":                 {shape: randmodel.Shape{Trees: 40, Depth: 6, Features: 3000, Outputs: 1, Thresholds: 3, Quirks: true}},
+		"many outputs":         {shape: randmodel.Shape{Trees: 2, Depth: 3, Features: 2, Outputs: 500, Thresholds: 9, VectorLeaves: true}},
+		"deep oblivious trees": {shape: randmodel.Shape{Trees: 3, Depth: 10, Features: 4, Outputs: 2, Thresholds: 9, VectorLeaves: true, Oblivious: true}},
+		// Enough nodes for the narrow form of lanes.
+		"a forest":                       {shape: randmodel.Shape{Trees: 3, Depth: 11, Features: 4, Outputs: 1, Thresholds: 900, Quirks: true}},
+		"the highest code of a table":    {shape: randmodel.Shape{Trees: 40, Depth: 4, Features: 1, Outputs: 1, Thresholds: 1, Categorical: 1, Codes: 257}},
+		"more codes than one view takes": {shape: randmodel.Shape{Trees: 9, Depth: 6, Features: 1, Outputs: 1, Thresholds: 1, Categorical: 1, Codes: 9000}},
 		"the highest codes": {
 			randmodel.Shape{Trees: 9, Depth: 4, Features: 2, Outputs: 1, Thresholds: 1, Categorical: 2, Codes: boost.MaxCode},
 			func(r *rand.Rand, spec *boost.Spec) {
@@ -125,9 +131,29 @@ func TestUnusualEnsembles(t *testing.T) {
 				if c.change != nil {
 					c.change(r, &spec)
 				}
-				matchWalk(t, r, build(t, spec), shape, 600, 1)
+				matchWalk(t, r, build(t, spec), shape, 520, 1, 20)
 			})
 		})
+	}
+}
+
+// A scan has a loop for each number of pages of slots, and gives way to lanes past the last.
+func TestEveryNumberOfSlots(t *testing.T) {
+	for slots := 16; slots <= 128; slots += 16 {
+		for features := slots; features <= slots+1; features++ {
+			r, spec := randmodel.Source(1), boost.Spec{Features: make([]boost.Feature, features), Base: []float64{0}}
+			for feature := range features {
+				tree := searchTree(2+feature%5, balanced, thirds)
+				for i := range tree.Nodes {
+					tree.Nodes[i].Feature = feature
+				}
+				spec.Trees = append(spec.Trees, tree)
+			}
+			e := build(t, spec)
+			require.NoError(t, randmodel.CompareAll(compileAll(t, e), e, randmodel.EdgeRows(r, e, 13)), "%d features", features)
+			want := map[bool]string{true: "portable (scan)", false: "portable (lanes)"}[features <= 128]
+			require.Equal(t, want, kernel.Describe(compile(t, "portable/scan", e)))
+		}
 	}
 }
 
@@ -153,7 +179,7 @@ func TestMemoryGrowsNoFasterThanTheModel(t *testing.T) {
 					runtime.ReadMemStats(&after)
 					return after.TotalAlloc - before.TotalAlloc
 				}
-				require.Less(t, allocated(200), 20*allocated(20), "ten times the model")
+				require.Less(t, allocated(100), 20*allocated(10), "ten times the model")
 			})
 		}
 	}

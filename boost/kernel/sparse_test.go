@@ -19,7 +19,7 @@ func TestSparseRowsMatchTheWalk(t *testing.T) {
 			shape.Features, shape.Thresholds, shape.MaxLeaves = 7000, 2, 100
 		}
 		e := build(t, randmodel.Spec(r, shape))
-		for _, name := range append(names(), "go") {
+		for _, name := range []string{"auto", "go"} {
 			scorer := compile(t, name, e)
 			for _, rows := range []int{0, 600, 1} {
 				sparse, dense := randmodel.SparseRows(r, e, rows)

@@ -10,11 +10,25 @@ import (
 // Compare scores a batch and reports the first margin whose bits differ from the plain walk's,
 // or a write outside the destination.
 func Compare(scorer boost.Scorer, e *boost.Ensemble, batch boost.Batch) error {
-	const guard, poison = 8, -12345.678
+	return CompareAll([]boost.Scorer{scorer}, e, batch)
+}
+
+// CompareAll is [Compare] for several scorers, with one walk.
+func CompareAll(scorers []boost.Scorer, e *boost.Ensemble, batch boost.Batch) error {
 	want := make([]float64, batch.Rows*e.NumOutputs())
 	if err := e.Margins(want, batch); err != nil {
 		return err
 	}
+	for _, scorer := range scorers {
+		if err := match(scorer, e, batch, want); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func match(scorer boost.Scorer, e *boost.Ensemble, batch boost.Batch, want []float64) error {
+	const guard, poison = 8, -12345.678
 	guarded := make([]float64, len(want)+2*guard)
 	for i := range guarded {
 		guarded[i] = poison

@@ -23,7 +23,7 @@ type width struct {
 
 var (
 	single = width{"32", "float32", 4, 8, func(from, to Op) { VBROADCASTSS(from, to) }, VCMPPS, VADDPS}
-	double = width{"64", "float64", 8, 4, func(from, to Op) { VBROADCASTSD(from, to) }, VCMPPD, VADDPD}
+	double = width{"64", "float64", 8, 2, func(from, to Op) { VBROADCASTSD(from, to) }, VCMPPD, VADDPD}
 )
 
 func (w width) lanes() int { return vectorBytes / w.bytes }
@@ -46,6 +46,7 @@ func main() {
 	addLeaves(single)
 	addLeaves(double)
 	scanTrees()
+	passes()
 	Generate()
 }
 

@@ -13,7 +13,7 @@ const (
 	// Up to this many thresholds, comparing every row with every one is faster than searching.
 	maxCompared32, maxCompared64 = 64, 40
 	// A byte shuffle chooses among a page of leaves. Past these many pages, plain loads are faster.
-	pageLeaves, maxPages32, maxPages64 = 16, 8, 4
+	pageLeaves, maxPages32, maxPages64 = 16, 8, 2
 )
 
 var maskRoutines = masks.Routines{

@@ -4578,267 +4578,6 @@ pages2:
 	JMP            added
 
 not2:
-	CMPQ R10, $0x03
-	JNE  not3
-
-pages3:
-	VMOVDQU        (R8), Y1
-	VBROADCASTI128 (BX), Y2
-	VPSHUFB        Y1, Y2, Y2
-	VBROADCASTI128 16(BX), Y3
-	VPSHUFB        Y1, Y3, Y3
-	VBROADCASTI128 32(BX), Y4
-	VPSHUFB        Y1, Y4, Y4
-	VBROADCASTI128 48(BX), Y5
-	VPSHUFB        Y1, Y5, Y5
-	VBROADCASTI128 64(BX), Y6
-	VPSHUFB        Y1, Y6, Y6
-	VBROADCASTI128 80(BX), Y7
-	VPSHUFB        Y1, Y7, Y7
-	VBROADCASTI128 96(BX), Y8
-	VPSHUFB        Y1, Y8, Y8
-	VBROADCASTI128 112(BX), Y9
-	VPSHUFB        Y1, Y9, Y9
-	VPSUBB         Y0, Y1, Y1
-	VBROADCASTI128 128(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y2, Y2
-	VBROADCASTI128 144(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y3, Y3
-	VBROADCASTI128 160(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y4, Y4
-	VBROADCASTI128 176(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y5, Y5
-	VBROADCASTI128 192(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y6, Y6
-	VBROADCASTI128 208(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y7, Y7
-	VBROADCASTI128 224(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y8, Y8
-	VBROADCASTI128 240(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y9, Y9
-	VPSUBB         Y0, Y1, Y1
-	VBROADCASTI128 256(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y2, Y2
-	VBROADCASTI128 272(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y3, Y3
-	VBROADCASTI128 288(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y4, Y4
-	VBROADCASTI128 304(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y5, Y5
-	VBROADCASTI128 320(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y6, Y6
-	VBROADCASTI128 336(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y7, Y7
-	VBROADCASTI128 352(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y8, Y8
-	VBROADCASTI128 368(BX), Y10
-	VPSHUFB        Y1, Y10, Y1
-	VPXOR          Y1, Y9, Y9
-	VPUNPCKLBW     Y3, Y2, Y1
-	VPUNPCKHBW     Y3, Y2, Y2
-	VPUNPCKLBW     Y5, Y4, Y3
-	VPUNPCKHBW     Y5, Y4, Y4
-	VPUNPCKLWD     Y3, Y1, Y5
-	VPUNPCKHWD     Y3, Y1, Y1
-	VPUNPCKLWD     Y4, Y2, Y3
-	VPUNPCKHWD     Y4, Y2, Y2
-	VPUNPCKLBW     Y7, Y6, Y4
-	VPUNPCKHBW     Y7, Y6, Y6
-	VPUNPCKLBW     Y9, Y8, Y7
-	VPUNPCKHBW     Y9, Y8, Y8
-	VPUNPCKLWD     Y7, Y4, Y9
-	VPUNPCKHWD     Y7, Y4, Y4
-	VPUNPCKLWD     Y8, Y6, Y7
-	VPUNPCKHWD     Y8, Y6, Y6
-	VPUNPCKLDQ     Y9, Y5, Y8
-	VPUNPCKHDQ     Y9, Y5, Y5
-	VPUNPCKLDQ     Y4, Y1, Y9
-	VPUNPCKHDQ     Y4, Y1, Y1
-	VPUNPCKLDQ     Y7, Y3, Y4
-	VPUNPCKHDQ     Y7, Y3, Y3
-	VPUNPCKLDQ     Y6, Y2, Y7
-	VPUNPCKHDQ     Y6, Y2, Y2
-	VADDPD         (DI), Y8, Y8
-	VMOVUPS        Y8, (DI)
-	VADDPD         32(DI), Y5, Y5
-	VMOVUPS        Y5, 32(DI)
-	VADDPD         64(DI), Y9, Y9
-	VMOVUPS        Y9, 64(DI)
-	VADDPD         96(DI), Y1, Y1
-	VMOVUPS        Y1, 96(DI)
-	VADDPD         128(DI), Y4, Y4
-	VMOVUPS        Y4, 128(DI)
-	VADDPD         160(DI), Y3, Y3
-	VMOVUPS        Y3, 160(DI)
-	VADDPD         192(DI), Y7, Y7
-	VMOVUPS        Y7, 192(DI)
-	VADDPD         224(DI), Y2, Y2
-	VMOVUPS        Y2, 224(DI)
-	ADDQ           $+32, R8
-	ADDQ           $+256, DI
-	SUBQ           $+32, R9
-	JG             pages3
-	JMP            added
-
-not3:
-	CMPQ R10, $0x04
-	JNE  not4
-
-pages4:
-	VMOVDQU        (R8), Y1
-	VBROADCASTI128 (BX), Y2
-	VPSHUFB        Y1, Y2, Y2
-	VBROADCASTI128 16(BX), Y3
-	VPSHUFB        Y1, Y3, Y3
-	VBROADCASTI128 32(BX), Y4
-	VPSHUFB        Y1, Y4, Y4
-	VBROADCASTI128 48(BX), Y5
-	VPSHUFB        Y1, Y5, Y5
-	VBROADCASTI128 64(BX), Y6
-	VPSHUFB        Y1, Y6, Y6
-	VBROADCASTI128 80(BX), Y7
-	VPSHUFB        Y1, Y7, Y7
-	VBROADCASTI128 96(BX), Y8
-	VPSHUFB        Y1, Y8, Y8
-	VBROADCASTI128 112(BX), Y9
-	VPSHUFB        Y1, Y9, Y9
-	VPSUBB         Y0, Y1, Y1
-	VBROADCASTI128 128(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y2, Y2
-	VBROADCASTI128 144(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y3, Y3
-	VBROADCASTI128 160(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y4, Y4
-	VBROADCASTI128 176(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y5, Y5
-	VBROADCASTI128 192(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y6, Y6
-	VBROADCASTI128 208(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y7, Y7
-	VBROADCASTI128 224(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y8, Y8
-	VBROADCASTI128 240(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y9, Y9
-	VPSUBB         Y0, Y1, Y1
-	VBROADCASTI128 256(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y2, Y2
-	VBROADCASTI128 272(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y3, Y3
-	VBROADCASTI128 288(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y4, Y4
-	VBROADCASTI128 304(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y5, Y5
-	VBROADCASTI128 320(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y6, Y6
-	VBROADCASTI128 336(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y7, Y7
-	VBROADCASTI128 352(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y8, Y8
-	VBROADCASTI128 368(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y9, Y9
-	VPSUBB         Y0, Y1, Y1
-	VBROADCASTI128 384(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y2, Y2
-	VBROADCASTI128 400(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y3, Y3
-	VBROADCASTI128 416(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y4, Y4
-	VBROADCASTI128 432(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y5, Y5
-	VBROADCASTI128 448(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y6, Y6
-	VBROADCASTI128 464(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y7, Y7
-	VBROADCASTI128 480(BX), Y10
-	VPSHUFB        Y1, Y10, Y10
-	VPXOR          Y10, Y8, Y8
-	VBROADCASTI128 496(BX), Y10
-	VPSHUFB        Y1, Y10, Y1
-	VPXOR          Y1, Y9, Y9
-	VPUNPCKLBW     Y3, Y2, Y1
-	VPUNPCKHBW     Y3, Y2, Y2
-	VPUNPCKLBW     Y5, Y4, Y3
-	VPUNPCKHBW     Y5, Y4, Y4
-	VPUNPCKLWD     Y3, Y1, Y5
-	VPUNPCKHWD     Y3, Y1, Y1
-	VPUNPCKLWD     Y4, Y2, Y3
-	VPUNPCKHWD     Y4, Y2, Y2
-	VPUNPCKLBW     Y7, Y6, Y4
-	VPUNPCKHBW     Y7, Y6, Y6
-	VPUNPCKLBW     Y9, Y8, Y7
-	VPUNPCKHBW     Y9, Y8, Y8
-	VPUNPCKLWD     Y7, Y4, Y9
-	VPUNPCKHWD     Y7, Y4, Y4
-	VPUNPCKLWD     Y8, Y6, Y7
-	VPUNPCKHWD     Y8, Y6, Y6
-	VPUNPCKLDQ     Y9, Y5, Y8
-	VPUNPCKHDQ     Y9, Y5, Y5
-	VPUNPCKLDQ     Y4, Y1, Y9
-	VPUNPCKHDQ     Y4, Y1, Y1
-	VPUNPCKLDQ     Y7, Y3, Y4
-	VPUNPCKHDQ     Y7, Y3, Y3
-	VPUNPCKLDQ     Y6, Y2, Y7
-	VPUNPCKHDQ     Y6, Y2, Y2
-	VADDPD         (DI), Y8, Y8
-	VMOVUPS        Y8, (DI)
-	VADDPD         32(DI), Y5, Y5
-	VMOVUPS        Y5, 32(DI)
-	VADDPD         64(DI), Y9, Y9
-	VMOVUPS        Y9, 64(DI)
-	VADDPD         96(DI), Y1, Y1
-	VMOVUPS        Y1, 96(DI)
-	VADDPD         128(DI), Y4, Y4
-	VMOVUPS        Y4, 128(DI)
-	VADDPD         160(DI), Y3, Y3
-	VMOVUPS        Y3, 160(DI)
-	VADDPD         192(DI), Y7, Y7
-	VMOVUPS        Y7, 192(DI)
-	VADDPD         224(DI), Y2, Y2
-	VMOVUPS        Y2, 224(DI)
-	ADDQ           $+32, R8
-	ADDQ           $+256, DI
-	SUBQ           $+32, R9
-	JG             pages4
-	JMP            added
-
-not4:
 loads:
 	MOVWLZX      (R8), R11
 	MOVBLZX      R11, R10
@@ -6154,4 +5893,1460 @@ found8:
 	SUBQ    $+1, SI
 	JG      groups8
 	VZEROUPPER
+	RET
+
+// func passNarrow(live []byte, nodes []byte, keys []uint32, leaves []uint32) int
+// Requires: CMOV
+TEXT ·passNarrow(SB), NOSPLIT, $56-104
+	MOVQ live_base+0(FP), AX
+	MOVQ AX, 32(SP)
+	MOVQ live_base+0(FP), AX
+	MOVQ AX, 40(SP)
+	MOVQ live_len+8(FP), AX
+	MOVQ AX, 48(SP)
+	MOVQ nodes_base+24(FP), AX
+
+lanes:
+	MOVQ    32(SP), CX
+	MOVL    (CX), DX
+	MOVWLZX 4(CX), BX
+	MOVL    BX, (SP)
+	MOVL    8(CX), BX
+	MOVWLZX 12(CX), SI
+	MOVL    SI, 4(SP)
+	MOVL    16(CX), SI
+	MOVWLZX 20(CX), DI
+	MOVL    DI, 8(SP)
+	MOVL    24(CX), DI
+	MOVWLZX 28(CX), R8
+	MOVL    R8, 12(SP)
+	MOVL    32(CX), R8
+	MOVWLZX 36(CX), R9
+	MOVL    R9, 16(SP)
+	MOVL    40(CX), R9
+	MOVWLZX 44(CX), R10
+	MOVL    R10, 20(SP)
+	MOVL    48(CX), R10
+	MOVWLZX 52(CX), R11
+	MOVL    R11, 24(SP)
+	MOVL    56(CX), R11
+	MOVWLZX 60(CX), CX
+	MOVL    CX, 28(SP)
+	MOVQ    keys_base+48(FP), CX
+	MOVL    (AX)(DX*8), R12
+	MOVBLZX R12, R13
+	ADDL    (SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(DX*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, DX
+	MOVL    (AX)(BX*8), R12
+	MOVBLZX R12, R13
+	ADDL    4(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(BX*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, BX
+	MOVL    (AX)(SI*8), R12
+	MOVBLZX R12, R13
+	ADDL    8(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(SI*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, SI
+	MOVL    (AX)(DI*8), R12
+	MOVBLZX R12, R13
+	ADDL    12(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(DI*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, DI
+	MOVL    (AX)(R8*8), R12
+	MOVBLZX R12, R13
+	ADDL    16(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(R8*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, R8
+	MOVL    (AX)(R9*8), R12
+	MOVBLZX R12, R13
+	ADDL    20(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(R9*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, R9
+	MOVL    (AX)(R10*8), R12
+	MOVBLZX R12, R13
+	ADDL    24(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(R10*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, R10
+	MOVL    (AX)(R11*8), R12
+	MOVBLZX R12, R13
+	ADDL    28(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(R11*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, R11
+	MOVL    (AX)(DX*8), R12
+	MOVBLZX R12, R13
+	ADDL    (SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(DX*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, DX
+	MOVL    (AX)(BX*8), R12
+	MOVBLZX R12, R13
+	ADDL    4(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(BX*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, BX
+	MOVL    (AX)(SI*8), R12
+	MOVBLZX R12, R13
+	ADDL    8(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(SI*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, SI
+	MOVL    (AX)(DI*8), R12
+	MOVBLZX R12, R13
+	ADDL    12(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(DI*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, DI
+	MOVL    (AX)(R8*8), R12
+	MOVBLZX R12, R13
+	ADDL    16(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(R8*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, R8
+	MOVL    (AX)(R9*8), R12
+	MOVBLZX R12, R13
+	ADDL    20(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(R9*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, R9
+	MOVL    (AX)(R10*8), R12
+	MOVBLZX R12, R13
+	ADDL    24(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(R10*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, R10
+	MOVL    (AX)(R11*8), R12
+	MOVBLZX R12, R13
+	ADDL    28(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(R11*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, R11
+	MOVL    (AX)(DX*8), R12
+	MOVBLZX R12, R13
+	ADDL    (SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(DX*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, DX
+	MOVL    (AX)(BX*8), R12
+	MOVBLZX R12, R13
+	ADDL    4(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(BX*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, BX
+	MOVL    (AX)(SI*8), R12
+	MOVBLZX R12, R13
+	ADDL    8(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(SI*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, SI
+	MOVL    (AX)(DI*8), R12
+	MOVBLZX R12, R13
+	ADDL    12(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(DI*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, DI
+	MOVL    (AX)(R8*8), R12
+	MOVBLZX R12, R13
+	ADDL    16(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(R8*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, R8
+	MOVL    (AX)(R9*8), R12
+	MOVBLZX R12, R13
+	ADDL    20(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(R9*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, R9
+	MOVL    (AX)(R10*8), R12
+	MOVBLZX R12, R13
+	ADDL    24(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(R10*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, R10
+	MOVL    (AX)(R11*8), R12
+	MOVBLZX R12, R13
+	ADDL    28(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(R11*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, R11
+	MOVL    (AX)(DX*8), R12
+	MOVBLZX R12, R13
+	ADDL    (SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(DX*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, DX
+	MOVL    (AX)(BX*8), R12
+	MOVBLZX R12, R13
+	ADDL    4(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(BX*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, BX
+	MOVL    (AX)(SI*8), R12
+	MOVBLZX R12, R13
+	ADDL    8(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(SI*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, SI
+	MOVL    (AX)(DI*8), R12
+	MOVBLZX R12, R13
+	ADDL    12(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(DI*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, DI
+	MOVL    (AX)(R8*8), R12
+	MOVBLZX R12, R13
+	ADDL    16(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(R8*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, R8
+	MOVL    (AX)(R9*8), R12
+	MOVBLZX R12, R13
+	ADDL    20(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(R9*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, R9
+	MOVL    (AX)(R10*8), R12
+	MOVBLZX R12, R13
+	ADDL    24(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(R10*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, R10
+	MOVL    (AX)(R11*8), R12
+	MOVBLZX R12, R13
+	ADDL    28(SP), R13
+	MOVL    (CX)(R13*4), R13
+	SHRL    $0x08, R12
+	CMPL    4(AX)(R11*8), R13
+	ADCL    $0x00, R12
+	MOVL    R12, R11
+
+	// Every lane is stored, and the next overwrites it if it has reached a leaf.
+	MOVQ    32(SP), CX
+	MOVQ    40(SP), R12
+	MOVQ    leaves_base+72(FP), R13
+	MOVL    4(CX), R14
+	MOVL    DX, (R12)
+	MOVL    R14, 4(R12)
+	SHRL    $0x10, R14
+	MOVL    4(AX)(DX*8), R15
+	CMPB    (AX)(DX*8), $0x00
+	MOVL    R15, (R13)(R14*4)
+	LEAQ    8(R12), R14
+	CMOVQNE R14, R12
+	MOVL    12(CX), DX
+	MOVL    BX, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	MOVL    4(AX)(BX*8), R14
+	CMPB    (AX)(BX*8), $0x00
+	MOVL    R14, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    20(CX), DX
+	MOVL    SI, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	MOVL    4(AX)(SI*8), BX
+	CMPB    (AX)(SI*8), $0x00
+	MOVL    BX, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    28(CX), DX
+	MOVL    DI, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	MOVL    4(AX)(DI*8), BX
+	CMPB    (AX)(DI*8), $0x00
+	MOVL    BX, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    36(CX), DX
+	MOVL    R8, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	MOVL    4(AX)(R8*8), BX
+	CMPB    (AX)(R8*8), $0x00
+	MOVL    BX, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    44(CX), DX
+	MOVL    R9, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	MOVL    4(AX)(R9*8), BX
+	CMPB    (AX)(R9*8), $0x00
+	MOVL    BX, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    52(CX), DX
+	MOVL    R10, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	MOVL    4(AX)(R10*8), BX
+	CMPB    (AX)(R10*8), $0x00
+	MOVL    BX, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    60(CX), CX
+	MOVL    R11, (R12)
+	MOVL    CX, 4(R12)
+	SHRL    $0x10, CX
+	MOVL    4(AX)(R11*8), DX
+	CMPB    (AX)(R11*8), $0x00
+	MOVL    DX, (R13)(CX*4)
+	LEAQ    8(R12), CX
+	CMOVQNE CX, R12
+	MOVQ    R12, 40(SP)
+	ADDQ    $0x40, 32(SP)
+	SUBQ    $0x08, 48(SP)
+	JG      lanes
+	MOVQ    live_base+0(FP), AX
+	SUBQ    AX, R12
+	SHRQ    $0x03, R12
+	MOVQ    R12, ret+96(FP)
+	RET
+
+// func passWide(live []byte, nodes []byte, keys []uint64, sets []uint64, leaves []uint32) int
+// Requires: CMOV
+TEXT ·passWide(SB), NOSPLIT, $56-128
+	MOVQ live_base+0(FP), AX
+	MOVQ AX, 32(SP)
+	MOVQ live_base+0(FP), AX
+	MOVQ AX, 40(SP)
+	MOVQ live_len+8(FP), AX
+	MOVQ AX, 48(SP)
+	MOVQ nodes_base+24(FP), AX
+
+lanes:
+	MOVQ    32(SP), CX
+	MOVL    (CX), DX
+	MOVWLZX 4(CX), BX
+	MOVL    BX, (SP)
+	MOVL    8(CX), BX
+	MOVWLZX 12(CX), SI
+	MOVL    SI, 4(SP)
+	MOVL    16(CX), SI
+	MOVWLZX 20(CX), DI
+	MOVL    DI, 8(SP)
+	MOVL    24(CX), DI
+	MOVWLZX 28(CX), R8
+	MOVL    R8, 12(SP)
+	MOVL    32(CX), R8
+	MOVWLZX 36(CX), R9
+	MOVL    R9, 16(SP)
+	MOVL    40(CX), R9
+	MOVWLZX 44(CX), R10
+	MOVL    R10, 20(SP)
+	MOVL    48(CX), R10
+	MOVWLZX 52(CX), R11
+	MOVL    R11, 24(SP)
+	MOVL    56(CX), R11
+	MOVWLZX 60(CX), CX
+	MOVL    CX, 28(SP)
+	MOVQ    keys_base+48(FP), CX
+	SHLQ    $0x04, DX
+	MOVL    12(AX)(DX*1), R12
+	ADDL    (SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(DX*1), R12
+	MOVL    8(AX)(DX*1), DX
+	ADCL    $0x00, DX
+	SHLQ    $0x04, BX
+	MOVL    12(AX)(BX*1), R12
+	ADDL    4(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(BX*1), R12
+	MOVL    8(AX)(BX*1), BX
+	ADCL    $0x00, BX
+	SHLQ    $0x04, SI
+	MOVL    12(AX)(SI*1), R12
+	ADDL    8(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(SI*1), R12
+	MOVL    8(AX)(SI*1), SI
+	ADCL    $0x00, SI
+	SHLQ    $0x04, DI
+	MOVL    12(AX)(DI*1), R12
+	ADDL    12(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(DI*1), R12
+	MOVL    8(AX)(DI*1), DI
+	ADCL    $0x00, DI
+	SHLQ    $0x04, R8
+	MOVL    12(AX)(R8*1), R12
+	ADDL    16(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(R8*1), R12
+	MOVL    8(AX)(R8*1), R8
+	ADCL    $0x00, R8
+	SHLQ    $0x04, R9
+	MOVL    12(AX)(R9*1), R12
+	ADDL    20(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(R9*1), R12
+	MOVL    8(AX)(R9*1), R9
+	ADCL    $0x00, R9
+	SHLQ    $0x04, R10
+	MOVL    12(AX)(R10*1), R12
+	ADDL    24(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(R10*1), R12
+	MOVL    8(AX)(R10*1), R10
+	ADCL    $0x00, R10
+	SHLQ    $0x04, R11
+	MOVL    12(AX)(R11*1), R12
+	ADDL    28(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(R11*1), R12
+	MOVL    8(AX)(R11*1), R11
+	ADCL    $0x00, R11
+	SHLQ    $0x04, DX
+	MOVL    12(AX)(DX*1), R12
+	ADDL    (SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(DX*1), R12
+	MOVL    8(AX)(DX*1), DX
+	ADCL    $0x00, DX
+	SHLQ    $0x04, BX
+	MOVL    12(AX)(BX*1), R12
+	ADDL    4(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(BX*1), R12
+	MOVL    8(AX)(BX*1), BX
+	ADCL    $0x00, BX
+	SHLQ    $0x04, SI
+	MOVL    12(AX)(SI*1), R12
+	ADDL    8(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(SI*1), R12
+	MOVL    8(AX)(SI*1), SI
+	ADCL    $0x00, SI
+	SHLQ    $0x04, DI
+	MOVL    12(AX)(DI*1), R12
+	ADDL    12(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(DI*1), R12
+	MOVL    8(AX)(DI*1), DI
+	ADCL    $0x00, DI
+	SHLQ    $0x04, R8
+	MOVL    12(AX)(R8*1), R12
+	ADDL    16(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(R8*1), R12
+	MOVL    8(AX)(R8*1), R8
+	ADCL    $0x00, R8
+	SHLQ    $0x04, R9
+	MOVL    12(AX)(R9*1), R12
+	ADDL    20(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(R9*1), R12
+	MOVL    8(AX)(R9*1), R9
+	ADCL    $0x00, R9
+	SHLQ    $0x04, R10
+	MOVL    12(AX)(R10*1), R12
+	ADDL    24(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(R10*1), R12
+	MOVL    8(AX)(R10*1), R10
+	ADCL    $0x00, R10
+	SHLQ    $0x04, R11
+	MOVL    12(AX)(R11*1), R12
+	ADDL    28(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(R11*1), R12
+	MOVL    8(AX)(R11*1), R11
+	ADCL    $0x00, R11
+	SHLQ    $0x04, DX
+	MOVL    12(AX)(DX*1), R12
+	ADDL    (SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(DX*1), R12
+	MOVL    8(AX)(DX*1), DX
+	ADCL    $0x00, DX
+	SHLQ    $0x04, BX
+	MOVL    12(AX)(BX*1), R12
+	ADDL    4(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(BX*1), R12
+	MOVL    8(AX)(BX*1), BX
+	ADCL    $0x00, BX
+	SHLQ    $0x04, SI
+	MOVL    12(AX)(SI*1), R12
+	ADDL    8(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(SI*1), R12
+	MOVL    8(AX)(SI*1), SI
+	ADCL    $0x00, SI
+	SHLQ    $0x04, DI
+	MOVL    12(AX)(DI*1), R12
+	ADDL    12(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(DI*1), R12
+	MOVL    8(AX)(DI*1), DI
+	ADCL    $0x00, DI
+	SHLQ    $0x04, R8
+	MOVL    12(AX)(R8*1), R12
+	ADDL    16(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(R8*1), R12
+	MOVL    8(AX)(R8*1), R8
+	ADCL    $0x00, R8
+	SHLQ    $0x04, R9
+	MOVL    12(AX)(R9*1), R12
+	ADDL    20(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(R9*1), R12
+	MOVL    8(AX)(R9*1), R9
+	ADCL    $0x00, R9
+	SHLQ    $0x04, R10
+	MOVL    12(AX)(R10*1), R12
+	ADDL    24(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(R10*1), R12
+	MOVL    8(AX)(R10*1), R10
+	ADCL    $0x00, R10
+	SHLQ    $0x04, R11
+	MOVL    12(AX)(R11*1), R12
+	ADDL    28(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(R11*1), R12
+	MOVL    8(AX)(R11*1), R11
+	ADCL    $0x00, R11
+	SHLQ    $0x04, DX
+	MOVL    12(AX)(DX*1), R12
+	ADDL    (SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(DX*1), R12
+	MOVL    8(AX)(DX*1), DX
+	ADCL    $0x00, DX
+	SHLQ    $0x04, BX
+	MOVL    12(AX)(BX*1), R12
+	ADDL    4(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(BX*1), R12
+	MOVL    8(AX)(BX*1), BX
+	ADCL    $0x00, BX
+	SHLQ    $0x04, SI
+	MOVL    12(AX)(SI*1), R12
+	ADDL    8(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(SI*1), R12
+	MOVL    8(AX)(SI*1), SI
+	ADCL    $0x00, SI
+	SHLQ    $0x04, DI
+	MOVL    12(AX)(DI*1), R12
+	ADDL    12(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(DI*1), R12
+	MOVL    8(AX)(DI*1), DI
+	ADCL    $0x00, DI
+	SHLQ    $0x04, R8
+	MOVL    12(AX)(R8*1), R12
+	ADDL    16(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(R8*1), R12
+	MOVL    8(AX)(R8*1), R8
+	ADCL    $0x00, R8
+	SHLQ    $0x04, R9
+	MOVL    12(AX)(R9*1), R12
+	ADDL    20(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(R9*1), R12
+	MOVL    8(AX)(R9*1), R9
+	ADCL    $0x00, R9
+	SHLQ    $0x04, R10
+	MOVL    12(AX)(R10*1), R12
+	ADDL    24(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(R10*1), R12
+	MOVL    8(AX)(R10*1), R10
+	ADCL    $0x00, R10
+	SHLQ    $0x04, R11
+	MOVL    12(AX)(R11*1), R12
+	ADDL    28(SP), R12
+	MOVQ    (CX)(R12*8), R12
+	CMPQ    (AX)(R11*1), R12
+	MOVL    8(AX)(R11*1), R11
+	ADCL    $0x00, R11
+
+	// Every lane is stored, and the next overwrites it if it has reached a leaf.
+	MOVQ    32(SP), CX
+	MOVQ    40(SP), R12
+	MOVQ    leaves_base+96(FP), R13
+	MOVL    4(CX), R14
+	MOVL    DX, (R12)
+	MOVL    R14, 4(R12)
+	SHRL    $0x10, R14
+	SHLQ    $0x04, DX
+	MOVL    (AX)(DX*1), R15
+	CMPL    12(AX)(DX*1), $0x00
+	MOVL    R15, (R13)(R14*4)
+	LEAQ    8(R12), R14
+	CMOVQNE R14, R12
+	MOVL    12(CX), DX
+	MOVL    BX, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	SHLQ    $0x04, BX
+	MOVL    (AX)(BX*1), R14
+	CMPL    12(AX)(BX*1), $0x00
+	MOVL    R14, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    20(CX), DX
+	MOVL    SI, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	SHLQ    $0x04, SI
+	MOVL    (AX)(SI*1), BX
+	CMPL    12(AX)(SI*1), $0x00
+	MOVL    BX, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    28(CX), DX
+	MOVL    DI, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	SHLQ    $0x04, DI
+	MOVL    (AX)(DI*1), BX
+	CMPL    12(AX)(DI*1), $0x00
+	MOVL    BX, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    36(CX), DX
+	MOVL    R8, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	SHLQ    $0x04, R8
+	MOVL    (AX)(R8*1), BX
+	CMPL    12(AX)(R8*1), $0x00
+	MOVL    BX, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    44(CX), DX
+	MOVL    R9, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	SHLQ    $0x04, R9
+	MOVL    (AX)(R9*1), BX
+	CMPL    12(AX)(R9*1), $0x00
+	MOVL    BX, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    52(CX), DX
+	MOVL    R10, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	SHLQ    $0x04, R10
+	MOVL    (AX)(R10*1), BX
+	CMPL    12(AX)(R10*1), $0x00
+	MOVL    BX, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    60(CX), CX
+	MOVL    R11, (R12)
+	MOVL    CX, 4(R12)
+	SHRL    $0x10, CX
+	SHLQ    $0x04, R11
+	MOVL    (AX)(R11*1), DX
+	CMPL    12(AX)(R11*1), $0x00
+	MOVL    DX, (R13)(CX*4)
+	LEAQ    8(R12), CX
+	CMOVQNE CX, R12
+	MOVQ    R12, 40(SP)
+	ADDQ    $0x40, 32(SP)
+	SUBQ    $0x08, 48(SP)
+	JG      lanes
+	MOVQ    live_base+0(FP), AX
+	SUBQ    AX, R12
+	SHRQ    $0x03, R12
+	MOVQ    R12, ret+120(FP)
+	RET
+
+// func passWithSets(live []byte, nodes []byte, keys []uint64, sets []uint64, leaves []uint32) int
+// Requires: CMOV, MMX+
+TEXT ·passWithSets(SB), NOSPLIT, $56-128
+	MOVQ live_base+0(FP), AX
+	MOVQ AX, 32(SP)
+	MOVQ live_base+0(FP), AX
+	MOVQ AX, 40(SP)
+	MOVQ live_len+8(FP), AX
+	MOVQ AX, 48(SP)
+	MOVQ nodes_base+24(FP), AX
+
+lanes:
+	MOVQ       32(SP), CX
+	MOVL       (CX), DX
+	MOVWLZX    4(CX), BX
+	ADDL       BX, BX
+	MOVL       BX, (SP)
+	MOVL       8(CX), BX
+	MOVWLZX    12(CX), SI
+	ADDL       SI, SI
+	MOVL       SI, 4(SP)
+	MOVL       16(CX), SI
+	MOVWLZX    20(CX), DI
+	ADDL       DI, DI
+	MOVL       DI, 8(SP)
+	MOVL       24(CX), DI
+	MOVWLZX    28(CX), R8
+	ADDL       R8, R8
+	MOVL       R8, 12(SP)
+	MOVL       32(CX), R8
+	MOVWLZX    36(CX), R9
+	ADDL       R9, R9
+	MOVL       R9, 16(SP)
+	MOVL       40(CX), R9
+	MOVWLZX    44(CX), R10
+	ADDL       R10, R10
+	MOVL       R10, 20(SP)
+	MOVL       48(CX), R10
+	MOVWLZX    52(CX), R11
+	ADDL       R11, R11
+	MOVL       R11, 24(SP)
+	MOVL       56(CX), R11
+	MOVWLZX    60(CX), CX
+	ADDL       CX, CX
+	MOVL       CX, 28(SP)
+	MOVQ       keys_base+48(FP), CX
+	MOVQ       sets_base+72(FP), R12
+	SHLQ       $0x04, DX
+	MOVLQSX    12(AX)(DX*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       (SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(DX*1), R15
+	MOVL       8(AX)(DX*1), DX
+	LEAQ       (DX)(DX*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, DX
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, DX
+	SHLQ       $0x04, BX
+	MOVLQSX    12(AX)(BX*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       4(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(BX*1), R15
+	MOVL       8(AX)(BX*1), BX
+	LEAQ       (BX)(BX*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, BX
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, BX
+	SHLQ       $0x04, SI
+	MOVLQSX    12(AX)(SI*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       8(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(SI*1), R15
+	MOVL       8(AX)(SI*1), SI
+	LEAQ       (SI)(SI*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, SI
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, SI
+	SHLQ       $0x04, DI
+	MOVLQSX    12(AX)(DI*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       12(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(DI*1), R15
+	MOVL       8(AX)(DI*1), DI
+	LEAQ       (DI)(DI*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, DI
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, DI
+	SHLQ       $0x04, R8
+	MOVLQSX    12(AX)(R8*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       16(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(R8*1), R15
+	MOVL       8(AX)(R8*1), R8
+	LEAQ       (R8)(R8*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, R8
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, R8
+	SHLQ       $0x04, R9
+	MOVLQSX    12(AX)(R9*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       20(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(R9*1), R15
+	MOVL       8(AX)(R9*1), R9
+	LEAQ       (R9)(R9*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, R9
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, R9
+	SHLQ       $0x04, R10
+	MOVLQSX    12(AX)(R10*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       24(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(R10*1), R15
+	MOVL       8(AX)(R10*1), R10
+	LEAQ       (R10)(R10*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, R10
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, R10
+	SHLQ       $0x04, R11
+	MOVLQSX    12(AX)(R11*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       28(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(R11*1), R15
+	MOVL       8(AX)(R11*1), R11
+	LEAQ       (R11)(R11*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, R11
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, R11
+	SHLQ       $0x04, DX
+	MOVLQSX    12(AX)(DX*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       (SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(DX*1), R15
+	MOVL       8(AX)(DX*1), DX
+	LEAQ       (DX)(DX*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, DX
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, DX
+	SHLQ       $0x04, BX
+	MOVLQSX    12(AX)(BX*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       4(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(BX*1), R15
+	MOVL       8(AX)(BX*1), BX
+	LEAQ       (BX)(BX*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, BX
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, BX
+	SHLQ       $0x04, SI
+	MOVLQSX    12(AX)(SI*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       8(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(SI*1), R15
+	MOVL       8(AX)(SI*1), SI
+	LEAQ       (SI)(SI*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, SI
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, SI
+	SHLQ       $0x04, DI
+	MOVLQSX    12(AX)(DI*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       12(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(DI*1), R15
+	MOVL       8(AX)(DI*1), DI
+	LEAQ       (DI)(DI*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, DI
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, DI
+	SHLQ       $0x04, R8
+	MOVLQSX    12(AX)(R8*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       16(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(R8*1), R15
+	MOVL       8(AX)(R8*1), R8
+	LEAQ       (R8)(R8*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, R8
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, R8
+	SHLQ       $0x04, R9
+	MOVLQSX    12(AX)(R9*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       20(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(R9*1), R15
+	MOVL       8(AX)(R9*1), R9
+	LEAQ       (R9)(R9*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, R9
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, R9
+	SHLQ       $0x04, R10
+	MOVLQSX    12(AX)(R10*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       24(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(R10*1), R15
+	MOVL       8(AX)(R10*1), R10
+	LEAQ       (R10)(R10*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, R10
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, R10
+	SHLQ       $0x04, R11
+	MOVLQSX    12(AX)(R11*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       28(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(R11*1), R15
+	MOVL       8(AX)(R11*1), R11
+	LEAQ       (R11)(R11*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, R11
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, R11
+	SHLQ       $0x04, DX
+	MOVLQSX    12(AX)(DX*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       (SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(DX*1), R15
+	MOVL       8(AX)(DX*1), DX
+	LEAQ       (DX)(DX*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, DX
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, DX
+	SHLQ       $0x04, BX
+	MOVLQSX    12(AX)(BX*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       4(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(BX*1), R15
+	MOVL       8(AX)(BX*1), BX
+	LEAQ       (BX)(BX*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, BX
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, BX
+	SHLQ       $0x04, SI
+	MOVLQSX    12(AX)(SI*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       8(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(SI*1), R15
+	MOVL       8(AX)(SI*1), SI
+	LEAQ       (SI)(SI*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, SI
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, SI
+	SHLQ       $0x04, DI
+	MOVLQSX    12(AX)(DI*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       12(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(DI*1), R15
+	MOVL       8(AX)(DI*1), DI
+	LEAQ       (DI)(DI*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, DI
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, DI
+	SHLQ       $0x04, R8
+	MOVLQSX    12(AX)(R8*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       16(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(R8*1), R15
+	MOVL       8(AX)(R8*1), R8
+	LEAQ       (R8)(R8*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, R8
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, R8
+	SHLQ       $0x04, R9
+	MOVLQSX    12(AX)(R9*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       20(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(R9*1), R15
+	MOVL       8(AX)(R9*1), R9
+	LEAQ       (R9)(R9*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, R9
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, R9
+	SHLQ       $0x04, R10
+	MOVLQSX    12(AX)(R10*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       24(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(R10*1), R15
+	MOVL       8(AX)(R10*1), R10
+	LEAQ       (R10)(R10*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, R10
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, R10
+	SHLQ       $0x04, R11
+	MOVLQSX    12(AX)(R11*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       28(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(R11*1), R15
+	MOVL       8(AX)(R11*1), R11
+	LEAQ       (R11)(R11*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, R11
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, R11
+	SHLQ       $0x04, DX
+	MOVLQSX    12(AX)(DX*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       (SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(DX*1), R15
+	MOVL       8(AX)(DX*1), DX
+	LEAQ       (DX)(DX*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, DX
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, DX
+	SHLQ       $0x04, BX
+	MOVLQSX    12(AX)(BX*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       4(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(BX*1), R15
+	MOVL       8(AX)(BX*1), BX
+	LEAQ       (BX)(BX*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, BX
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, BX
+	SHLQ       $0x04, SI
+	MOVLQSX    12(AX)(SI*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       8(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(SI*1), R15
+	MOVL       8(AX)(SI*1), SI
+	LEAQ       (SI)(SI*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, SI
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, SI
+	SHLQ       $0x04, DI
+	MOVLQSX    12(AX)(DI*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       12(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(DI*1), R15
+	MOVL       8(AX)(DI*1), DI
+	LEAQ       (DI)(DI*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, DI
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, DI
+	SHLQ       $0x04, R8
+	MOVLQSX    12(AX)(R8*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       16(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(R8*1), R15
+	MOVL       8(AX)(R8*1), R8
+	LEAQ       (R8)(R8*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, R8
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, R8
+	SHLQ       $0x04, R9
+	MOVLQSX    12(AX)(R9*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       20(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(R9*1), R15
+	MOVL       8(AX)(R9*1), R9
+	LEAQ       (R9)(R9*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, R9
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, R9
+	SHLQ       $0x04, R10
+	MOVLQSX    12(AX)(R10*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       24(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(R10*1), R15
+	MOVL       8(AX)(R10*1), R10
+	LEAQ       (R10)(R10*1), BP
+	PREFETCHT0 (AX)(BP*8)
+	CMPQ       R15, R14
+	ADCL       $0x00, R10
+	ADDQ       R15, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), R15
+	BTQ        R14, R15
+	ADCL       $0x00, R10
+	SHLQ       $0x04, R11
+	MOVLQSX    12(AX)(R11*1), R13
+	LEAL       (R13)(R13*1), R14
+	ADDL       28(SP), R14
+	MOVQ       (CX)(R14*4), R14
+	SARQ       $0x1f, R13
+	MOVQ       (AX)(R11*1), CX
+	MOVL       8(AX)(R11*1), R11
+	LEAQ       (R11)(R11*1), R15
+	PREFETCHT0 (AX)(R15*8)
+	CMPQ       CX, R14
+	ADCL       $0x00, R11
+	ADDQ       CX, R14
+	ANDQ       R14, R13
+	SHRQ       $0x06, R13
+	MOVQ       (R12)(R13*8), CX
+	BTQ        R14, CX
+	ADCL       $0x00, R11
+
+	// Every lane is stored, and the next overwrites it if it has reached a leaf.
+	MOVQ    32(SP), CX
+	MOVQ    40(SP), R12
+	MOVQ    leaves_base+96(FP), R13
+	MOVL    4(CX), R14
+	MOVL    DX, (R12)
+	MOVL    R14, 4(R12)
+	SHRL    $0x10, R14
+	SHLQ    $0x04, DX
+	MOVL    (AX)(DX*1), R15
+	CMPL    12(AX)(DX*1), $0x00
+	MOVL    R15, (R13)(R14*4)
+	LEAQ    8(R12), R14
+	CMOVQNE R14, R12
+	MOVL    12(CX), DX
+	MOVL    BX, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	SHLQ    $0x04, BX
+	MOVL    (AX)(BX*1), R14
+	CMPL    12(AX)(BX*1), $0x00
+	MOVL    R14, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    20(CX), DX
+	MOVL    SI, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	SHLQ    $0x04, SI
+	MOVL    (AX)(SI*1), BX
+	CMPL    12(AX)(SI*1), $0x00
+	MOVL    BX, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    28(CX), DX
+	MOVL    DI, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	SHLQ    $0x04, DI
+	MOVL    (AX)(DI*1), BX
+	CMPL    12(AX)(DI*1), $0x00
+	MOVL    BX, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    36(CX), DX
+	MOVL    R8, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	SHLQ    $0x04, R8
+	MOVL    (AX)(R8*1), BX
+	CMPL    12(AX)(R8*1), $0x00
+	MOVL    BX, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    44(CX), DX
+	MOVL    R9, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	SHLQ    $0x04, R9
+	MOVL    (AX)(R9*1), BX
+	CMPL    12(AX)(R9*1), $0x00
+	MOVL    BX, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    52(CX), DX
+	MOVL    R10, (R12)
+	MOVL    DX, 4(R12)
+	SHRL    $0x10, DX
+	SHLQ    $0x04, R10
+	MOVL    (AX)(R10*1), BX
+	CMPL    12(AX)(R10*1), $0x00
+	MOVL    BX, (R13)(DX*4)
+	LEAQ    8(R12), DX
+	CMOVQNE DX, R12
+	MOVL    60(CX), CX
+	MOVL    R11, (R12)
+	MOVL    CX, 4(R12)
+	SHRL    $0x10, CX
+	SHLQ    $0x04, R11
+	MOVL    (AX)(R11*1), DX
+	CMPL    12(AX)(R11*1), $0x00
+	MOVL    DX, (R13)(CX*4)
+	LEAQ    8(R12), CX
+	CMOVQNE CX, R12
+	MOVQ    R12, 40(SP)
+	ADDQ    $0x40, 32(SP)
+	SUBQ    $0x08, 48(SP)
+	JG      lanes
+	MOVQ    live_base+0(FP), AX
+	SUBQ    AX, R12
+	SHRQ    $0x03, R12
+	MOVQ    R12, ret+120(FP)
 	RET

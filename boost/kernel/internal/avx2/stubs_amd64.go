@@ -3,12 +3,13 @@
 package avx2
 
 import (
+	"github.com/windrowml/windrow/boost/kernel/internal/lanes"
 	"github.com/windrowml/windrow/boost/kernel/internal/masks"
 	"github.com/windrowml/windrow/boost/kernel/internal/plan"
 	"github.com/windrowml/windrow/boost/kernel/internal/scan"
 )
 
-// masks.Routines, masks.Climb and scan.Routine say what these do.
+// masks.Routines, masks.Climb, scan.Routine and lanes.Routines say what these do.
 
 //go:noescape
 func narrow(dst []float32, src []float64)
@@ -57,3 +58,12 @@ func readLevels(numbers []masks.LeafNumbers, masks []plan.Mask, levels []plan.Le
 
 //go:noescape
 func scanTrees(numbers []byte, stride int, rows []scan.Ranks, steps []scan.Step, groups []scan.Group, pages int)
+
+//go:noescape
+func passNarrow(live []lanes.Lane, nodes []lanes.NarrowNode, keys, leaves []uint32) int
+
+//go:noescape
+func passWide(live []lanes.Lane, nodes []lanes.Node, keys, sets []uint64, leaves []uint32) int
+
+//go:noescape
+func passWithSets(live []lanes.Lane, nodes []lanes.Node, keys, sets []uint64, leaves []uint32) int

@@ -2,6 +2,7 @@
 package isa
 
 import (
+	"github.com/windrowml/windrow/boost/kernel/internal/lanes"
 	"github.com/windrowml/windrow/boost/kernel/internal/masks"
 	"github.com/windrowml/windrow/boost/kernel/internal/scan"
 )
@@ -16,6 +17,7 @@ type Set struct {
 	// MaskCost is the time of a mask pass over a full block, as a multiple of that of AVX2 on the same CPU,
 	// or on one whose plain code is as fast.
 	MaskCost float64
-	// Scan may be nil, which leaves small batches to package lanes.
-	Scan scan.Routine
+	// Scan and Lanes may be nil, for the routines in Go.
+	Scan  scan.Routine
+	Lanes *lanes.Routines
 }

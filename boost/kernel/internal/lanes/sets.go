@@ -48,25 +48,27 @@ func (b *setBuilder) add(node int, n *boost.Node, codes []int32) {
 	v.splits = append(v.splits, setSplit{node, codes, n.MissingLeft})
 }
 
-func (b *setBuilder) finish(l *layout) {
+// finish completes the nodes, adds their views, and returns the bits of the sets.
+func (b *setBuilder) finish(e *boost.Ensemble, nodes []Node, views []order.View) (_ []order.View, sets []uint64) {
 	if len(b.views) == 0 {
-		return
+		return views, nil
 	}
-	var next, size uint64 // in bits
+	// The first word is all 0, as the other nodes read it.
+	next, size := uint64(64), uint64(0)
 	for _, v := range b.views {
 		next, size = max(next, v.size()), size+v.size()*uint64(len(v.splits))
 	}
-	l.sets = slices.Repeat([]uint64{1<<64 - 1}, int(next+size)/64+1)
-	goLeft := func(bit uint64) { l.sets[bit/64] &^= 1 << (bit % 64) }
-	goLeft(0) // which every other node reads
+	sets = slices.Repeat([]uint64{1<<64 - 1}, int(next+size)/64+1)
+	goLeft := func(bit uint64) { sets[bit/64] &^= 1 << (bit % 64) }
+	sets[0] = 0
 	for _, v := range b.views {
 		sorted := slices.Sorted(maps.Keys(v.keys))
 		for i, code := range sorted {
 			v.keys[code] = uint64(i + 1)
 		}
-		l.views = append(l.views, order.Categories(l.run.Ensemble, v.feature, sorted))
+		views = append(views, order.Categories(e, v.feature, sorted))
 		for _, s := range v.splits {
-			l.nodes[s.node].threshold, l.nodes[s.node].slot = next, uint32(len(l.views))|isSet
+			nodes[s.node].Threshold, nodes[s.node].Slot = next, uint32(len(views))|isSet
 			for _, code := range s.codes {
 				goLeft(next + v.keys[code])
 			}
@@ -76,6 +78,7 @@ func (b *setBuilder) finish(l *layout) {
 			next += v.size()
 		}
 	}
+	return views, sets
 }
 
 // size is one more than the view's highest key.

@@ -13,11 +13,22 @@ import (
 	"github.com/windrowml/windrow/boost/kernel/internal/stage"
 )
 
+const infinity = 0x7ff << 52 // the bits of +Inf
+
 // Key orders the numbers other than NaN. No key is 0 or all ones, and both zeros have the same.
 func Key(x float64) uint64 {
 	raw := math.Float64bits(x)
 	sign := uint64(int64(raw) >> 63)
 	return (raw&^(1<<63) ^ sign) - sign + 1<<63
+}
+
+// Narrow shortens a key. It stays above the same thresholds, if those are exact in float32 and narrowed too.
+func Narrow(key uint64) uint32 {
+	signed := int64(key - 1<<63)
+	sign := signed >> 63
+	short := float32(math.Float64frombits(min(uint64(signed^sign-sign), infinity)))
+	below := int64(math.Float64bits(float64(short))) ^ sign - sign
+	return math.Float32bits(short) ^ uint32(sign) - uint32(sign) + 1<<31 + Above(key, uint64(below)+1<<63)
 }
 
 // Above is 1 if a key is above a threshold, and otherwise 0. It has no branch.
@@ -69,7 +80,6 @@ func Fill(keys []uint64, stride int, views []View, b stage.Block) {
 }
 
 func fill[T stage.Float](keys []uint64, stride int, v *View, values []T, round bool) {
-	const infinity = 0x7ff << 52
 	missing, zeroBand := v.missing, v.zeroBand
 	for row, value := range values {
 		x := float64(value)

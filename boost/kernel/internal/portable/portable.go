@@ -16,7 +16,7 @@ import (
 
 const (
 	wordRows = 64
-	maskCost = 5
+	maskCost = 5.5
 )
 
 // Set describes the kernel.

@@ -56,7 +56,11 @@ type layout[T stage.Float] struct {
 }
 
 // New compiles a run of at least one tree, none with over MaxLeaves. It returns nil if they need over MaxSlots.
+// A nil routine stands for the one in Go.
 func New(run stage.Trees, routine Routine) stage.Stage {
+	if routine == nil {
+		routine = inGo
+	}
 	s := newSlots(run)
 	switch {
 	case s == nil:

@@ -5,16 +5,18 @@ import (
 
 	"github.com/windrowml/windrow/boost/kernel/internal/isa"
 	"github.com/windrowml/windrow/boost/kernel/internal/scan"
+	"github.com/windrowml/windrow/boost/kernel/internal/stage"
 )
 
 // cost is a time in nanoseconds. The constants below were fitted on a Zen 3, and only their ratios matter.
 type cost struct {
 	compile float64
-	// pass is paid for each passRows rows or fewer, and row for each row.
+	// pass is paid for each block, and row for each row.
 	pass, row float64
 }
 
-const passRows = 256
+// cachedMasks fit in a second-level cache.
+const cachedMasks = 1 << 14
 
 var impossible = cost{row: math.Inf(1)}
 
@@ -22,7 +24,11 @@ func (c cost) plus(d cost) cost { return cost{c.compile + d.compile, c.pass + d.
 
 // of is the time for a block, with its share of compiling if the scorer will see so many rows in all.
 func (c cost) of(rows int, lifetime float64) float64 {
-	return c.pass*float64((rows+passRows-1)/passRows) + (c.row+c.compile/lifetime)*float64(rows)
+	// A mask pass does most of its work once for each half of a block that has rows.
+	if rows > stage.MaxRows/2 {
+		c.pass *= 1.4
+	}
+	return c.pass + (c.row+c.compile/lifetime)*float64(rows)
 }
 
 // model prices the strategies for one ensemble on one instruction set.
@@ -49,43 +55,56 @@ func (m model) tree(s Strategy, t *shape) cost {
 	case Masks:
 		return m.masks(t)
 	}
-	step := 1.0
+	step := 1.1
 	if m.hasSets {
-		step = 1.5
+		step *= 1.8
 	}
-	return cost{compile: 30*t.leaves + 1000*t.lowSets + 50*t.highCodes, row: step*(t.path+1) + t.width}
+	if m.set.Lanes == nil {
+		step *= 1.9
+	}
+	return cost{compile: 70*t.leaves + 1000*t.lowSets + 50*t.highCodes, pass: t.path, row: step*(t.path+1.5) + t.width}
 }
 
 func (m model) scan(t *shape) cost {
-	if m.set.Scan == nil || t.leaves > scan.MaxLeaves || m.slots > scan.MaxSlots {
+	if t.leaves > scan.MaxLeaves || m.slots > scan.MaxSlots {
 		return impossible
 	}
-	steps := t.leaves + 2
+	steps, term := t.leaves+2, 0.4
 	if t.oblivious {
 		steps = t.depth
 	}
-	pages := math.Ceil(m.slots / scan.PageSlots)
-	return cost{compile: 60*steps + 10*t.leaves*t.width, row: steps*(0.014+0.008*pages) + 0.4*t.width}
+	if m.outputs > 1 {
+		term = 1.2
+	}
+	step := 0.015 + 0.012*math.Ceil(m.slots/scan.PageSlots)
+	if m.set.Scan == nil {
+		step = 1.5
+	}
+	return cost{compile: 100*steps + 20*t.leaves*t.width + 100*t.fresh, pass: 1, row: steps*step + term*t.width}
 }
 
 func (m model) masks(t *shape) cost {
-	has, windows := m.set.Masks.Shortcuts(), math.Ceil((t.leaves-1)/255)
-	lookup := min(0.05+0.0012*t.leaves, 0.25)
+	has, windows := m.set.Masks.Shortcuts(), max(1, math.Ceil((t.leaves-1)/255))
+	lookup := min(0.05+0.0015*t.leaves, 0.25) * t.width
 	if m.doubles {
-		lookup = min(0.1+0.003*t.leaves, 0.3)
+		lookup = min(0.1+0.003*t.leaves, 0.25) * t.width
 	}
-	c := cost{compile: 100*t.leaves + 300*t.fresh + 1000*t.lowSets + 300*t.highCodes, pass: 10*windows + 1.4*t.leaves, row: lookup * t.width * max(1, windows)}
+	c := cost{compile: 140 * t.leaves, pass: (8+50*lookup)*windows + 1.6*t.leaves, row: lookup * windows}
 	if t.oblivious && has.Levels {
-		c.compile, c.pass, c.row = 30*t.leaves+300*t.fresh, 10, lookup*t.width
+		c = cost{compile: 60 * t.leaves, pass: 8 + 50*lookup, row: lookup}
 		if windows > 1 {
-			c.row = t.width / m.set.MaskCost
+			c.row = 1.2 * t.width / m.set.MaskCost // in Go
 		}
 	}
-	set := 25.0
-	if has.Sets {
-		set = 6
+	rung, set := 2.0, 25.0
+	if m.fresh > cachedMasks {
+		rung = 7
 	}
-	c.pass += 6*t.fresh + set*t.lowSets + 2*t.highCodes
+	if has.Sets {
+		set = 2.5
+	}
+	c.compile += 500*t.fresh + 1200*t.lowSets + 600*t.highCodes
+	c.pass += rung*t.fresh + set*t.lowSets + 2*rung*t.highCodes
 	c.pass, c.row = c.pass*m.set.MaskCost, c.row*m.set.MaskCost
 	return c
 }

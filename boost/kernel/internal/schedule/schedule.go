@@ -41,10 +41,6 @@ func Choose(e *boost.Ensemble, set *isa.Set, lifetime float64) Schedule {
 	m := model{newSurvey(e), set}
 	few, fewCost := m.cheapest(1, lifetime)
 	many, manyCost := m.cheapest(int(min(lifetime, stage.MaxRows)), lifetime)
-	// The smaller blocks of a scorer that has large ones must repay a second layout by themselves.
-	if lifetime < stage.MaxRows*stage.MaxRows && manyCost.pass < fewCost.compile*stage.MaxRows/lifetime {
-		few = many
-	}
 	from := 1
 	for !slices.Equal(few, many) && from < stage.MaxRows && manyCost.of(from, lifetime) > fewCost.of(from, lifetime) {
 		from++

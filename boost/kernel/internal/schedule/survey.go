@@ -22,8 +22,8 @@ type shape struct {
 
 // survey is what one quick look at every node tells of an ensemble.
 type survey struct {
-	trees             []shape
-	features, outputs float64
+	trees                    []shape
+	features, outputs, fresh float64
 	// slots estimates how many a scan of all small trees needs.
 	slots            float64
 	hasSets, doubles bool
@@ -45,6 +45,7 @@ func newSurvey(e *boost.Ensemble) *survey {
 	for i := range s.trees {
 		t := e.Tree(i)
 		s.trees[i] = s.measure(&t, seen)
+		s.fresh += s.trees[i].fresh
 	}
 	return s
 }
