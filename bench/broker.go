@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"syscall"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -21,12 +22,13 @@ const (
 	patience = time.Minute
 )
 
-// broker is "windrow broker" on loopback, and a client of it.
+// broker is "windrow broker" or Apache Kafka on loopback, and a client of it.
 type broker struct {
 	addr    string
 	process *exec.Cmd
 	client  *kgo.Client
 	topics  int
+	stop    syscall.Signal // if not SIGKILL
 }
 
 func (b *bench) startBroker(ctx context.Context) (*broker, error) {
@@ -40,8 +42,7 @@ func (b *bench) startBroker(ctx context.Context) (*broker, error) {
 		return nil, err
 	}
 	if _, err = fmt.Fscanf(out, "listening on %s\n", &k.addr); err == nil {
-		k.client, err = kgo.NewClient(kgo.SeedBrokers(k.addr), kgo.ProducerLinger(0),
-			kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(64<<10), kgo.RecordPartitioner(kgo.RoundRobinPartitioner()))
+		err = k.connect()
 	}
 	if err != nil {
 		k.close()
@@ -50,11 +51,17 @@ func (b *bench) startBroker(ctx context.Context) (*broker, error) {
 	return k, nil
 }
 
+func (k *broker) connect() (err error) {
+	k.client, err = kgo.NewClient(kgo.SeedBrokers(k.addr), kgo.ProducerLinger(0), kgo.MetadataMinAge(100*time.Millisecond),
+		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(64<<10), kgo.RecordPartitioner(kgo.RoundRobinPartitioner()))
+	return err
+}
+
 func (k *broker) close() {
 	if k.client != nil {
 		k.client.Close()
 	}
-	_ = k.process.Process.Kill()
+	_ = k.process.Process.Signal(cmp.Or(k.stop, syscall.SIGKILL))
 	_ = k.process.Wait()
 }
 

@@ -1,5 +1,6 @@
 # The job under test. Everything that affects speed, memory or latency is left at its default.
 name: bench
+delivery: ${DELIVERY:-at_least_once}
 nodes:
   events:
     kafka_source:
