@@ -23,13 +23,24 @@ func (e *Ensemble) Core() *Ensemble {
 // NumDerived counts the derived features. A split names them from NumFeatures on.
 func (e *Ensemble) NumDerived() int { return len(e.Core().features) - len(e.features) }
 
-// Sources lists, in order, the inputs that a feature of the [Ensemble.Core] comes from.
+// Sources lists, in order, the inputs that get the credit for a feature of the [Ensemble.Core]; see [Table.Sources].
 func (e *Ensemble) Sources(feature int) []int {
 	if feature < len(e.features) {
 		return []int{feature}
 	}
 	t := Table{Parts: e.tables[e.tableOf[feature-len(e.features)]].parts}
 	return t.Sources()
+}
+
+// Knows reports whether a table on a hashed feature alone has an entry for a hash.
+func (e *Ensemble) Knows(feature int, hash float64) bool {
+	key := NextKey(0, uint64(int64(hash)))
+	for i := range e.tables {
+		if x := &e.tables[i]; len(x.parts) == 1 && x.parts[0] == (Part{Feature: feature}) && x.find(key).entry != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // IsIsolation reports whether the margin is an isolation forest's score, and so not a sum.

@@ -59,6 +59,18 @@ func TestRandomEnsemblesMatchTheWalk(t *testing.T) {
 	}
 }
 
+func TestImportedEnsemblesMatchTheWalk(t *testing.T) {
+	standin.Watch(t)
+	for seed := range uint64(12) {
+		r := randmodel.Source(seed)
+		e, err := boost.New(randmodel.AnyImported(r))
+		require.NoError(t, err)
+		scorer := openScorer(t, e, Options{})
+		require.Equal(t, e.NeedsWalk(), scorer.Name() == "go", "seed %d", seed)
+		require.NoError(t, randmodel.Compare(scorer, e, randmodel.EdgeRows(r, e, 70)), "seed %d", seed)
+	}
+}
+
 func TestSparseRowsMatchTheWalk(t *testing.T) {
 	standin.Watch(t)
 	for _, features := range []int{20, 5000} {

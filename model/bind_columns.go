@@ -51,7 +51,7 @@ func (b *Binding) bindColumns(schema *arrow.Schema, listed []string) error {
 			}
 			return nil
 		}
-		if err := sources[i].chooseReader(field, e.Feature(l.firsts[i])); err != nil {
+		if err := sources[i].chooseReader(field, e); err != nil {
 			return fmt.Errorf("column %q has type %s, but %w", field.Name, cell.TypeName(field.Type), err)
 		}
 		return nil
@@ -66,10 +66,11 @@ func (b *Binding) bindColumns(schema *arrow.Schema, listed []string) error {
 	return nil
 }
 
-func (s *source) chooseReader(field arrow.Field, feature boost.Feature) (err error) {
+func (s *source) chooseReader(field arrow.Field, e *boost.Ensemble) (err error) {
+	feature := e.Feature(s.feature)
 	t, categories := cell.ValueType(field.Type), feature.Categories
 	if s.hashed = feature.Hashed; s.hashed {
-		s.read, err = hashReader(t)
+		s.read, err = newHasher(e, s.feature).reader(t)
 		return err
 	}
 	if s.named = len(categories) > 0 && !holdsCodes(field, categories); s.named {
