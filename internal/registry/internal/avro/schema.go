@@ -170,7 +170,10 @@ func (r *reducer) define(s *avro.SchemaNode) *node {
 			*f = field{name: declared.Name, aliases: declared.Aliases, node: r.reduce(&declared.Type, n.name[:max(strings.LastIndexByte(n.name, '.'), 0)])}
 			n.byName[f.name] = f
 			if declared.HasDefault {
-				r.later = append(r.later, func() error { f.fallback = f.node.appendDefault([]byte{}, declared.Default, new(mapping.Effort)); return nil })
+				r.later = append(r.later, func() error {
+					f.fallback = f.node.appendDefault([]byte{}, declared.Default, new(mapping.Effort))
+					return nil
+				})
 			}
 		}
 	}

@@ -5,6 +5,7 @@
 package protobuf
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"encoding/base64"
@@ -54,7 +55,7 @@ func Parse(text string, read func(path string) (string, error)) (*File, error) {
 	compiler := protocompile.Compiler{Resolver: protocompile.ResolverFunc(find), MaxParallelism: 1}
 	files, err := compiler.Compile(context.Background(), rootName)
 	if err != nil {
-		return nil, errors.New(strings.Replace(err.Error(), rootName+":", "line ", 1))
+		return nil, errors.New(strings.NewReplacer(rootName+": ", "", rootName+":", "line ").Replace(err.Error()))
 	}
 	return &File{files[0]}, nil
 }
@@ -63,9 +64,25 @@ func asResult(path, text string) protocompile.SearchResult {
 	descriptor := new(descriptorpb.FileDescriptorProto)
 	if b, err := base64.StdEncoding.DecodeString(text); err == nil && len(b) > 0 && proto.Unmarshal(b, descriptor) == nil {
 		descriptor.Name = &path
+		addJSONNames(descriptor.MessageType)
 		return protocompile.SearchResult{Proto: descriptor}
 	}
 	return protocompile.SearchResult{Source: strings.NewReader(text)}
+}
+
+// addJSONNames gives fields the names that Python's descriptors leave out, and that the compiler wants.
+func addJSONNames(messages []*descriptorpb.DescriptorProto) {
+	for _, m := range messages {
+		addJSONNames(m.NestedType)
+		for _, f := range m.Field {
+			words := strings.Split(f.GetName(), "_")
+			for i, word := range words[1:] {
+				first := min(len(word), 1)
+				words[i+1] = strings.ToUpper(word[:first]) + word[first:]
+			}
+			f.JsonName = cmp.Or(f.JsonName, new(strings.Join(words, "")))
+		}
+	}
 }
 
 // Imports lists the files that this one imports itself.
@@ -83,7 +100,9 @@ func (f *File) Serialized() (string, error) {
 }
 
 // Message is one message type of a file.
-type Message struct{ message protoreflect.MessageDescriptor }
+type Message struct {
+	message protoreflect.MessageDescriptor
+}
 
 // At returns the message that a path of indexes leads to, or nil.
 func (f *File) At(indexes []int64) *Message {
