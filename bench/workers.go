@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,8 +31,13 @@ func measureWorkers(ctx context.Context, b *bench) (*table, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	t := newTable(fmt.Sprintf("Workers from file to file, %s rows", count(b.fileRows)),
-		"input", "model", "one worker, rows a second", "two workers", "ratio", fmt.Sprintf("at least %v×", workersTarget))
+	pin, err := onOneCore()
+	if err != nil {
+		return nil, err
+	}
+	t := newTable(fmt.Sprintf("Workers from file to file: rows a second, over %s", count(b.fileRows)),
+		"input", "model", "one worker on one core", "one worker on all", "two workers",
+		fmt.Sprintf("%v× the first", workersTarget), fmt.Sprintf("%v× the second", workersTarget))
 	for _, name := range []string{"rows.csv", "rows.jsonl"} {
 		input, output := filepath.Join(dir, name), filepath.Join(dir, "scores.jsonl")
 		if err := b.data.writeFile(input, b.fileRows); err != nil {
@@ -39,16 +45,21 @@ func measureWorkers(ctx context.Context, b *bench) (*table, error) {
 		}
 		for _, m := range b.models {
 			log.Printf("workers: %s, %s", name, m.name)
-			var rates [2]float64
-			for turn := range 2 * b.cpuRounds {
-				took, err := b.scoreFile(ctx, m, input, output, turn%2+1)
-				if err != nil {
-					return nil, fmt.Errorf("%s, %s: %w", name, m.name, err)
+			var rates [3]float64
+			for range b.cpuRounds {
+				for i, setting := range []struct {
+					pin     []string
+					workers int
+				}{{pin, 1}, {nil, 1}, {nil, 2}} {
+					took, err := b.scoreFile(ctx, setting.pin, setting.workers, m, input, output)
+					if err != nil {
+						return nil, fmt.Errorf("%s, %s: %w", name, m.name, err)
+					}
+					rates[i] = max(rates[i], float64(b.fileRows)/took.Seconds())
 				}
-				rates[turn%2] = max(rates[turn%2], float64(b.fileRows)/took.Seconds())
 			}
-			ratio := rates[1] / rates[0]
-			t.add(filepath.Ext(name), m.name, count(rates[0]), count(rates[1]), times(ratio), t.judge(ratio >= workersTarget))
+			over := func(rate float64) string { return times(rates[2]/rate) + " " + t.judge(rates[2]/rate >= workersTarget) }
+			t.add(filepath.Ext(name), m.name, count(rates[0]), count(rates[1]), count(rates[2]), over(rates[0]), over(rates[1]))
 		}
 		if err := os.Remove(input); err != nil {
 			return nil, err
@@ -58,13 +69,14 @@ func measureWorkers(ctx context.Context, b *bench) (*table, error) {
 }
 
 // scoreFile returns the wall time of the whole process, once its output has been checked.
-func (b *bench) scoreFile(ctx context.Context, m *model, input, output string, workers int) (time.Duration, error) {
+func (b *bench) scoreFile(ctx context.Context, pin []string, workers int, m *model, input, output string) (time.Duration, error) {
 	out, err := os.Create(output)
 	if err != nil {
 		return 0, err
 	}
 	defer out.Close()
-	cmd := command(ctx, b.built("windrow"), "score", "--log-level", "warn", "--model", m.path, "--keep", "id", "--workers", fmt.Sprint(workers), input)
+	cmd := command(ctx, append(slices.Clip(pin), b.built("windrow"), "score", "--log-level", "warn",
+		"--model", m.path, "--keep", "id", "--workers", fmt.Sprint(workers), input)...)
 	cmd.Stdout = out
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
