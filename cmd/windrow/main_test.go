@@ -16,6 +16,7 @@ import (
 
 	"github.com/windrowml/windrow/connectors/broker"
 	"github.com/windrowml/windrow/gpu"
+	"github.com/windrowml/windrow/internal/registry/server"
 	"github.com/windrowml/windrow/internal/testenv"
 )
 
@@ -29,7 +30,7 @@ func TestMain(m *testing.M) {
 // TestScripts runs testdata/script. Each script starts with a copy of the examples folder, and with models/tiny.txt.
 func TestScripts(t *testing.T) {
 	examples, models := os.DirFS(testenv.Root(t, "examples")), os.DirFS(filepath.Join("testdata", "models"))
-	scripts := "script"
+	scripts, fixtures := "script", testenv.Root(t, "testdata", "models")
 	if gpu.Built {
 		scripts = "cuda" // the others leave the device at auto, and timing the stand-in driver takes minutes
 	}
@@ -41,10 +42,11 @@ func TestScripts(t *testing.T) {
 			if err := os.CopyFS(filepath.Join(env.WorkDir, "models"), models); err != nil {
 				return err
 			}
+			env.Setenv("FIXTURES", fixtures)
 			return os.CopyFS(filepath.Join(env.WorkDir, "examples"), examples)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "start-broker": startBroker, "produce": produce, "consume": consume,
+			"exits": exits, "start-broker": startBroker, "start-registry": startRegistry, "produce": produce, "consume": consume,
 		},
 	})
 }
@@ -63,6 +65,14 @@ func startBroker(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(err)
 	ts.Defer(b.Close)
 	ts.Setenv("BROKERS", b.Addr())
+}
+
+// start-registry sets $REGISTRY.
+func startRegistry(ts *testscript.TestScript, _ bool, _ []string) {
+	url, stop, err := server.Listen(":0")
+	ts.Check(err)
+	ts.Defer(stop)
+	ts.Setenv("REGISTRY", url)
 }
 
 func connect(ts *testscript.TestScript, options ...kgo.Opt) (context.Context, *kgo.Client) {
