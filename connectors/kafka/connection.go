@@ -123,10 +123,10 @@ func (c connection) newClient(opts ...kgo.Opt) (*kgo.Client, error) {
 		kgo.SeedBrokers(c.brokers...),
 		kgo.ClientID(thisProcess().clientID()),
 		kgo.DisableClientMetrics(),
-		kgo.DialTimeout(min(c.retryTimeout, 10*time.Second)),
+		kgo.Dialer(c.dial),
 		// The default of five seconds would be the cost of every change of leader.
 		kgo.MetadataMinAge(retryPause),
-		// A connection that is cut as it opens looks like a wrong protocol, on which the client would give up.
+		// A connection that is cut at its first request looks like a missing login, on which the client would give up.
 		kgo.AlwaysRetryEOF(),
 	}
 	client, err := kgo.NewClient(slices.Concat(common, c.security.options(), opts)...)

@@ -1,6 +1,7 @@
 package kafka_test
 
 import (
+	"errors"
 	"net"
 	"testing"
 	"time"
@@ -131,4 +132,20 @@ func TestRecreatedTopicIsNotReadFromTheOldOffset(t *testing.T) {
 	require.ErrorContains(t, j.wait(), `topic "in"`)
 	require.Equal(t, rows(0, 5), j.rows())
 	require.Equal(t, rows(5, 20), w.job(toEnd).start().finish())
+}
+
+// A proxy goes on accepting connections once its broker has gone.
+func TestBrokerThatHangsUpCountsAsUnreachable(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			_ = conn.Close()
+		}
+	}()
+	err = newWorld(t, 1).job(settings{"brokers": listener.Addr().String(), "retry_timeout": "2s"}).start().wait()
+	// That is the one kind of error on which the client forgets a coordinator.
+	failure, ok := errors.AsType[*net.OpError](err)
+	require.True(t, ok && failure.Op == "dial", err)
 }

@@ -55,8 +55,7 @@ func (s *source) judge(ctx context.Context, p pipeline.Partition, err error) err
 // passing reports whether err is about the state of the cluster or the network, and not about the data.
 func passing(err error) bool {
 	_, network := errors.AsType[net.Error](err)
-	_, hungUp := errors.AsType[*kgo.ErrFirstReadEOF](err)
-	return network || hungUp || kerr.IsRetriable(err) || kgo.IsRetryableBrokerErr(err)
+	return network || hungUp(err) || kerr.IsRetriable(err) || kgo.IsRetryableBrokerErr(err)
 }
 
 func (s *source) outOfRange(ctx context.Context, p pipeline.Partition) error {

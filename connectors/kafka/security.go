@@ -4,12 +4,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/url"
 	"strings"
 	"sync/atomic"
-	"syscall"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -97,14 +95,11 @@ func (s security) checkScheme(scheme string) error {
 	return nil
 }
 
-func (s security) options() (opts []kgo.Opt) {
-	if s.tls != nil {
-		opts = append(opts, kgo.DialTLSConfig(s.tls))
+func (s security) options() []kgo.Opt {
+	if s.sasl == nil {
+		return nil
 	}
-	if s.sasl != nil {
-		opts = append(opts, kgo.SASL(s.sasl))
-	}
-	return opts
+	return []kgo.Opt{kgo.SASL(s.sasl)}
 }
 
 // advise adds the likely remedy to an error that security settings may have caused.
@@ -116,8 +111,6 @@ func (s security) advise(err error) error {
 }
 
 func (s security) advice(err error) string {
-	_, hungUp := errors.AsType[*kgo.ErrFirstReadEOF](err)
-	hungUp = hungUp || errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	switch {
 	case errors.Is(err, kerr.SaslAuthenticationFailed) && s.sasl != nil && s.sasl.Name() == "OAUTHBEARER":
@@ -132,11 +125,11 @@ func (s security) advice(err error) string {
 		return "if the broker wants mutual TLS, tls.cert_file must be a current certificate that it trusts"
 	case s.tls == nil && strings.Contains(err.Error(), "tls alert"): // the client has no type for it
 		return "add tls: {} to the settings"
-	case hungUp && s.proven.Load():
+	case hungUp(err) && s.proven.Load():
 		return ""
-	case hungUp && s.tls != nil:
+	case hungUp(err) && s.tls != nil:
 		return "check that the listener's protocol is " + s.protocol() + ", as the tls and sasl settings make it, and whether it wants a tls.cert_file"
-	case hungUp || notTLS:
+	case hungUp(err) || notTLS:
 		return "check that the listener's protocol is " + s.protocol() + ", as the tls and sasl settings make it"
 	}
 	return secure.AdviseOnCertificate(err)
