@@ -74,7 +74,15 @@ func (k *broker) newTopic(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return name, kerr.ErrorForCode(response.Topics[0].ErrorCode)
+	if err := kerr.ErrorForCode(response.Topics[0].ErrorCode); err != nil {
+		return "", err
+	}
+	for { // Apache Kafka answers before the partitions have leaders
+		if _, err := k.await(ctx, name, 0); !kerr.IsRetriable(err) {
+			return name, err
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
 }
 
 func (k *broker) deleteTopic(ctx context.Context, name string) error {
