@@ -118,8 +118,7 @@ func (t *textSource) next(ctx context.Context, rows int) (*Chunk, error) {
 	}
 	spans := t.pending[:min(rows, len(t.pending))]
 	end := spans[len(spans)-1].End
-	chunk := &Chunk{end: int64(end), content: t.newContent(spans)}
-	t.feed.Discard(end - int(t.feed.Offset()))
+	chunk := &Chunk{end: int64(end), content: t.takeContent(spans)}
 	if len(t.pending) > rows {
 		t.pending = t.pending[rows:]
 	} else {
@@ -128,7 +127,8 @@ func (t *textSource) next(ctx context.Context, rows int) (*Chunk, error) {
 	return chunk, nil
 }
 
-func (t *textSource) newContent(spans []column.Span) *textContent {
+// takeContent moves the first pending records out of the feed.
+func (t *textSource) takeContent(spans []column.Span) *textContent {
 	c, ok := t.spare.Get().(*textContent)
 	if !ok {
 		c = &textContent{source: t}
@@ -136,7 +136,7 @@ func (t *textSource) newContent(spans []column.Span) *textContent {
 	if c.spans, c.lastFault = append(c.spans[:0], spans...), nil; len(spans) == len(t.pending) {
 		c.lastFault = t.lastFault
 	}
-	c.data = append(c.data[:0], t.window(spans[0].Start, spans[len(spans)-1].End)...)
+	c.data = t.feed.Take(spans[len(spans)-1].End-int(t.feed.Offset()), c.data)
 	return c
 }
 
@@ -149,7 +149,7 @@ type chunkDecoder struct {
 type textContent struct {
 	source    *textSource
 	spans     []column.Span
-	data      []byte // from the first span's start
+	data      []byte // up to the last span's end
 	lastFault error
 }
 
@@ -157,7 +157,7 @@ func (c *textContent) decode() (arrow.Record, []BadRecord) {
 	d := c.source.decoders.Get().(*chunkDecoder)
 	defer c.source.decoders.Put(d)
 	var bad []BadRecord
-	base := c.spans[0].Start
+	base := c.spans[len(c.spans)-1].End - len(c.data)
 	for i, span := range c.spans {
 		record := c.data[span.Start-base : span.End-base]
 		var err error

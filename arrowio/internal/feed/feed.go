@@ -71,7 +71,7 @@ func (f *Feed) pump(src io.Reader) {
 	}
 }
 
-// Bytes returns the window. It is valid until the next More.
+// Bytes returns the window. It is valid until the next More or Take.
 func (f *Feed) Bytes() []byte { return f.buf[f.start:] }
 
 // Offset returns the position of the window in the stream.
@@ -81,6 +81,18 @@ func (f *Feed) Offset() int64 { return f.offset }
 func (f *Feed) Discard(n int) {
 	f.start += n
 	f.offset += int64(n)
+}
+
+// Take drops the window's first n bytes and returns a buffer that ends with them, for the caller to keep. In return
+// the caller gives up spare, which may be nil. Only the shorter of those bytes and the rest is copied.
+func (f *Feed) Take(n int, spare []byte) []byte {
+	taken, rest := f.Bytes()[:n], f.Bytes()[n:]
+	if f.Discard(n); len(rest) >= n {
+		return append(spare[:0], taken...)
+	}
+	buffer := f.buf[:f.start]
+	f.buf, f.start = append(spare[:0], rest...), 0
+	return buffer
 }
 
 // More waits for more bytes. It returns io.EOF at the end, and ErrIdle if timeout, which may be nil, comes first.
