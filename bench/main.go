@@ -23,7 +23,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [workers] [memory] [latency] [shap] [expression] [features] [text] [train] [acceleration] [stream] [loop] [delivery] [window]
+const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [workers] [memory] [latency] [shap] [expression] [features] [text] [formats] [train] [acceleration] [stream] [loop] [delivery] [window]
 
 Runs the named sections, or all. The exit code is 1 if a check fails or, without --quick, a target is missed.
 `
@@ -41,6 +41,7 @@ var sections = []section{{"kernel", measureKernel}, {"cpu", measureCPU}, {"worke
 	{"expression", measureExpression},
 	{"features", measureFeatures},
 	{"text", measureText},
+	{"formats", measureFormats},
 	{"stream", measureStream},
 	{"loop", measureLoop},
 	{"delivery", measureDelivery},

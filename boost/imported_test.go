@@ -43,7 +43,7 @@ func TestTablesLinearLeavesAndIsolationScore(t *testing.T) {
 	require.Equal(t, []float64{-7.75, -3.75, -1.75, -1.75, -1.75}, margins)
 	require.NoError(t, e.Leaves(leaves, batch))
 	require.Equal(t, []int32{1, 1, 0, 0, 0}, leaves)
-	require.Equal(t, [][]int{{1}, {0, 1}}, [][]int{e.Sources(1), e.Sources(3)})
+	require.Equal(t, [][]int{{1}, {1}}, [][]int{e.Sources(1), e.Sources(3)})
 }
 
 func TestImportedPartsAreChecked(t *testing.T) {

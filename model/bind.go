@@ -19,6 +19,9 @@ type Options struct {
 	Outputs []Output
 	// Zeros is for a bare model. A bundle has its own.
 	Zeros Zeros
+	// Reasons is the most [Reasons] that a row gets. Zero means 3.
+	Reasons   int
+	Direction Direction
 }
 
 // Binding is a model matched to a schema.
@@ -34,6 +37,8 @@ type Binding struct {
 	zeros     Zeros
 	warnings  []string
 	newFeeder func() feeder
+
+	explaining explaining
 }
 
 // feeder turns one worker's records into features.
@@ -69,6 +74,9 @@ func (m *Model) Bind(schema *arrow.Schema, options Options) (*Binding, error) {
 	}
 	for _, index := range b.columns {
 		b.bound = append(b.bound, schema.Field(index))
+	}
+	if err := b.bindExplanations(options); err != nil {
+		return nil, err
 	}
 	return b, nil
 }

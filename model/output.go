@@ -6,13 +6,11 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/apache/arrow/go/v15/arrow"
-	"github.com/apache/arrow/go/v15/arrow/array"
-	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/shap"
 	"github.com/windrowml/windrow/internal/suggest"
 )
 
@@ -30,6 +28,13 @@ const (
 	Label Output = "label"
 	// Leaves is a list of int32: the training library's index of the leaf reached in each tree.
 	Leaves Output = "leaves"
+	// Contributions is a list of float64: each feature's SHAP value and then the bias, which sum to the margin.
+	// For several outputs it is a list of such lists.
+	Contributions Output = "contributions"
+	// Reasons is a list of strings: the raw columns whose features together contribute most, largest first.
+	Reasons Output = "reasons"
+	// ReasonContributions is a list of float64: what each of the [Reasons] contributes.
+	ReasonContributions Output = "reason_contributions"
 )
 
 // Fields describes the arrays that the model gives for some outputs, whatever it is bound to.
@@ -57,49 +62,25 @@ func (m *Model) Fields(outputs ...Output) ([]arrow.Field, error) {
 				return nil, errors.New("the model gives no leaves, as it is linear")
 			}
 			fields[i].Type = arrow.ListOf(arrow.PrimitiveTypes.Int32)
+		case Contributions, Reasons, ReasonContributions:
+			if err := shap.Check(e); err != nil {
+				return nil, fmt.Errorf("the model gives no %s: %w", output, err)
+			}
+			var item arrow.DataType = arrow.PrimitiveTypes.Float64
+			if output == Reasons {
+				item = arrow.BinaryTypes.String
+			} else if output == Contributions && e.NumOutputs() > 1 {
+				item = arrow.ListOf(item)
+			}
+			fields[i].Type, fields[i].Nullable = arrow.ListOf(item), true
 		default:
-			known := []string{string(Prediction), string(Margin), string(Label), string(Leaves)}
+			known := []string{
+				string(Prediction), string(Margin), string(Label), string(Leaves), string(Contributions), string(Reasons), string(ReasonContributions),
+			}
 			return nil, fmt.Errorf("no output %q among %s%s", output, strings.Join(known, ", "), suggest.Hint(string(output), known))
 		}
 	}
 	return fields, nil
-}
-
-// newArray makes an array of rows × width values of type T, which write fills in. The type t is
-// T's own if width is 1, or a list of it.
-func newArray[T float64 | int32](mem memory.Allocator, t arrow.DataType, rows, width int, write func([]T) error) (arrow.Array, error) {
-	if width > 0 && rows > math.MaxInt32/width {
-		return nil, fmt.Errorf("%d rows of %d values are too many for one column: use smaller batches", rows, width)
-	}
-	values := newBuffer(mem, rows*width*int(unsafe.Sizeof(T(0))))
-	defer values.Release()
-	if err := write(arrow.GetData[T](values.Bytes())); err != nil {
-		return nil, err
-	}
-	list, isList := t.(*arrow.ListType)
-	if isList {
-		t = list.Elem()
-	}
-	flat := array.NewData(t, rows*width, []*memory.Buffer{nil, values}, nil, 0, 0)
-	defer flat.Release()
-	if !isList {
-		return array.MakeFromData(flat), nil
-	}
-	offsets := newBuffer(mem, (rows+1)*arrow.Int32SizeBytes)
-	defer offsets.Release()
-	starts := arrow.GetData[int32](offsets.Bytes())
-	for row := range starts {
-		starts[row] = int32(row * width)
-	}
-	lists := array.NewData(list, rows, []*memory.Buffer{nil, offsets}, []arrow.ArrayData{flat}, 0, 0)
-	defer lists.Release()
-	return array.MakeFromData(lists), nil
-}
-
-func newBuffer(mem memory.Allocator, size int) *memory.Buffer {
-	buffer := memory.NewResizableBuffer(mem)
-	buffer.Resize(size)
-	return buffer
 }
 
 // writeLikeliest reads margins, not predictions, as those round to ties far from zero.

@@ -23,6 +23,7 @@ type Predictor struct {
 	margins     []float64
 	predictions []float64
 	classes     []int32
+	explanations
 }
 
 // NewPredictor returns a predictor whose results come from mem, or from the default allocator if
@@ -38,6 +39,12 @@ func (b *Binding) NewPredictor(scorer boost.Scorer, mem memory.Allocator) *Predi
 // Predict returns one array for each of [Binding.Fields], which the caller releases. The record
 // is borrowed, and must have the bound schema's columns in their places.
 func (p *Predictor) Predict(record arrow.Record) ([]arrow.Array, error) {
+	return p.PredictWhere(record, nil)
+}
+
+// PredictWhere is [Predictor.Predict], but explains only the rows that choose lists, in ascending
+// order. That borrows the results, in which each one that [Output.Explains] is still nil.
+func (p *Predictor) PredictWhere(record arrow.Record, choose func(results []arrow.Array) []int32) ([]arrow.Array, error) {
 	defer func() { // they may point into the record
 		clear(p.batch.Columns)
 		clear(p.batch.Sparse)
@@ -52,16 +59,42 @@ func (p *Predictor) Predict(record arrow.Record) ([]arrow.Array, error) {
 		}
 	}
 	results := make([]arrow.Array, len(p.binding.outputs))
-	for i, output := range p.binding.outputs {
-		var err error
-		if results[i], err = p.compute(output, p.binding.fields[i].Type); err != nil {
-			for _, result := range results[:i] {
+	if err := p.computeAll(results, choose); err != nil {
+		for _, result := range results {
+			if result != nil {
 				result.Release()
 			}
-			return nil, err
 		}
+		return nil, err
 	}
 	return results, nil
+}
+
+func (p *Predictor) computeAll(results []arrow.Array, choose func([]arrow.Array) []int32) (err error) {
+	for i, output := range p.binding.outputs {
+		if output.Explains() {
+			continue
+		}
+		if results[i], err = p.compute(output, p.binding.fields[i].Type); err != nil {
+			return err
+		}
+	}
+	if p.binding.explaining.Explainer == nil {
+		return nil
+	}
+	if p.chosen = p.chosen[:0]; choose != nil {
+		p.chosen = append(p.chosen, choose(results)...)
+	} else {
+		for row := range int32(p.batch.Rows) {
+			p.chosen = append(p.chosen, row)
+		}
+	}
+	for i, row := range p.chosen {
+		if row < 0 || int(row) >= p.batch.Rows || i > 0 && row <= p.chosen[i-1] {
+			return fmt.Errorf("the rows to explain must ascend within the record's %d, but entry %d is %d", p.batch.Rows, i, row)
+		}
+	}
+	return p.explain(results)
 }
 
 // Counts returns the last record's bad values for each of [Binding.Columns]. A bare model counts an

@@ -12,9 +12,11 @@ import (
 // readExpressionOptions reads dateFields, and has programs count their bad values in the node's counters.
 func readExpressionOptions(cfg *pipeline.Config) (expression.Options, error) {
 	dates, err := readDates(cfg)
-	return expression.Options{DateOrder: dates.DateOrder, Zone: dates.Zone, Counter: func(column, cause string) func(int) {
-		return cfg.Counter(column, pipeline.Cause(cause)).Add
-	}}, err
+	return expression.Options{DateOrder: dates.DateOrder, Zone: dates.Zone, Counter: expressionCounter(cfg)}, err
+}
+
+func expressionCounter(cfg *pipeline.Config) func(column, cause string) func(int) {
+	return func(column, cause string) func(int) { return cfg.Counter(column, pipeline.Cause(cause)).Add }
 }
 
 // compileCondition returns an error that the caller has yet to place in the job file.

@@ -34,6 +34,9 @@ does not fit, and keeps the old. Until a store has a model, and without a fallba
 | ` + "`margin`" + ` | the same | The raw score. |
 | ` + "`label`" + ` | int32, or that of a bundle's labels | The index of a classifier's likeliest class, or its label. |
 | ` + "`leaves`" + ` | list of int32 | The training library's index of the leaf reached in each tree. |
+| ` + "`contributions`" + ` | list of float64, or a list of them for several outputs | Each feature's [SHAP value](explanations.md), then the bias. |
+| ` + "`reasons`" + ` | list of string | The raw columns that contribute most, largest first. |
+| ` + "`reason_contributions`" + ` | list of float64 | What each of the reasons contributes. |
 | ` + "`model_version`" + ` | string | The first 12 hexadecimal digits of the model file's SHA-256. |`,
 		Fields: slices.Concat([]pipeline.Field{
 			{Name: "model", Type: pipeline.TypeInputFile,
@@ -58,11 +61,12 @@ does not fit, and keeps the old. Until a store has a model, and without a fallba
 			{Name: "zeros", Type: pipeline.TypeString, Default: auto, Choices: []string{auto, string(model.ZerosValue), string(model.ZerosMissing)},
 				Doc: "What 0 means to a bare model: `missing` if XGBoost trained it on a SciPy sparse matrix. " +
 					"See [Zeros](bundles.md#zeros) for `auto`."},
-		}, storeFields(false, "Score with whichever version serves in this store."), followFields, trialFields, deviceFields),
+		}, explainFields, storeFields(false, "Score with whichever version serves in this store."), followFields, trialFields, deviceFields),
 		Examples: []string{
 			"score: {model: models/fraud.json}",
 			"score: {model: models/income.windrow, emit: [label, prediction], keep: [id]}",
 			"score:\n  model: models/challenger.txt\n  emit: [prediction, label, model_version]\n  prefix: challenger_",
+			"score: {model: models/fraud.json, reasons: 3, explain_where: prediction > 0.9}",
 			"score: {store: models/fraud, fallback: models/fraud.json, emit: [prediction, model_version]}",
 			"score:\n  store: kafka://localhost:9092/fraud-models\n  canary: {key: card, fraction: 0.05}",
 		},
@@ -76,7 +80,10 @@ does not fit, and keeps the old. Until a store has a model, and without a fallba
 // modelVersion is the one result that the node adds by itself.
 const modelVersion = "model_version"
 
-var emittable = []string{string(model.Prediction), string(model.Margin), string(model.Label), string(model.Leaves), modelVersion}
+var emittable = []string{
+	string(model.Prediction), string(model.Margin), string(model.Label), string(model.Leaves),
+	string(model.Contributions), string(model.Reasons), string(model.ReasonContributions), modelVersion,
+}
 
 // scoring is what planning settled about a score node.
 type scoring struct {
@@ -90,6 +97,7 @@ type scoring struct {
 	first          *boundModel
 	canary, shadow *trial
 	unscored       *pipeline.Counter
+	condition      *explainCondition
 }
 
 func planScore(ctx context.Context, cfg *pipeline.Config, in pipeline.Input) (pipeline.OperatorPlan, error) {
@@ -99,6 +107,9 @@ func planScore(ctx context.Context, cfg *pipeline.Config, in pipeline.Input) (pi
 		return pipeline.OperatorPlan{}, err
 	}
 	if err := s.planModels(ctx); err != nil {
+		return pipeline.OperatorPlan{}, err
+	}
+	if s.condition, err = s.planCondition(); err != nil {
 		return pipeline.OperatorPlan{}, err
 	}
 	added := slices.Clone(s.results)

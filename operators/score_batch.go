@@ -19,6 +19,7 @@ func (o *scoreOperator) NewProcessor() (pipeline.Processor, error) {
 		serving:    role{slot: &o.servingSlot},
 		canaryRole: role{slot: &o.canarySlot, chooser: o.canary.newChooser()},
 		shadowRole: role{slot: &o.shadowSlot, chooser: o.shadow.newChooser()},
+		explained:  o.condition.newChooser(),
 	}
 	p.added = arrow.NewSchema(o.schema.Fields()[len(o.kept):][:len(o.emit)], nil)
 	return p, nil
@@ -32,6 +33,7 @@ type scoreProcessor struct {
 	versionAt                       int
 	serving, canaryRole, shadowRole role
 	order                           []int32
+	explained                       *explainChooser
 }
 
 // role is one worker's view of a slot.
@@ -143,7 +145,7 @@ func (p *scoreProcessor) predict(r *role, m *runningModel, in arrow.Record) ([]a
 	if r.last != m {
 		r.last, r.predictor = m, m.binding.NewPredictor(m.scorer, p.mem)
 	}
-	added, err := r.predictor.Predict(in)
+	added, err := p.explained.predict(r.predictor, in)
 	if err == nil && p.versionAt >= 0 {
 		added = slices.Insert(added, p.versionAt, p.versionColumn(m.version, int(in.NumRows())))
 	}

@@ -63,6 +63,12 @@ func (s *scoring) settleResults() ([]arrow.Field, error) {
 			field.Nullable = field.Nullable || s.store.location != ""
 		case output == model.Leaves:
 			field.Type = arrow.ListOf(arrow.PrimitiveTypes.Int32)
+		case output == model.Reasons:
+			field.Type = arrow.ListOf(arrow.BinaryTypes.String)
+		case output.Explains():
+			if field.Type = arrow.ListOf(field.Type); output == model.Contributions && declaresLists(declared) {
+				field.Type = arrow.ListOf(field.Type)
+			}
 		case output == model.Label:
 			return nil, s.cfg.Errorf("emit", "emit: no model is at hand to tell the type of label; state it, as in types: {label: string}")
 		}
@@ -71,16 +77,26 @@ func (s *scoring) settleResults() ([]arrow.Field, error) {
 	return results, nil
 }
 
+// declaresLists reports whether the types are those of a model with several outputs.
+func declaresLists(declared *arrow.Schema) bool {
+	return slices.ContainsFunc(declared.Fields(), func(f arrow.Field) bool {
+		return f.Type.ID() == arrow.LIST && (f.Name == string(model.Prediction) || f.Name == string(model.Margin))
+	})
+}
+
 var resultTypes = map[model.Output][]string{
-	model.Prediction: {"float64", "list<float64>"},
-	model.Margin:     {"float64", "list<float64>"},
-	model.Label:      {"string", "bool", "int64", "float64", "int32"},
-	model.Leaves:     {"list<int32>"},
+	model.Prediction:          {"float64", "list<float64>"},
+	model.Margin:              {"float64", "list<float64>"},
+	model.Label:               {"string", "bool", "int64", "float64", "int32"},
+	model.Leaves:              {"list<int32>"},
+	model.Contributions:       {"list<float64>"},
+	model.Reasons:             {"list<string>"},
+	model.ReasonContributions: {"list<float64>"},
 }
 
 // match checks that a model can read the node's input, and gives the planned types.
 func (s *scoring) match(file *modelfile.File, options model.Options) (*model.Binding, error) {
-	options.Outputs = s.outputs()
+	options.Outputs, options.Reasons, options.Direction = s.outputs(), s.cfg.Int(reasonsSetting), model.Direction(s.cfg.String(directionSetting))
 	binding, err := matchColumns(s.in, func(schema *arrow.Schema) (*model.Binding, error) { return file.Bind(schema, options) })
 	if err != nil {
 		return nil, unfit{err}

@@ -14,6 +14,7 @@ import (
 	"github.com/windrowml/windrow/internal/modelfile"
 	"github.com/windrowml/windrow/internal/suggest"
 	"github.com/windrowml/windrow/model/store"
+	"github.com/windrowml/windrow/operators/internal/expression"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -79,6 +80,7 @@ func (p preparedScore) wants(cfg *pipeline.Config, later []arrow.Field) []arrow.
 		trial := p.trials[name]
 		wants = slices.Concat(wants, modelWants(cfg, trial.File, trial.options.Features), wantAnyType(cfg.Object(name).Strings("key")))
 	}
+	later = slices.Concat(expression.Wants(cfg.String(whereSetting)), later)
 	return append(wants, passedWants(cfg, later, func(name string) bool {
 		result, ok := strings.CutPrefix(name, cfg.String("prefix"))
 		if cfg.IsSet(shadowSetting) {
@@ -124,16 +126,18 @@ func readEmit(cfg *pipeline.Config) ([]string, error) {
 	for i := range emit {
 		name := strings.ToLower(strings.TrimSpace(emit[i]))
 		switch emit[i] = name; {
-		case name == "contributions":
-			return nil, cfg.Errorf("emit", "emit: this version of Windrow cannot compute contributions (SHAP values)")
 		case !slices.Contains(emittable, name):
 			return nil, cfg.Errorf("emit", "emit: %q is not one of %s%s", name, strings.Join(emittable, ", "), suggest.Hint(name, emittable))
 		case slices.Contains(emit[:i], name):
 			return nil, cfg.Errorf("emit", "emit: %s is listed twice", name)
 		}
 	}
+	emit, err := withReasons(cfg, emit)
+	if err != nil {
+		return nil, err
+	}
 	if len(emit) == 0 || slices.Equal(emit, []string{modelVersion}) {
-		return nil, cfg.Errorf("emit", "emit: list at least one of prediction, margin, label and leaves")
+		return nil, cfg.Errorf("emit", "emit: list at least one of the model's results, such as prediction")
 	}
 	if (cfg.IsSet(canarySetting) || cfg.IsSet(shadowSetting)) && !slices.Contains(emit, modelVersion) {
 		emit = append(emit, modelVersion)

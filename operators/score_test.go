@@ -106,7 +106,8 @@ func TestKernelWorkersAndBatchSizeDoNotMatter(t *testing.T) {
 
 func TestPlanErrors(t *testing.T) {
 	for want, s := range map[string]settings{
-		"cannot compute contributions":           {"emit": "contributions"},
+		"has no effect without reasons":          {"explain_where": "amount > 1"},
+		`did you mean "prediction"`:              {"reasons": 2, "explain_where": "predction > 0.5"},
 		"margin is listed twice":                 {"emit": []string{"margin", "MARGIN"}},
 		"list at least one of":                   {"emit": "model_version"},
 		`"id" is listed twice`:                   {"keep": []string{"id", "id"}},

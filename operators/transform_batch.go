@@ -20,13 +20,19 @@ func featureFields(t *transform.Transform) ([]arrow.Field, error) {
 		return nil, err
 	}
 	var fields []arrow.Field
-	taken := map[string]bool{}
+	taken, inputs := map[string]bool{}, t.Inputs()
 	add := func(base string, info featurecolumn.Info) {
 		name := base
 		for n := 2; taken[name]; n++ {
 			name = base + "_" + strconv.Itoa(n)
 		}
-		info.Total, info.Name = t.Width(), t.Feature(info.First).Name
+		first := t.Feature(info.First)
+		info.Total, info.Name, info.Input = t.Width(), first.Name, inputs[first.Input].Name
+		for i := 1; i < info.Width && info.Input != ""; i++ {
+			if t.Feature(info.First+i).Input != first.Input {
+				info.Input = ""
+			}
+		}
 		fields, taken[name] = append(fields, featurecolumn.Field(name, info)), true
 	}
 	groups, first := t.Groups(), 0

@@ -23,6 +23,7 @@ CSV, TSV, Arrow or Parquet, perhaps gzip or zstd compressed; "-" is standard inp
 place of the rows, and exits with 1 if any row differs.`,
 		Example: `  windrow score --model fraud.json --keep id payments.csv
   windrow score --model fraud.json --emit margin,prediction,leaves payments.jsonl
+  windrow score --model fraud.json --reasons 3 --explain-where 'prediction > 0.9' payments.csv
   windrow score --model fraud.json --keep-all -o scored.parquet payments.csv.gz
   windrow score --model fraud.json --check my_prediction holdout.csv
   windrow score --model digits.txt --check p0,p1,p2 holdout.csv`,
@@ -39,7 +40,10 @@ place of the rows, and exits with 1 if any row differs.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVarP(&s.Model.Path, "model", "m", "", "the `FILE` of a bundle, or of an XGBoost, LightGBM, CatBoost or ONNX model")
-	flags.StringSliceVar(&s.Emit, "emit", []string{"prediction"}, "`RESULTS` to write: prediction, margin, label, leaves, model_version")
+	flags.StringSliceVar(&s.Emit, "emit", []string{"prediction"}, "`RESULTS` to write: prediction, margin, label, leaves, contributions, reasons, reason_contributions, model_version")
+	flags.IntVar(&s.Reasons, "reasons", 0, "also write the `N` columns that contribute most to each score")
+	flags.StringVar(&s.Direction, "reasons-direction", "", "the `WAY` that a reason moves the score: either (the default), up or down")
+	flags.StringVar(&s.ExplainWhere, "explain-where", "", "explain only the rows that meet `CONDITION`, such as 'prediction > 0.9'")
 	flags.StringSliceVar(&s.Keep, "keep", nil, "input `COLUMNS` to write before the results")
 	flags.BoolVar(&s.KeepAll, "keep-all", false, "write every input column before the results")
 	flags.StringVar(&s.Prefix, "prefix", "", "put `TEXT` before the name of each result")
@@ -55,7 +59,7 @@ place of the rows, and exits with 1 if any row differs.`,
 	flags.StringSliceVar(&s.Features, "features", nil, "the `COLUMNS` for the features, in the model's order, in place of its own names")
 	addLoaderFlags(flags, &s.Model)
 	flags.StringVar(&s.Zeros, "zeros", "auto", "the `MEANING` of 0 to a bare model: auto, value, or missing if XGBoost trained it on a sparse matrix")
-	flags.StringVar(&s.Kernel, "kernel", "auto", "`KERNEL` to score with: auto, go, avx2 or cuda")
+	flags.StringVar(&s.Kernel, "kernel", "auto", "`KERNEL` to score with: auto, go, portable, avx2, avx512, neon or cuda")
 	flags.StringVar(&s.Device, "device", "auto", "`DEVICE` to score on: auto, cpu or cuda")
 	flags.IntVar(&s.GPU, "gpu", 0, "`INDEX` of the GPU, among those that are visible")
 	flags.IntVar(&s.Workers, "workers", 0, "process `N` batches side by side (default: one for each CPU)")
@@ -71,6 +75,8 @@ func checkScoreFlags(cmd *cobra.Command, s oneshot.Score) error {
 	switch {
 	case s.Model.Path == "":
 		return refusef("the name of the model is empty")
+	case given("reasons") && s.Reasons < 1:
+		return refusef("--reasons must be at least 1")
 	case given("check") && len(s.Check) == 0:
 		return refusef("--check needs the name of a column")
 	case !given("check") && (given("rtol") || given("atol")):

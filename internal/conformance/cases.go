@@ -39,6 +39,8 @@ type Case struct {
 	// Margins, Outputs and Leaves run row after row. Leaves is nil if the library gives none.
 	Margins, Outputs []float64
 	Leaves           []int32
+	// Contributions covers the first rows, output by output, or is nil.
+	Contributions []float64
 	// Labels has the library's choice for each row, as text, or is nil.
 	Labels     []string
 	Rtol, Atol float64
@@ -157,12 +159,14 @@ func (c *Case) readExpected(t testing.TB, path string) {
 	type answer struct {
 		Margin, Output []float64
 		Leaves         []int32
+		Contributions  [][]float64
 		Label          any
 	}
 	for _, row := range readValues[answer](t, path) {
 		c.Margins = append(c.Margins, row.Margin...)
 		c.Outputs = append(c.Outputs, row.Output...)
 		c.Leaves = append(c.Leaves, row.Leaves...)
+		c.Contributions = append(c.Contributions, slices.Concat(row.Contributions...)...)
 		if row.Label != nil {
 			c.Labels = append(c.Labels, strings.TrimSuffix(fmt.Sprint(row.Label), ".0"))
 		}

@@ -31,6 +31,8 @@ type Info struct {
 	Total int `json:"total"`
 	// Name is that of the first feature, whatever the column is called.
 	Name string `json:"name"`
+	// Input names the raw column that the features are made from, if that is one.
+	Input string `json:"input,omitempty"`
 	// Categories is the [Digest] of the names of a dense feature's codes, if it has any.
 	Categories string `json:"categories,omitempty"`
 

@@ -18,6 +18,9 @@ type Score struct {
 	Prefix, Zeros  string
 	Kernel, Device string
 	GPU, Workers   int
+	// Reasons is 0 if it was not given.
+	Reasons                 int
+	Direction, ExplainWhere string
 
 	Keep    []string
 	KeepAll bool
@@ -35,6 +38,9 @@ const clashPrefix = "windrow_"
 func (s Score) added() (prefix string, names []string) {
 	for _, name := range s.Emit {
 		names = append(names, strings.ToLower(strings.TrimSpace(name)))
+	}
+	if s.Reasons != 0 && !slices.Contains(names, "reasons") {
+		names = append(names, "reasons")
 	}
 	if prefix = s.Prefix; prefix == "" && slices.ContainsFunc(s.Check, func(name string) bool { return slices.Contains(names, name) }) {
 		prefix = clashPrefix
@@ -70,10 +76,20 @@ func (s Score) Job(file *modelfile.File) *pipeline.Job {
 		"features": s.Features, "emit": s.Emit, "prefix": prefix, "zeros": s.Zeros,
 		"kernel": s.Kernel, "device": s.Device, "gpu": s.GPU,
 	}
+	if s.Reasons != 0 {
+		score["reasons"] = s.Reasons
+	}
+	for name, value := range map[string]string{"reasons_direction": s.Direction, "explain_where": s.ExplainWhere} {
+		if value != "" {
+			score[name] = value
+		}
+	}
 	sink := map[string]any{"path": s.Output, "format": s.OutputFormat}
 	var read []string
 	if !s.KeepAll {
 		score["keep"], sink["columns"] = passed, slices.Concat(s.Keep, added)
+	}
+	if !s.KeepAll && s.ExplainWhere == "" { // a condition may read any column
 		read = append(s.features(file), passed...)
 	}
 
