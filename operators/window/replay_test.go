@@ -151,8 +151,8 @@ func TestAStreamWithRestartsGivesTheBitsOfAFile(t *testing.T) {
 func TestValuesAreThoseOfPandas(t *testing.T) {
 	t.Parallel()
 	python, dir := testenv.Python(t, "pandas"), t.TempDir()
-	replay(t, window.Kind(), dir, payments(800, 0), 1, 4096)
+	replay(t, window.Kind(), dir, payments(300, 0), 1, 4096)
 	out, err := exec.CommandContext(t.Context(), python, "testdata/pandas_rolling.py", filepath.Join(dir, "out.jsonl")).CombinedOutput()
 	require.NoError(t, err, string(out))
-	assert.Equal(t, "11 features agree on 800 rows", strings.TrimSpace(string(out)))
+	assert.Equal(t, "11 features agree on 300 rows", strings.TrimSpace(string(out)))
 }

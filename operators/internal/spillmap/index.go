@@ -30,16 +30,16 @@ func (x *index) set(slot int, hash, address uint32) {
 		x.used++
 	}
 	if x.slots[slot] = uint64(hash)<<32 | uint64(address); x.used > len(x.slots)/4*3 {
-		x.grow()
+		x.resize(2 * len(x.slots))
 	}
 }
 
-func (x *index) grow() {
+func (x *index) resize(slots int) {
 	old := *x
 	if old.memory == nil {
 		x.seed = rand.Uint64()
 	}
-	x.memory = allocate(8 * max(2*len(old.slots), leastSlots))
+	x.memory = allocate(8 * slots)
 	x.slots = arrow.Uint64Traits.CastFromBytes(x.memory)
 	for _, content := range old.slots {
 		if content == 0 {
@@ -54,7 +54,7 @@ func (x *index) grow() {
 	old.free()
 }
 
-// remove moves later slots back into the gap, where a search for them would otherwise stop.
+// remove may move every slot: later ones go back into the gap, where a search for them would otherwise stop.
 func (x *index) remove(gap int) {
 	mask := len(x.slots) - 1
 	for slot := x.after(gap); x.slots[slot] != 0; slot = x.after(slot) {
@@ -63,7 +63,9 @@ func (x *index) remove(gap int) {
 		}
 	}
 	x.slots[gap] = 0
-	x.used--
+	if x.used--; x.used < len(x.slots)/8 && len(x.slots) > leastSlots {
+		x.resize(len(x.slots) / 2)
+	}
 }
 
 func (x *index) free() {

@@ -74,6 +74,7 @@ type log struct {
 	unused   []uint32 // numbers
 	spare    []byte
 	live     int // bytes
+	gaps     int // bytes left at the ends of full segments
 
 	sweptSegments, sweptBytes int
 }
@@ -109,6 +110,9 @@ func (l *log) kill(r record) {
 }
 
 func (l *log) extend() {
+	if n := len(l.segments); n > 0 {
+		l.gaps += segmentBytes - l.segments[n-1].used
+	}
 	s := &segment{bytes: l.spare}
 	if l.spare = nil; s.bytes == nil {
 		s.bytes = allocate(segmentBytes)
@@ -123,8 +127,10 @@ func (l *log) extend() {
 	l.byNumber[s.number], l.segments = s.bytes, append(l.segments, s)
 }
 
+// dropOldest is never called for the only segment.
 func (l *log) dropOldest() {
 	s := l.segments[0]
+	l.gaps -= segmentBytes - s.used
 	release(l.spare)
 	l.segments, l.spare, l.unused, l.byNumber[s.number] = l.segments[1:], s.bytes, append(l.unused, s.number), nil
 	if l.sweptSegments--; l.sweptSegments < 0 {

@@ -68,7 +68,7 @@ type Map struct {
 // changes can list them.
 func (b *Budget) Open(dir string, tracks bool) *Map {
 	m := &Map{budget: b, tracks: tracks, disk: disk{dir: dir}}
-	m.index.grow()
+	m.index.resize(leastSlots)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.share(append(b.maps, m))
@@ -163,7 +163,7 @@ func (m *Map) Settle() error {
 			break
 		}
 		// Copying stops paying once it would move four bytes to free one.
-		m.reclaim(held > room && m.log.live+segmentBytes > room/5*4)
+		m.reclaim(held > room && m.log.live+m.log.gaps+segmentBytes > room/5*4)
 	}
 	return m.err
 }

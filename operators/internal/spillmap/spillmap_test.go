@@ -99,3 +99,29 @@ func TestAFailingDiskIsAnError(t *testing.T) {
 	defer m.Close()
 	assert.ErrorContains(t, fill(m, 2000), "spilling state to state: ")
 }
+
+func TestValuesThatLeaveSegmentsHalfEmptyAreSpilled(t *testing.T) {
+	budget := NewBudget(4 << 20)
+	defer budget.Close()
+	m := budget.Open(t.TempDir(), false)
+	defer m.Close()
+	for i := range 15 {
+		m.Put([]byte{byte(i)}, make([]byte, segmentBytes/2))
+		require.NoError(t, m.Settle())
+	}
+	assert.True(t, m.Spilled())
+}
+
+func TestMemoryIsGivenBackWhenEntriesGo(t *testing.T) {
+	budget := NewBudget(64 << 20)
+	defer budget.Close()
+	m := budget.Open(t.TempDir(), false)
+	defer m.Close()
+	for _, value := range [][]byte{make([]byte, 50), nil} {
+		for i := range 50_000 {
+			m.Put(fmt.Append(nil, i), value)
+		}
+		require.NoError(t, m.Settle())
+	}
+	assert.Less(t, m.Resident(), 3*segmentBytes)
+}

@@ -9,7 +9,7 @@ rows = pd.read_json(sys.argv[1], lines=True, dtype={"card": str}, precise_float=
 rows.index = pd.DatetimeIndex(pd.to_datetime(rows["at"], format="ISO8601"))
 rows["code"] = rows["shop"].str[1:].astype(float)
 rows["last"] = rows["last"].str[1:].astype(float)
-expected = {}
+expected: dict[str, pd.Series] = {}
 for _, card in rows.groupby("card"):
     short, long = card.rolling("10s"), card.rolling("5min")
     pause = card.index.to_series().diff().dt.total_seconds()
