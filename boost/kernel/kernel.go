@@ -56,9 +56,9 @@ func New(name string, e *boost.Ensemble) (boost.Scorer, error) {
 // ForRows is [New] with "auto" for a scorer that will see about so many rows in all. It weighs the time
 // to compile against the time saved, and compiles nothing before a batch needs it.
 func ForRows(rows int, e *boost.Ensemble) (boost.Scorer, error) {
-	const leavesPerRow = 1 // the cheapest layout of so many leaves takes as long as one plain walk of a tree
+	const rowsPerLeaf = 3 // the cheapest layout of a leaf takes as long as so many plain walks of its tree
 	return assemble(e, func(core *boost.Ensemble) boost.Scorer {
-		if float64(rows)*float64(core.NumTrees())*leavesPerRow <= float64(leafValues(core)) {
+		if float64(rows)*float64(core.NumTrees()) <= rowsPerLeaf*float64(leafValues(core)) {
 			return walk{core}
 		}
 		s := newScorer(core, fastest(), schedule.Choose(core, fastest(), float64(rows)))

@@ -104,7 +104,7 @@ func TestUnusualEnsembles(t *testing.T) {
 		// Enough nodes for the narrow form of lanes.
 		"a forest":                       {shape: randmodel.Shape{Trees: 3, Depth: 11, Features: 4, Outputs: 1, Thresholds: 900, Quirks: true}},
 		"the highest code of a table":    {shape: randmodel.Shape{Trees: 40, Depth: 4, Features: 1, Outputs: 1, Thresholds: 1, Categorical: 1, Codes: 257}},
-		"more codes than one view takes": {shape: randmodel.Shape{Trees: 9, Depth: 6, Features: 1, Outputs: 1, Thresholds: 1, Categorical: 1, Codes: 9000}},
+		"more codes than one view takes": {shape: randmodel.Shape{Trees: 15, Depth: 6, Features: 1, Outputs: 1, Thresholds: 1, Categorical: 1, Codes: 1 << 20}},
 		"the highest codes": {
 			randmodel.Shape{Trees: 9, Depth: 4, Features: 2, Outputs: 1, Thresholds: 1, Categorical: 2, Codes: boost.MaxCode},
 			func(r *rand.Rand, spec *boost.Spec) {

@@ -12,8 +12,8 @@ const (
 	// isSet marks the slot of a categorical split. It goes right if bit threshold+key of the sets is 1.
 	// Its threshold is above every key of its view, so the comparison adds nothing.
 	isSet = 1 << 31
-	// A split has a bit for each code of its view, so a view takes no more splits once it has this many.
-	viewCodes = 2048
+	// A split has a bit for each code of its view, so splits share one only up to this many.
+	viewCodes = 1 << 13
 )
 
 type setBuilder struct {
@@ -38,7 +38,7 @@ func (b *setBuilder) add(node int, n *boost.Node, codes []int32) {
 		b.open = map[int32]*setView{}
 	}
 	v := b.open[n.Feature]
-	if v == nil || len(v.keys) > max(viewCodes, 64*len(codes)) {
+	if v == nil || len(v.keys)+len(codes) > viewCodes {
 		v = &setView{feature: n.Feature, keys: map[int32]uint64{}}
 		b.open[n.Feature], b.views = v, append(b.views, v)
 	}

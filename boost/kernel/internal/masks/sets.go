@@ -21,9 +21,9 @@ func (r *Routines) fillSets(e *boost.Ensemble, sets *plan.Sets, b stage.Block, s
 func classify[T Float](classes []byte, values []T, lowest T, codes int) {
 	end := T(codes)
 	for row, x := range values[:len(classes)] {
-		class := int(x) + plan.FirstCode
-		if !(x >= lowest) {
-			class = plan.MissingClass
+		class, code := plan.MissingClass, int(x)+plan.FirstCode
+		if x >= lowest {
+			class = code
 		}
 		if x < lowest {
 			class = plan.OtherClass

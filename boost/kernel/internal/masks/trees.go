@@ -67,12 +67,12 @@ func layOutTrees[T Float](r *Routines, run stage.Trees, p *plan.Plan, sums Sums[
 				continue
 			}
 			Convert(values[:], l.Values)
-			start, pages := len(tables), 0
-			tables, pages = sums.AppendTable(tables, values[:len(l.Values)])
+			grown, pages := sums.AppendTable(tables, values[:len(l.Values)])
 			g.lookups[k] = Lookup{
 				Numbers: uint32(l.Window * plan.BlockRows), Sums: uint32(l.Output * sumsStride * SizeOf[T]()),
-				Pages: uint32(pages), Size: uint32(len(tables) - start),
+				Pages: uint32(pages), Size: uint32(len(grown) - len(tables)),
 			}
+			tables = grown
 		}
 		g.tables = slices.Clone(tables)
 		t.groups[i] = g

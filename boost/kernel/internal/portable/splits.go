@@ -10,7 +10,7 @@ import (
 )
 
 // layOut pads the thresholds to a full binary search with NaN, which no row passes.
-func layOut[T masks.Float](thresholds []T) ([]T, []int) {
+func layOut[T masks.Float](thresholds []T) ([]T, []int) { //nolint:unparam // the signature is that of masks.Inputs
 	for size := 1<<bits.Len(uint(len(thresholds))) - 1; len(thresholds) < size; {
 		thresholds = append(thresholds, T(math.NaN()))
 	}

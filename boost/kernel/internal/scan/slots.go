@@ -9,13 +9,13 @@ import (
 	"github.com/windrowml/windrow/boost/kernel/internal/stage"
 )
 
-// slotThresholds is the most that a rank of one byte can count.
-const slotThresholds = 255
+// SlotThresholds is the most that a rank of one byte can count.
+const SlotThresholds = 255
 
 type slot struct {
 	view int
 	// thresholds ascend, and are padded with keys that nothing is above.
-	thresholds *[slotThresholds]uint64
+	thresholds *[SlotThresholds]uint64
 }
 
 type slots struct {
@@ -98,12 +98,12 @@ func (s *slots) addSlots(view int) {
 		sorted = append(sorted, threshold)
 	}
 	slices.Sort(sorted)
-	for part := range slices.Chunk(sorted, slotThresholds) {
-		padded := slices.Repeat([]uint64{math.MaxUint64}, slotThresholds)
+	for part := range slices.Chunk(sorted, SlotThresholds) {
+		padded := slices.Repeat([]uint64{math.MaxUint64}, SlotThresholds)
 		for rank, threshold := range part {
 			padded[rank], s.places[view][threshold] = threshold, uint16(len(s.list)<<8|rank)
 		}
-		s.list = append(s.list, slot{view, (*[slotThresholds]uint64)(padded)})
+		s.list = append(s.list, slot{view, (*[SlotThresholds]uint64)(padded)})
 	}
 }
 

@@ -45,7 +45,7 @@ func (m model) run(s Strategy) cost {
 	case Masks:
 		return cost{compile: 5000 + 1000*m.features, pass: (100 + 60*m.features) * m.set.MaskCost, row: (3*m.features + m.outputs) * m.set.MaskCost}
 	}
-	return cost{compile: 2000, pass: 30, row: 4 * m.features}
+	return cost{compile: 2000, pass: 30, row: 6 * max(m.features, m.slots)}
 }
 
 func (m model) tree(s Strategy, t *shape) cost {
@@ -62,7 +62,7 @@ func (m model) tree(s Strategy, t *shape) cost {
 	if m.set.Lanes == nil {
 		step *= 1.9
 	}
-	return cost{compile: 70*t.leaves + 1000*t.lowSets + 50*t.highCodes, pass: t.path, row: step*(t.path+1.5) + t.width}
+	return cost{compile: 100*t.leaves + 1000*t.lowSets + 50*t.highCodes, pass: t.path, row: step*(t.path+1.5) + t.width}
 }
 
 func (m model) scan(t *shape) cost {

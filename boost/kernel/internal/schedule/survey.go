@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/kernel/internal/order"
 	"github.com/windrowml/windrow/boost/kernel/internal/plan"
 	"github.com/windrowml/windrow/boost/kernel/internal/scan"
 )
@@ -24,8 +25,8 @@ type shape struct {
 type survey struct {
 	trees                    []shape
 	features, outputs, fresh float64
-	// slots estimates how many a scan of all small trees needs.
-	slots            float64
+	// slots estimates how many a scan of all small trees needs, from their views and the thresholds scanned.
+	slots, scanned   float64
 	hasSets, doubles bool
 }
 
@@ -41,16 +42,18 @@ func newSurvey(e *boost.Ensemble) *survey {
 		leaves += e.Tree(i).NumLeaves()
 	}
 	seen := make(seen, 1<<bits.Len(uint(leaves/8)))
-	s.slots = s.features
+	views := order.Gather(e)
 	for i := range s.trees {
 		t := e.Tree(i)
-		s.trees[i] = s.measure(&t, seen)
+		s.trees[i] = s.measure(&t, seen, views)
 		s.fresh += s.trees[i].fresh
 	}
+	views.Settle()
+	s.slots += max(float64(len(views.Views)), s.scanned/scan.SlotThresholds+float64(len(views.Views))/2)
 	return s
 }
 
-func (s *survey) measure(t *boost.Tree, seen seen) shape {
+func (s *survey) measure(t *boost.Tree, seen seen, views *order.Numeric) shape {
 	out := shape{leaves: float64(t.NumLeaves()), depth: float64(t.Depth()), width: float64(t.Width()), oblivious: t.IsOblivious()}
 	end, freshSets := t.NumNodes(), 0.0
 	if out.oblivious {
@@ -58,12 +61,15 @@ func (s *survey) measure(t *boost.Tree, seen seen) shape {
 	}
 	for i := range end {
 		n := t.Node(i)
-		if n.IsLeaf() {
+		if n.Feature < 0 {
 			continue
 		}
 		out.path += n.Cover
 		if !n.Categorical {
 			out.fresh += seen.add(math.Float64bits(n.Threshold) + uint64(n.Feature))
+			if out.leaves <= scan.MaxLeaves {
+				views.Note(&n)
+			}
 			continue
 		}
 		codes, hash := t.Categories(i), uint64(n.Feature)
@@ -82,7 +88,8 @@ func (s *survey) measure(t *boost.Tree, seen seen) shape {
 		out.path = (2*math.Log2(out.leaves) + out.depth) / 3
 	}
 	if out.leaves <= scan.MaxLeaves {
-		s.slots += freshSets + out.fresh/512 // a feature's first slot is counted already
+		s.slots += freshSets
+		s.scanned += out.fresh
 	}
 	return out
 }
