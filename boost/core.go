@@ -34,10 +34,12 @@ func (e *Ensemble) Sources(feature int) []int {
 
 // Knows reports whether a table on a hashed feature alone has an entry for a hash.
 func (e *Ensemble) Knows(feature int, hash float64) bool {
-	key := NextKey(0, uint64(int64(hash)))
 	for i := range e.tables {
-		if x := &e.tables[i]; len(x.parts) == 1 && x.parts[0] == (Part{Feature: feature}) && x.find(key).entry != 0 {
-			return true
+		if x := &e.tables[i]; len(x.parts) == 1 && x.parts[0] == (Part{Feature: feature}) {
+			key := [1]uint64{NextKey(0, hashPart(hash))}
+			if x.find(key[:]); key[0] != 0 {
+				return true
+			}
 		}
 	}
 	return false

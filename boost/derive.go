@@ -13,10 +13,11 @@ type Deriver struct {
 	values   []float32
 	keys     []uint64
 	spread   []float64
+	hashes   map[int][]uint64
 }
 
 // NewDeriver returns a Deriver with empty buffers.
-func (e *Ensemble) NewDeriver() *Deriver { return &Deriver{ensemble: e} }
+func (e *Ensemble) NewDeriver() *Deriver { return &Deriver{ensemble: e, hashes: map[int][]uint64{}} }
 
 // Derive returns the rows from start up to end of a batch that has passed [Ensemble.Check], with
 // the derived columns added. The result shares the batch's memory, and is valid until the next call.
@@ -39,19 +40,29 @@ func (d *Deriver) Derive(batch Batch, start, end int) Batch {
 		d.batch.Sparse = append(d.batch.Sparse, block)
 	}
 	d.keys, d.values = resized(d.keys, rows), resized(d.values, rows*e.NumDerived())
+	for feature, hashes := range d.hashes {
+		d.hashes[feature] = hashes[:0]
+	}
 	values := d.values
 	for i := range e.tables {
 		x := &e.tables[i]
 		d.findEntries(x)
 		for k := range x.width {
-			column, entries := values[:rows:rows], x.entries[k:]
-			for row, entry := range d.keys {
-				column[row] = entries[entry]
-			}
+			column := values[:rows:rows]
+			gather(column, x.entries[k:], d.keys)
 			d.batch.Columns, values = append(d.batch.Columns, Column{Float32: column}), values[rows:]
 		}
 	}
 	return d.batch
+}
+
+// gather is not inlined, so that its loop keeps to registers.
+//
+//go:noinline
+func gather(dst, values []float32, places []uint64) {
+	for i, place := range places[:len(dst)] {
+		dst[i] = values[place]
+	}
 }
 
 // Forget drops the references to the last batch.
@@ -64,21 +75,47 @@ func resized[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:
 
 // findEntries leaves in keys where each row's entry starts.
 func (d *Deriver) findEntries(x *index) {
-	clear(d.keys)
+	keys := d.keys
+	clear(keys)
 	for _, part := range x.parts {
+		if part.Kind == HashPart {
+			for row, hash := range d.hashesOf(part.Feature)[:len(keys)] {
+				keys[row] = NextKey(keys[row], hash)
+			}
+			continue
+		}
 		precision := d.ensemble.inputs
 		if d.ensemble.features[part.Feature].Hashed {
 			precision = Float64
 		}
 		if c := d.column(part.Feature); c.Float32 != nil {
-			addPart(d.keys, c.Float32, part, precision)
+			addPart(keys, c.Float32, part, precision)
 		} else {
-			addPart(d.keys, c.Float64, part, precision)
+			addPart(keys, c.Float64, part, precision)
 		}
 	}
-	for row, key := range d.keys {
-		d.keys[row] = uint64(x.find(key).entry)
+	x.find(keys)
+}
+
+// hashesOf converts a hashed feature once for all the tables that read it.
+func (d *Deriver) hashesOf(feature int) []uint64 {
+	hashes := d.hashes[feature]
+	if len(hashes) == 0 {
+		hashes = resized(hashes, d.batch.Rows)
+		c := d.column(feature)
+		for row := range hashes {
+			hashes[row] = hashPart(c.at(row))
+		}
+		d.hashes[feature] = hashes
 	}
+	return hashes
+}
+
+func hashPart(x float64) uint64 {
+	if math.Abs(x) <= -math.MinInt32 {
+		return uint64(int64(x))
+	}
+	return 1 << 40 // no 32-bit hash
 }
 
 func (d *Deriver) column(feature int) Column {
@@ -95,29 +132,21 @@ func (d *Deriver) column(feature int) Column {
 func addPart[T float32 | float64](keys []uint64, values []T, part Part, p Precision) {
 	values = values[:len(keys)]
 	switch part.Kind {
-	case HashPart:
-		for row, x := range values {
-			hash := int64(1 << 40) // no 32-bit hash
-			if math.Abs(float64(x)) <= -math.MinInt32 {
-				hash = int64(x)
-			}
-			keys[row] = NextKey(keys[row], uint64(hash))
-		}
 	case NumberPart:
 		for row, x := range values {
 			keys[row] = NextKey(keys[row], NumberBits(p.round(float64(x))))
 		}
 	case EqualPart:
 		for row, x := range values {
-			keys[row] = NextKey(keys[row], uint64(bit(p.round(float64(x)) == part.Operand, 1)))
+			keys[row] = NextKey(keys[row], truth(p.round(float64(x)) == part.Operand))
 		}
 	case AbovePart:
 		for row, x := range values {
-			keys[row] = NextKey(keys[row], uint64(bit(p.round(float64(x)) > part.Operand, 1)))
+			keys[row] = NextKey(keys[row], truth(p.round(float64(x)) > part.Operand))
 		}
 	default:
 		for row, x := range values {
-			keys[row] = NextKey(keys[row], uint64(bit(!(p.round(float64(x)) <= part.Operand), 1)))
+			keys[row] = NextKey(keys[row], truth(!(p.round(float64(x)) <= part.Operand)))
 		}
 	}
 }

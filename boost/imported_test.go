@@ -46,6 +46,22 @@ func TestTablesLinearLeavesAndIsolationScore(t *testing.T) {
 	require.Equal(t, [][]int{{1}, {1}}, [][]int{e.Sources(1), e.Sources(3)})
 }
 
+func TestTableFindsEachOfManyKeys(t *testing.T) {
+	const keys = 5000
+	table := boost.Table{Parts: []boost.Part{{}}, Absent: []float32{-1}}
+	var hashes []float64
+	for hash := range keys {
+		table.Keys, table.Values = append(table.Keys, boost.NextKey(0, uint64(2*hash))), append(table.Values, float32(hash))
+		hashes = append(hashes, float64(2*hash), float64(2*hash+1))
+	}
+	e, err := boost.New(boost.Spec{Features: []boost.Feature{{Hashed: true}}, Base: []float64{0}, Tables: []boost.Table{table}})
+	require.NoError(t, err)
+	derived := e.NewDeriver().Derive(boost.Batch{Rows: len(hashes), Columns: []boost.Column{{Float64: hashes}}}, 0, len(hashes))
+	for hash := range keys {
+		require.Equal(t, []float32{float32(hash), -1}, derived.Columns[1].Float32[2*hash:][:2])
+	}
+}
+
 func TestImportedPartsAreChecked(t *testing.T) {
 	for want, change := range map[string]func(*boost.Spec){
 		"feature 1 is hashed":          func(s *boost.Spec) { s.Trees[0].Nodes[0].Feature = 1 },
