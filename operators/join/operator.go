@@ -46,7 +46,7 @@ func (o *operator) NewProcessor() (pipeline.Processor, error) {
 	for i, s := range o.sides {
 		p.readers[i] = reader{side: s, layout: o.layouts[i].present()}
 		if s.clock == byColumn {
-			p.readers[i].parser = newTimeParser(s.input.Schema.Field(s.time))
+			p.readers[i].column = eventtime.NewColumn(s.input.Schema.Field(s.time))
 		}
 	}
 	return p, nil

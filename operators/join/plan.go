@@ -12,6 +12,7 @@ import (
 	"github.com/windrowml/windrow/internal/cell"
 	"github.com/windrowml/windrow/internal/column"
 	"github.com/windrowml/windrow/internal/span"
+	"github.com/windrowml/windrow/operators/internal/rowkey"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -113,7 +114,7 @@ func (p *plan) planLabel(eventColumns, labelColumns *arrow.Schema) error {
 	if values.AppendText(p.fallback) == nil {
 		parsed := values.NewArray(cfg.Env().Allocator)
 		defer parsed.Release()
-		if len(textReader(parsed)(nil, 0)) > 0 {
+		if len(rowkey.Text(parsed)(nil, 0)) > 0 {
 			return nil
 		}
 	}

@@ -6,10 +6,8 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/windrowml/windrow/internal/cell"
 	"github.com/windrowml/windrow/internal/column"
 	"github.com/windrowml/windrow/internal/keyhash"
-	"github.com/windrowml/windrow/operators/internal/cast"
 	"github.com/windrowml/windrow/operators/internal/eventtime"
 	"github.com/windrowml/windrow/operators/internal/rowcodec"
 	"github.com/windrowml/windrow/pipeline"
@@ -73,7 +71,7 @@ func (s *side) planClock(cfg *pipeline.Config, setting, name string) (err error)
 		if s.time, err = cfg.Column(setting, s.input.Schema, name); err != nil {
 			return fmt.Errorf("in the %s, %w", s.name, err)
 		}
-		if f := s.input.Schema.Field(s.time); microsOf(f.Type) == nil && newTimeParser(f) == nil {
+		if f := s.input.Schema.Field(s.time); eventtime.NewColumn(f) == nil {
 			return cfg.Errorf(setting, "column %q of the %s has type %s, and a time must be a timestamp, a date or text; "+
 				"give it a type such as timestamp or timestamp[s] in the source's schema", name, s.name, column.TypeName(f))
 		}
@@ -106,35 +104,4 @@ func (s *side) describeClock() string {
 		return "timed by their arrival"
 	}
 	return "have no time"
-}
-
-// newTimeParser returns nil unless the column holds text, which it reads as a source reads a timestamp.
-func newTimeParser(f arrow.Field) *cast.Cast {
-	if cell.Text(f.Type) == nil {
-		return nil
-	}
-	timestamp, _ := column.ParseField(f.Name, "timestamp")
-	parser, _ := cast.New(f, timestamp, cast.Options{}) // any text can be tried
-	return parser
-}
-
-// microsOf returns how to turn a stored time into microseconds, or nil for a type that holds no time.
-func microsOf(t arrow.DataType) func(int64) int64 {
-	const microsPerDay = 24 * 60 * 60 * 1e6
-	var per int64
-	switch t := t.(type) {
-	case *arrow.Date32Type:
-		per = microsPerDay
-	case *arrow.Date64Type:
-		per = 1e3
-	case *arrow.TimestampType:
-		if t.Unit == arrow.Nanosecond {
-			return func(nanos int64) int64 { return nanos / 1e3 }
-		}
-		per = t.Unit.Multiplier().Microseconds()
-	default:
-		return nil
-	}
-	limit := 1 << 62 / per
-	return func(value int64) int64 { return min(max(value, -limit), limit) * per }
 }
