@@ -116,6 +116,7 @@ func (s *source) Close() error {
 
 type decoder struct {
 	source   *source
+	anyOrder bool // of columns, as in a table's new version
 	rejected []pipeline.Rejected
 }
 
@@ -126,18 +127,20 @@ func (d *decoder) Decode(data any) (arrow.Record, []pipeline.Rejected, error) {
 	for _, b := range bad {
 		d.rejected = append(d.rejected, pipeline.Rejected{Row: b.Row, Line: b.Line, Value: b.Data, Cause: b.Err})
 	}
-	// The planned columns are the reader's, with some perhaps left out. Only a table's new version changes their order.
-	planned := d.source.schema
+	// The planned columns are the reader's, with some perhaps left out.
+	planned, before := d.source.schema, -1
 	columns := make([]arrow.Array, planned.NumFields())
 	for i := range columns {
 		f, at := planned.Field(i), i
 		if at >= int(rec.NumCols()) || rec.ColumnName(at) != f.Name {
 			at = append(slices.Clip(rec.Schema().FieldIndices(f.Name)), -1)[0]
 		}
-		if at < 0 || !arrow.TypeEqual(f.Type, rec.Column(at).DataType()) {
+		if at <= before || !arrow.TypeEqual(f.Type, rec.Column(at).DataType()) {
 			return nil, nil, fmt.Errorf("%s: column %q has changed since the job was planned", d.source.input.name, f.Name)
 		}
-		columns[i] = rec.Column(at)
+		if columns[i] = rec.Column(at); !d.anyOrder {
+			before = at
+		}
 	}
 	return array.NewRecord(planned, columns, rec.NumRows()), d.rejected, nil
 }

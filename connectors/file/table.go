@@ -115,7 +115,7 @@ func (t *fileTable) read(ctx context.Context, to table.Receiver) error {
 	if err := s.open(ctx); err != nil {
 		return err
 	}
-	rows := &decoder{source: &s}
+	rows := &decoder{source: &s, anyOrder: true}
 	for {
 		chunk, err := s.reader.Next(ctx)
 		if errors.Is(err, io.EOF) {
