@@ -45,10 +45,10 @@ type kernelModel struct {
 	peers    []peerResult
 }
 
-// peerResult has a peer's timings in each of its ways, or its reason for having none.
+// peerResult has a peer's timings in each of its ways. The remark says why it has none, or what is wrong with them.
 type peerResult struct {
-	Peer, Refusal string
-	Timings       []timing
+	Peer, Remark string
+	Timings      []timing
 }
 
 type timing struct {

@@ -40,7 +40,9 @@ func (m *kernelModel) cell(shape int) kernelCell {
 func (c kernelCell) overOrigin() float64 { return c.origin.NS / c.ours.NS }
 func (c kernelCell) overBest() float64   { return c.best.NS / c.ours.NS }
 
-func (c kernelCell) String() string { return fmt.Sprintf("%s at %s", c.model.Title, count(c.ours.Batch)) }
+func (c kernelCell) String() string {
+	return fmt.Sprintf("%s at %s", c.model.Title, count(c.ours.Batch))
+}
 
 func (p peerResult) fastest(batch int) (best timing, timed bool) {
 	for _, t := range p.Timings {
@@ -133,12 +135,12 @@ func judgeKernelTargets(t *table, cells []kernelCell) string {
 
 // describeKernelModels gives each model's size and kernel, and the reason for each gap in the table.
 func describeKernelModels(models []*kernelModel) string {
-	t := newTable("", "model", "size", "kernel", "peers left out")
+	t := newTable("", "model", "size", "kernel", "peers")
 	for _, m := range models {
 		var gaps []string
 		for _, p := range m.peers {
-			if p.Refusal != "" {
-				gaps = append(gaps, p.Peer+" "+p.Refusal)
+			if p.Remark != "" {
+				gaps = append(gaps, p.Peer+" "+p.Remark)
 			}
 		}
 		t.add(m.Title, describeSize(m.ensemble), m.kernel, strings.Join(gaps, "; "))

@@ -22,7 +22,7 @@ func TestKernelTableJudgesEachCellAgainstThePeersFastestWay(t *testing.T) {
 		peers: []peerResult{
 			{Peer: originPeer, Timings: []timing{{Batch: 1, NS: 900}, {Batch: 1024, NS: 500}, {Batch: 1024, NS: 119}}},
 			{Peer: "quick", Timings: []timing{{Batch: 1, NS: 80, Python: true}, {Batch: 1024, NS: 20, Python: true}}},
-			{Peer: "picky", Refusal: "reads nothing"},
+			{Peer: "picky", Remark: "reads nothing"},
 		}}}
 
 	table := kernelTable(models)

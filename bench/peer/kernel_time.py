@@ -14,6 +14,8 @@ from kernel_peers import CLANG, PEERS, NotLoaded, Pass
 
 # Wide enough for sums in float32, and too narrow for a wrong leaf.
 TOLERANCE = 2e-5
+# A converter may send a value that is on a threshold the other way. Leaving its peer out would flatter Windrow.
+MOST_WRONG = 0.05
 
 PACKAGES = {
     "XGBoost": "xgboost-cpu",
@@ -59,38 +61,43 @@ def cpu_seconds() -> float:
     return sum(os.times()[:4])
 
 
-def fastest(run: Pass, want: Answers, budget: float) -> float:
-    """Returns the nanoseconds a row of the fastest pass within a budget of CPU seconds, as bench/kernel does."""
+def fastest(run: Pass, want: Answers, budget: float) -> tuple[float, float]:
+    """Returns the nanoseconds a row of the fastest pass within a budget of CPU seconds, and the share of wrong rows."""
     start = cpu_seconds()
     best, answers = run()
     # Of two classes, the second is compared.
-    wrong = ~(
-        np.abs(np.reshape(answers, (len(want), -1))[:, -want.shape[1] :] - want) <= TOLERANCE
-    ).all(axis=1)
-    if wrong.any():
-        raise NotLoaded(
-            f"gives other answers than the origin for {wrong.sum():,} of {len(want):,} rows"
-        )
+    gaps = np.abs(np.reshape(answers, (len(want), -1))[:, -want.shape[1] :] - want)
+    wrong = float(np.mean(~(gaps <= TOLERANCE).all(axis=1)))
+    if wrong > MOST_WRONG:
+        raise NotLoaded(f"gives other answers than the origin for {wrong:.0%} of the rows")
     while cpu_seconds() - start < budget:
         best = min(best, run()[0])
-    return best / len(want)
+    return best / len(want), wrong
 
 
 def time_peer(peer: str, model: Model, budget: float, shapes: list[list[int]]) -> dict[str, object]:
-    timings = []
+    timings, worst = [], 0.0
     try:
         for way in PEERS[peer](model):
             for batch, rows in shapes:
                 if batch in way.batches:
-                    ns = fastest(way.prepare(model.rows[:rows], batch), model.want[:rows], budget)
+                    ns, wrong = fastest(
+                        way.prepare(model.rows[:rows], batch), model.want[:rows], budget
+                    )
                     timings.append(
                         {"batch": batch, "ns": ns, "way": way.name, "python": way.from_python}
                     )
+                    worst = max(worst, wrong)
     except NotLoaded as reason:
         if peer == "origin":
             raise
-        return {"peer": peer, "refusal": str(reason)}
-    return {"peer": peer, "timings": timings}
+        return {"peer": peer, "remark": str(reason)}
+    remark = (
+        f"is timed, though up to {worst:.2%} of its answers differ from the origin's"
+        if worst
+        else ""
+    )
+    return {"peer": peer, "timings": timings, "remark": remark}
 
 
 def main() -> object:
