@@ -59,6 +59,7 @@ func Fit(ctx context.Context, r *Recipe, table arrow.Record, options FitOptions)
 	if t.width == 0 {
 		return nil, nil, errors.New("the recipe gives no features for this table")
 	}
+	t.unparsable = f.unparsable
 	matrix := f.filler.matrix // a copy, which lets go of the scratch space
 	return t, &matrix, nil
 }
@@ -91,10 +92,11 @@ type fitter struct {
 	table    arrow.Record
 	training step.Training
 
-	inputs []arrow.Field
-	chains []chain
-	groups uniqueNames
-	filler filler
+	inputs     []arrow.Field
+	unparsable []int // by input
+	chains     []chain
+	groups     uniqueNames
+	filler     filler
 }
 
 var advice = map[step.Reads]string{
@@ -128,6 +130,7 @@ func (f *fitter) fitColumn(ctx context.Context, column recipe.Column) error {
 		}
 		f.chains = append(f.chains, chain{len(f.inputs), f.groups.claim(column.Name, func(name string) string { return name }), root})
 	}
+	f.unparsable = append(f.unparsable, in.Count(step.Unparsable))
 	f.inputs = append(f.inputs, arrow.Field{Name: column.Name, Type: bestType(field.Type, column.Chains), Nullable: true})
 	return nil
 }

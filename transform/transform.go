@@ -18,7 +18,13 @@ type Transform struct {
 	runs   []run
 	groups []Group
 	width  int
+	// unparsable is known only to the process that fitted it.
+	unparsable []int
 }
+
+// Unparsable counts, for each of [Transform.Inputs], the training values that were not the number or date that they
+// should be. It is nil unless the transform has come straight from [Fit].
+func (t *Transform) Unparsable() []int { return slices.Clone(t.unparsable) }
 
 // Feature describes one column of a [Matrix].
 type Feature struct {

@@ -29,13 +29,15 @@ type definition struct {
 	// level is the default for the number that may follow "@", or 0 if none may.
 	level float64
 	score func(s Sample, level float64) float64
+	// ofCurve stands in for score, in a metric that goes by rank.
+	ofCurve func(curve []point, level float64) float64
 }
 
 var definitions = []definition{
 	{name: "logloss", aliases: []string{"log_loss", "mlogloss"}, labels: softClasses, score: logLoss},
-	{name: "auc", aliases: []string{"roc_auc"}, labels: classes, higher: true, score: ranked(areaUnderROC)},
-	{name: "pr_auc", aliases: []string{"aucpr", "average_precision"}, labels: classes, higher: true, score: ranked(averagePrecision)},
-	{name: "recall_at_fpr", labels: classes, higher: true, level: 0.01, score: ranked(recallAt)},
+	{name: "auc", aliases: []string{"roc_auc"}, labels: classes, higher: true, ofCurve: areaUnderROC},
+	{name: "pr_auc", aliases: []string{"aucpr", "average_precision"}, labels: classes, higher: true, ofCurve: averagePrecision},
+	{name: "recall_at_fpr", labels: classes, higher: true, level: 0.01, ofCurve: recallAt},
 	{name: "accuracy", labels: classes, higher: true, score: accuracy},
 	{name: "error", aliases: []string{"merror"}, labels: classes, score: errorRate},
 	{name: "f1", labels: classes, higher: true, score: f1},
@@ -122,6 +124,11 @@ func For(l loss.Loss) []Metric {
 	return metrics
 }
 
+// Before returns a list that starts with the metric, and goes on with the others.
+func (m Metric) Before(others []Metric) []Metric {
+	return append([]Metric{m}, slices.DeleteFunc(slices.Clone(others), func(other Metric) bool { return other == m })...)
+}
+
 // String is the name that [Parse] reads back.
 func (m Metric) String() string {
 	if m.level == 0 {
@@ -146,12 +153,33 @@ func (m Metric) Better(a, b float64) bool {
 
 // Score measures a sample.
 func (m Metric) Score(s Sample) (float64, error) {
-	d := &definitions[m.index]
-	if err := s.check(d.labels); err != nil {
-		return math.NaN(), fmt.Errorf("%v: %w", m, err)
+	values, err := Scores([]Metric{m}, s)
+	if err != nil {
+		return math.NaN(), err
 	}
-	if s.weight() == 0 || slices.ContainsFunc(s.Predictions, math.IsNaN) {
-		return math.NaN(), nil
+	return values[0], nil
+}
+
+// Scores measures a sample by several metrics. Those that go by rank share one sort.
+func Scores(metrics []Metric, s Sample) ([]float64, error) {
+	values, checked, defined := make([]float64, len(metrics)), [softClasses + 1]bool{}, false
+	var ranks curves
+	for i, m := range metrics {
+		d := &definitions[m.index]
+		if !checked[d.labels] {
+			if err := s.check(d.labels); err != nil {
+				return nil, fmt.Errorf("%v: %w", m, err)
+			}
+			checked[d.labels], defined = true, s.weight() != 0 && !slices.ContainsFunc(s.Predictions, math.IsNaN)
+		}
+		switch {
+		case !defined:
+			values[i] = math.NaN()
+		case d.ofCurve != nil:
+			values[i] = ranks.score(s, d.ofCurve, m.level)
+		default:
+			values[i] = d.score(s, m.level)
+		}
 	}
-	return d.score(s, m.level), nil
+	return values, nil
 }

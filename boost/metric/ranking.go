@@ -9,12 +9,20 @@ import (
 // point is the weight of the positive and of the negative rows that score at least a threshold.
 type point struct{ threshold, positives, negatives float64 }
 
-// ranked makes a metric from a function of one class's curve.
-func ranked(measure func(curve []point, level float64) float64) func(Sample, float64) float64 {
-	return func(s Sample, level float64) float64 {
-		buffer := make([]point, len(s.Labels)+1)
-		return s.overClasses(func(class int) float64 { return measure(s.curve(buffer, class), level) })
-	}
+// curves keeps the latest curve of a sample, and its room for the next.
+type curves struct {
+	class  int
+	points []point
+}
+
+// score measures a sample by a function of one class's curve.
+func (c *curves) score(s Sample, measure func(curve []point, level float64) float64, level float64) float64 {
+	return s.overClasses(func(class int) float64 {
+		if c.points == nil || c.class != class {
+			c.class, c.points = class, s.curve(slices.Grow(c.points[:0], len(s.Labels)+1), class)
+		}
+		return measure(c.points, level)
+	})
 }
 
 // curve starts with no rows, and then has one point for each distinct score, from the highest

@@ -41,6 +41,9 @@ func TestImportedModelsCanBeContinued(t *testing.T) {
 		if at < 0 || (from.NumOutputs() > 1) != (from.Link().Kind == boost.Softmax) {
 			continue
 		}
+		if from.HasLinearLeaves() || from.NumDerived() > 0 || slices.Min(from.Outline().Base) < -1e30 { // no step could reach a class that it rules out
+			continue
+		}
 		l := allLosses[at]
 		l.Classes = from.NumOutputs()
 		data := mixed(1, 200, l)

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/train/split"
 )
 
@@ -31,7 +30,7 @@ func (r *run) finish(stop Stop) (*Result, error) {
 	spec.Info.Rounds += len(kept)
 	spec.Info.SavedRounds = spec.Info.Rounds
 	var err error
-	if result.Ensemble, err = boost.New(spec); err != nil {
+	if result.Ensemble, err = r.build(spec); err != nil {
 		return nil, fmt.Errorf("the trained model is not usable: %w", err)
 	}
 	result.Importance = importance(kept, len(spec.Features))

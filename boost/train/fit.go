@@ -21,6 +21,8 @@ type Options struct {
 	// From, if not nil, is an ensemble to add trees to, from any library. The result keeps its trees,
 	// base, link and precisions.
 	From *boost.Ensemble
+	// Margins, if not nil, are those of From for the training rows, which then need not be scored.
+	Margins []float64
 	// Progress, if not nil, is called after each round.
 	Progress func(Progress)
 	// Device is where the trees are grown. It never changes the model.

@@ -21,7 +21,7 @@ type problem struct {
 	// lossWeights are the rows' weights with ScalePosWeight applied.
 	lossWeights []float64
 	directions  []split.Direction
-	// start is the model before the first round.
+	// start is the model before the first round, less the trees of From.
 	start boost.Spec
 }
 

@@ -46,7 +46,11 @@ func TestHeldOutLossIsWithinOnePercentOfXGBoosts(t *testing.T) {
 }
 
 func TestAccelerationNeedsAtMostTwoThirdsOfTheTrees(t *testing.T) {
-	for _, name := range []string{"magic", "adult", "bike_hourly"} {
+	names := []string{"magic", "adult", "bike_hourly"}
+	if testing.Short() {
+		names = names[:1]
+	}
+	for _, name := range names {
 		set := readPublic(t, name)
 		plain, err := set.Curve(t.Context(), train.Plain, 0.1, 500)
 		require.NoError(t, err)

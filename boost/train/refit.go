@@ -28,10 +28,11 @@ func Refit(ctx context.Context, c Config, data boost.Dataset, o Options) (*boost
 	if err != nil {
 		return nil, err
 	}
+	p.start.Trees = o.From.Spec().Trees
 	t := team.New(threadsFor(c.Threads, &data))
 	defer t.Close()
 	r := refitter{problem: p, router: newRouter(t, data.Batch), leaves: make([]float64, data.Rows)}
-	if r.margins, err = p.startMargins(data.Batch); err != nil {
+	if r.margins, err = p.startMargins(data.Batch, p.Margins); err != nil {
 		return nil, err
 	}
 	r.pairs = make([]loss.Pair, len(r.margins))

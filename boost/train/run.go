@@ -48,7 +48,7 @@ type round struct {
 
 func newRun(ctx context.Context, t *team.Team, p *problem) (*run, error) {
 	r := &run{problem: p, team: t, schedule: schedule{p.Acceleration, p.Restart}}
-	margins, err := p.startMargins(p.data.Batch)
+	margins, err := p.startMargins(p.data.Batch, p.Margins)
 	if err == nil && p.Validation != nil {
 		r.held, err = newValidation(t, p)
 	}
@@ -147,7 +147,10 @@ func (r *run) fitRound(ctx context.Context, attempt int) (round, error) {
 // fitTree changes nothing if it fails, so that another builder can try again. The run has grown so many trees before.
 func (r *run) fitTree(ctx context.Context, next *round, output, before int) error {
 	// A tree's samples follow from its place in the ensemble, so a continued run does not repeat them.
-	random, scale := rand.New(rand.NewPCG(r.Seed, uint64(len(r.start.Trees)+before))), r.scales[output]
+	if r.From != nil {
+		before += r.From.NumTrees()
+	}
+	random, scale := rand.New(rand.NewPCG(r.Seed, uint64(before))), r.scales[output]
 	nodes, err := r.grower.Grow(ctx, r.pairs[output*r.data.Rows:][:r.data.Rows], scale, random)
 	if err != nil {
 		return err

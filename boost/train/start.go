@@ -78,7 +78,7 @@ func (p *problem) adopt() error {
 	case from.IsIsolation():
 		return errors.New("it is an isolation forest")
 	case from.NumDerived() > 0:
-		return errors.New("it looks features up from its categories, as CatBoost's counters do")
+		return errors.New("it derives features from its categories")
 	case from.NumFeatures() != p.data.NumFeatures():
 		return fmt.Errorf("it has %d features, but the rows have %d", from.NumFeatures(), p.data.NumFeatures())
 	case from.Link().Kind != p.Loss.Link().Kind || from.Link().Scale < 0:
@@ -86,7 +86,7 @@ func (p *problem) adopt() error {
 	case from.NumOutputs() != p.Loss.Outputs():
 		return fmt.Errorf("it has %d outputs, but the %v loss has %d", from.NumOutputs(), p.Loss, p.Loss.Outputs())
 	}
-	p.start = p.From.Spec()
+	p.start = p.From.Outline()
 	if err := sameFeatures(p.start.Features, p.data.Features); err != nil {
 		return err
 	}
@@ -102,16 +102,20 @@ func (p *problem) adopt() error {
 
 // adoptCategorical makes a feature categorical if the model splits it so.
 func (p *problem) adoptCategorical() error {
-	declared := len(p.data.Categorical)
-	for _, tree := range p.start.Trees {
-		for i := range tree.Nodes {
-			n := &tree.Nodes[i]
-			switch _, listed := slices.BinarySearch(p.data.Categorical[:declared], n.Feature); {
-			case len(n.Values) > 0 || listed == n.Categorical:
-			case listed:
-				return fmt.Errorf("it reads %s as a number, but the rows have categories there", describe(&p.data, n.Feature))
+	isCategorical := make([]bool, p.From.NumFeatures())
+	for _, feature := range p.data.Categorical {
+		isCategorical[feature] = true
+	}
+	for t := range p.From.NumTrees() {
+		tree := p.From.Tree(t)
+		for i := range tree.NumNodes() {
+			n := tree.Node(i)
+			switch feature := int(n.Feature); {
+			case n.IsLeaf() || isCategorical[feature] == n.Categorical:
+			case isCategorical[feature]:
+				return fmt.Errorf("it reads %s as a number, but the rows have categories there", describe(&p.data, feature))
 			default:
-				p.data.Categorical = append(p.data.Categorical, n.Feature)
+				p.data.Categorical = append(p.data.Categorical, feature)
 			}
 		}
 	}
@@ -120,22 +124,34 @@ func (p *problem) adoptCategorical() error {
 	return nil
 }
 
+// build returns the ensemble of some new trees, after those of p.From.
+func (p *problem) build(spec boost.Spec) (*boost.Ensemble, error) {
+	if p.From == nil {
+		return boost.New(spec)
+	}
+	return p.From.Graft(spec, 0, 1)
+}
+
 // linkScale is the factor between the model's margins and those that the loss sees.
 func (p *problem) linkScale() float64 { return cmp.Or(p.start.Link.Scale, 1) }
 
 // startMargins returns the margins of some rows before the first round, as the loss sees them.
-func (p *problem) startMargins(batch boost.Batch) ([]float64, error) {
+func (p *problem) startMargins(batch boost.Batch, known []float64) ([]float64, error) {
 	margins := slices.Repeat(p.start.Base, batch.Rows)
 	if p.From == nil {
 		return margins, nil
 	}
-	scorer, err := kernel.ForRows(batch.Rows, p.From)
-	if err != nil {
-		return nil, err
-	}
-	defer scorer.Close()
-	if err := scorer.Margins(margins, batch); err != nil {
-		return nil, err
+	if known == nil {
+		scorer, err := kernel.ForRows(batch.Rows, p.From)
+		if err != nil {
+			return nil, err
+		}
+		defer scorer.Close()
+		if err := scorer.Margins(margins, batch); err != nil {
+			return nil, err
+		}
+	} else if copy(margins, known); len(known) != len(margins) {
+		return nil, fmt.Errorf("there are %d margins, where the rows have %d", len(known), len(margins))
 	}
 	for i := range margins {
 		margins[i] *= p.linkScale()

@@ -23,7 +23,7 @@ type validation struct {
 }
 
 func newValidation(t *team.Team, p *problem) (*validation, error) {
-	margins, err := p.startMargins(p.Validation.Batch)
+	margins, err := p.startMargins(p.Validation.Batch, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -17,9 +17,8 @@ import (
 	"github.com/windrowml/windrow/model/online"
 )
 
-// backtestFlags shares with windrow train the flags that mean the same in both.
 type backtestFlags struct {
-	trainFlags
+	learningFlags
 	run backtest.Run
 }
 
@@ -43,26 +42,19 @@ rows and settings give the same result.`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.Label, "label", "", "the `COLUMN` to predict")
-	flags.StringVar(&f.task, "task", "", "the `TASK`: binary, multiclass or regression (default: as the first labels suggest)")
+	f.take(cmd, &f.run.Label, &f.run.Ignore)
 	flags.Int64Var(&f.run.Delay, "delay", 1, "learn a row's label `ROWS` later; 1 is before the next row")
 	flags.StringVar(&f.run.Output, "predictions", "", "write a JSON line with each row's prediction to `FILE`")
-	flags.StringArrayVar(&f.set, "set", nil, "a setting of the learner or its trainer as `KEY=VALUE`; may be repeated")
-	f.takeDevice(cmd)
-	flags.BoolVar(&f.asJSON, "json", false, "print the report as one JSON object")
-	flags.StringSliceVar(&f.Ignore, "ignore", nil, "`COLUMNS` that must not become features")
-	flags.StringSliceVar(&f.ClassNames, "classes", nil, "the `LABELS` in the order of the outputs (default: the model's, or ascending)")
-	flags.StringVar(&f.recipe, "recipe", "", "featurize by the recipe in `FILE`, in place of the automatic one")
+	flags.StringSliceVar(&f.run.Classes, "classes", nil, "the `LABELS` in the order of the outputs (default: the model's, or ascending)")
 	flags.StringVar(&f.from.Path, "from", "", "start with the model or bundle in `FILE` serving")
 	takeInput(cmd, &f.input)
-	cobra.CheckErr(cmd.MarkFlagRequired("label"))
 	return cmd
 }
 
 func (f *backtestFlags) settleRun(cmd *cobra.Command) error {
 	const longestDelay = 1 << 40
 	switch out := safefile.Resolve(f.run.Output); {
-	case f.Label == "":
+	case f.run.Label == "":
 		return errors.New("--label needs the name of a column")
 	case f.run.Delay < 0 || f.run.Delay > longestDelay:
 		return fmt.Errorf("--delay must be from 0 to %d", int64(longestDelay))
@@ -70,21 +62,17 @@ func (f *backtestFlags) settleRun(cmd *cobra.Command) error {
 		return fmt.Errorf("would overwrite %s, which the recipe or the model is read from", f.run.Output)
 	}
 	f.run.Delay = max(f.run.Delay, 1) // a label never comes before its own prediction
-	f.DateOrder, f.TimeZone = f.input.DateOrder, f.input.TimeZone
 	task, errTask := table.ParseTask(f.task)
-	values, errSet := training.ParseSet(append(f.set, f.device...))
-	settings, errSettings := online.ParseSettings(values)
-	if err := cmp.Or(errTask, errSet, errSettings, f.loadFiles(cmd.Context())); err != nil {
-		return err
-	}
-	f.run.From, f.run.Config = f.From, online.Config{
-		Label: f.Label, Task: online.Task(task), Classes: f.ClassNames, Ignore: f.Ignore,
-		Recipe: f.Recipe, DateOrder: f.DateOrder, TimeZone: f.TimeZone, Settings: settings,
-	}
-	return nil
+	values, errSet := training.ParseSet(f.settings())
+	var errSettings, errFiles error
+	f.run.Settings, errSettings = online.ParseSettings(values)
+	f.run.Recipe, f.run.From, _, errFiles = f.load(cmd.Context(), f.run.Label)
+	f.run.Task, f.run.DateOrder, f.run.TimeZone = online.Task(task), f.input.DateOrder, f.input.TimeZone
+	return cmp.Or(errTask, errSet, errSettings, errFiles)
 }
 
 func (f *backtestFlags) backtest(cmd *cobra.Command) error {
+	defer putOffCollections(backtestGarbage)()
 	r, err := newOneshotRunner(cmd, f.run.Kind())
 	if err != nil {
 		return err

@@ -168,28 +168,35 @@ func fitRecipe(cmd *cobra.Command, path string, data *labelled, out string) erro
 }
 
 // warnOfUnparsable tells of training cells that counted as missing, though they were not empty.
-func (r *runner) warnOfUnparsable(fitted *transform.Transform, rows arrow.Record) error {
+func (r *runner) warnOfUnparsable(fitted *transform.Transform, rows arrow.Record) (err error) {
+	inputs, counts := fitted.Inputs(), fitted.Unparsable()
+	if counts == nil { // it is a continued model's, and was fitted on other rows
+		counts, err = countUnparsable(fitted, rows)
+	}
+	for i, count := range counts {
+		if count > 0 {
+			r.log.Warn(fmt.Sprintf("column %q: %s could not be read as a number or date, and counted as missing", inputs[i].Name, console.Counted(count, "value")))
+		}
+	}
+	return err
+}
+
+func countUnparsable(fitted *transform.Transform, rows arrow.Record) ([]int, error) {
 	binding, err := fitted.Bind(rows.Schema(), nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	const batch = 4096
-	inputs, applier := fitted.Inputs(), binding.NewApplier()
-	unparsable := make([]int, len(inputs))
+	applier, unparsable := binding.NewApplier(), make([]int, len(fitted.Inputs()))
 	for first := int64(0); first < rows.NumRows(); first += batch {
 		slice := rows.NewSlice(first, min(first+batch, rows.NumRows()))
 		_, err := applier.Apply(slice)
 		if slice.Release(); err != nil {
-			return err
+			return nil, err
 		}
 		for i, counts := range applier.Counts() {
 			unparsable[i] += counts.Unparsable
 		}
 	}
-	for i, count := range unparsable {
-		if count > 0 {
-			r.log.Warn(fmt.Sprintf("column %q: %s could not be read as a number or date, and counted as missing", inputs[i].Name, console.Counted(count, "value")))
-		}
-	}
-	return nil
+	return unparsable, nil
 }

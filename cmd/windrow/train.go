@@ -19,7 +19,6 @@ import (
 	"github.com/windrowml/windrow/cmd/windrow/internal/oneshot"
 	"github.com/windrowml/windrow/cmd/windrow/internal/table"
 	"github.com/windrowml/windrow/cmd/windrow/internal/training"
-	"github.com/windrowml/windrow/internal/modelfile"
 	"github.com/windrowml/windrow/internal/safefile"
 	"github.com/windrowml/windrow/model"
 )
@@ -27,12 +26,10 @@ import (
 // trainFlags holds the flags of windrow train, and then what they name.
 type trainFlags struct {
 	training.Request
-	input             oneshot.Input
-	from              modelfile.Settings
-	set, try, device  []string
-	out, task, recipe string
-	asJSON            bool
-	lineage           model.Lineage
+	learning learningFlags
+	try      []string
+	out      string
+	lineage  model.Lineage
 }
 
 func newTrainCommand() *cobra.Command {
@@ -51,17 +48,11 @@ names and defaults; a misspelt one gets a suggestion.`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.Label, "label", "", "the `COLUMN` to predict")
+	f.learning.take(cmd, &f.Label, &f.Ignore)
 	flags.StringVarP(&f.out, "out", "o", "", "write the bundle to `FILE`, by custom NAME"+model.Extension)
-	flags.StringVar(&f.task, "task", "", "the `TASK`: binary, multiclass or regression (default: as the label suggests)")
-	flags.StringArrayVar(&f.set, "set", nil, "a setting as `KEY=VALUE`, such as max_depth=4; may be repeated")
-	f.takeDevice(cmd)
-	flags.BoolVar(&f.asJSON, "json", false, "print the report as one JSON object")
-	flags.StringSliceVar(&f.Ignore, "ignore", nil, "`COLUMNS` that must not become features")
 	flags.StringVar(&f.Weight, "weight", "", "the `COLUMN` of row weights")
 	flags.StringSliceVar(&f.ClassNames, "class-names", nil, "`LABELS` for the bundle to emit, one for each class in ascending order")
-	flags.StringVar(&f.recipe, "recipe", "", "featurize by the recipe in `FILE`, in place of the automatic one")
-	flags.StringVar(&f.from.Path, "from", "", "continue the model or bundle in `FILE`, with its features")
+	flags.StringVar(&f.learning.from.Path, "from", "", "continue the model or bundle in `FILE`, with its features")
 
 	flags.IntVar(&f.Folds, "folds", 5, "cross-validate on `K` folds; 0 fits once, with no validation")
 	flags.StringVar(&f.Split, "split", "", "`SCHEME` of the folds: shuffled, stratified, grouped or forward (default: stratified for classes)")
@@ -72,24 +63,11 @@ names and defaults; a misspelt one gets a suggestion.`,
 	flags.StringArrayVar(&f.try, "try", nil, "compare `KEY=A,B,...` on the same folds, and train the best; repeat it for a grid")
 	flags.DurationVar(&f.Budget, "budget", 0, "stop trying further settings after `DURATION`")
 	flags.StringVar(&f.FoldDir, "fold-dir", "", "keep each fold's bundle in `DIR`")
-	takeInput(cmd, &f.input)
-	cobra.CheckErr(cmd.MarkFlagRequired("label"))
+	takeInput(cmd, &f.learning.input)
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))
 	cmd.MarkFlagsMutuallyExclusive("recipe", "from", "ignore")
 	cmd.MarkFlagsMutuallyExclusive("from", "class-names")
 	return cmd
-}
-
-// takeDevice adds the flags that windrow score has for a device. Each is short for a --set.
-func (f *trainFlags) takeDevice(cmd *cobra.Command) {
-	alias := func(key, usage string) {
-		cmd.Flags().Func(key, usage, func(value string) error {
-			f.device = append(f.device, key+"="+value)
-			return nil
-		})
-	}
-	alias("device", "`DEVICE` to grow trees on: auto, cpu or cuda (default: auto)")
-	alias("gpu", "`INDEX` of the GPU, among those that are visible")
 }
 
 func (f *trainFlags) train(cmd *cobra.Command) error {
@@ -101,7 +79,7 @@ func (f *trainFlags) train(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	rows, err := r.readTable(f.input, table.Request{Needed: f.Columns(), Wanted: f.Wanted(), Only: f.Recipe != nil, Output: f.out})
+	rows, err := r.readTable(f.learning.input, table.Request{Needed: f.Columns(), Wanted: f.Wanted(), Only: f.Recipe != nil, Output: f.out})
 	if err != nil {
 		return err
 	}
@@ -128,45 +106,22 @@ func (f *trainFlags) settle(cmd *cobra.Command) (task table.Task, err error) {
 		return "", errors.New("--try, --metric, --budget and --fold-dir need folds")
 	case f.Budget < 0:
 		return "", errors.New("--budget cannot be negative")
-	case safefile.Resolve(f.out) == safefile.Resolve(f.recipe):
+	case safefile.Resolve(f.out) == safefile.Resolve(f.learning.recipe):
 		return "", fmt.Errorf("would overwrite %s, which is the recipe", f.out)
 	}
 	if err := cmp.Or(checkWritable(f.out), f.Check()); err != nil {
 		return "", err
 	}
-	if f.Trials, err = training.ParseTrials(slices.Concat(f.set, f.device), f.try); err != nil {
+	if f.Trials, err = training.ParseTrials(f.learning.settings(), f.try); err != nil {
 		return "", err
 	}
-	f.DateOrder, f.TimeZone = f.input.DateOrder, f.input.TimeZone
+	f.DateOrder, f.TimeZone = f.learning.input.DateOrder, f.learning.input.TimeZone
 	f.lineage = model.Lineage{Version: version(), Command: cmd.CommandPath()}
-	if err := f.loadFiles(cmd.Context()); err != nil {
+	if f.Recipe, f.From, f.lineage.Parent, err = f.learning.load(cmd.Context(), f.Label); err != nil {
 		return "", err
 	}
-	task, err = table.ParseTask(f.task)
+	task, err = table.ParseTask(f.learning.task)
 	return cmp.Or(task, training.ImpliedTask(f.Trials[0], f.From)), err
-}
-
-func (f *trainFlags) loadFiles(ctx context.Context) (err error) {
-	if f.recipe != "" {
-		if f.Recipe, err = loadRecipe(f.recipe, f.Label); err != nil {
-			return err
-		}
-		if f.Recipe, err = f.Recipe.WithDates(f.DateOrder, f.TimeZone); err != nil {
-			return inRecipe(f.recipe, err)
-		}
-	}
-	if f.from.Path == "" {
-		return nil
-	}
-	file, err := modelfile.Load(ctx, f.from)
-	if err != nil {
-		return err
-	}
-	if slices.ContainsFunc(file.Inputs(), func(input arrow.Field) bool { return input.Name == f.Label }) {
-		return fmt.Errorf("%s reads the label %q as a feature", f.from.Path, f.Label)
-	}
-	f.From, f.lineage.Parent = file.Model, file.Version
-	return nil
 }
 
 func (f *trainFlags) run(ctx context.Context, r *runner, plan *training.Plan, rows arrow.Record) error {
@@ -186,7 +141,7 @@ func (f *trainFlags) run(ctx context.Context, r *runner, plan *training.Plan, ro
 			return err
 		}
 	}
-	f.lineage.Sources = []model.Source{{Role: "data", Name: filepath.Base(f.input.Path), Rows: rows.NumRows(), SHA256: digestOf(f.input.Path)}}
+	f.lineage.Sources = []model.Source{{Role: "data", Name: filepath.Base(f.learning.input.Path), Rows: rows.NumRows(), SHA256: digestOf(f.learning.input.Path)}}
 	bundle, err := outcome.Bundle(f.lineage)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err
@@ -194,7 +149,7 @@ func (f *trainFlags) run(ctx context.Context, r *runner, plan *training.Plan, ro
 	if err := bundle.Save(f.out); err != nil {
 		return err
 	}
-	if f.asJSON {
+	if f.learning.asJSON {
 		return outcome.Report(f.out).WriteJSON(r.cmd.OutOrStdout())
 	}
 	return outcome.Report(f.out).WriteText(r.cmd.OutOrStdout())

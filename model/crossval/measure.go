@@ -1,8 +1,6 @@
 package crossval
 
 import (
-	"fmt"
-
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/windrowml/windrow/boost/kernel"
@@ -26,11 +24,9 @@ func Measure(m *model.Model, t Table, metrics []metric.Metric) (Measures, error)
 		return Measures{}, err
 	}
 	sample := metric.Sample{Predictions: predictions, Labels: t.Labels, Weights: t.Weights}
-	out := Measures{Values: make([]float64, len(metrics))}
-	for i, each := range metrics {
-		if out.Values[i], err = each.Score(sample); err != nil {
-			return Measures{}, fmt.Errorf("%v: %w", each, err)
-		}
+	var out Measures
+	if out.Values, err = metric.Scores(metrics, sample); err != nil {
+		return Measures{}, err
 	}
 	if len(metrics) == 0 || !metrics[0].Classification() {
 		return out, nil

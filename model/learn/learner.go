@@ -11,6 +11,7 @@ import (
 	"github.com/windrowml/windrow/boost/loss"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/crossval"
+	"github.com/windrowml/windrow/model/internal/fitting"
 	"github.com/windrowml/windrow/transform"
 )
 
@@ -171,15 +172,10 @@ func (l *Learner) Candidate(name string) crossval.Candidate {
 }
 
 func (l *Learner) resume(ctx context.Context, t crossval.Table) (*Fitted, error) {
-	binding, err := l.From.Bind(t.Record.Schema(), model.Options{})
+	part, err := fitting.Read(l.From, t)
 	if err != nil {
 		return nil, err
 	}
-	part := crossval.Part{Table: t}
-	if part.Features, err = binding.Dataset(t.Record); err != nil {
-		return nil, err
-	}
-	part.Features.Labels, part.Features.Weights = t.Labels, t.Weights
 	bundle, _ := l.From.Bundle()
 	if len(bundle.Labels.Classes) == 0 {
 		bundle.Labels = l.Labels
@@ -195,44 +191,33 @@ func (l *Learner) fit(ctx context.Context, bundle model.Bundle, part crossval.Pa
 	}
 	var warnings []string
 	settings.trees.Monotone, warnings = l.throughFeaturizers(settings.trees.Monotone, bundle.Transform)
-	job := job{settings: settings, data: part.Features, from: bundle.Ensemble, progress: l.Progress}
-	if job.loss, err = l.Loss(); err != nil {
+	job := fitting.Job{
+		IsLinear: settings.isLinear, Linear: settings.linear, Trees: settings.trees, Device: settings.Device(),
+		From: bundle.Ensemble, Holdout: l.Holdout, Fraction: settings.fraction, Progress: l.Progress,
+	}
+	if job.Loss, err = l.Loss(); err != nil {
 		return nil, err
 	}
-	if l.Settings.needsValidation() {
-		if job.data, job.validation, err = l.holdOut(part); err != nil {
-			return nil, fmt.Errorf("holding out rows to choose the best round: %w", err)
-		}
-	}
-	out, err := job.run(ctx)
+	out, err := job.Run(ctx, part)
 	if err != nil {
 		return nil, err
 	}
-	if job.loss.Classifier() && l.Classes == 0 {
-		spec := out.ensemble.Spec()
+	if job.Loss.Classifier() && l.Classes == 0 {
+		spec := out.Ensemble.Spec()
 		spec.Info.Objective, spec.Info.Classifier = "reg:logistic", false
-		if out.ensemble, err = boost.New(spec); err != nil {
+		if out.Ensemble, err = boost.New(spec); err != nil {
 			return nil, err
 		}
 	}
-	out.Warnings = append(out.Warnings, warnings...)
-	bundle.Ensemble, bundle.Lineage = out.ensemble, model.Lineage{Settings: settings.Lineage()}
-	if out.Model, err = model.NewBundle(bundle); err != nil {
+	bundle.Ensemble, bundle.Lineage = out.Ensemble, model.Lineage{Settings: settings.Lineage()}
+	m, err := model.NewBundle(bundle)
+	if err != nil {
 		return nil, err
 	}
-	out.Importance = byColumn(out.Model, out.shares)
-	return &out.Fitted, nil
-}
-
-func (l *Learner) holdOut(part crossval.Part) (boost.Dataset, *boost.Dataset, error) {
-	splitter := l.Holdout
-	splitter.Scheme = cmp.Or(splitter.Scheme, crossval.Stratified)
-	fold, err := splitter.HoldOut(part.Table, l.Settings.fraction)
-	if err != nil {
-		return boost.Dataset{}, nil, err
-	}
-	validation := part.Features.Subset(fold.Validate)
-	return part.Features.Subset(fold.Train), &validation, nil
+	return &Fitted{
+		Model: m, Importance: byColumn(m, out.Importance), Rounds: out.Rounds, Stop: out.Stop, HeldOut: out.HeldOut,
+		Device: out.Device, Warnings: append(out.Warnings, warnings...),
+	}, nil
 }
 
 func byColumn(m *model.Model, shares []float64) []Importance {

@@ -3,16 +3,14 @@ package learn
 import (
 	"fmt"
 	"maps"
-	"slices"
-
-	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/boost/train"
 	"github.com/windrowml/windrow/boost/train/split"
+	"github.com/windrowml/windrow/model/internal/fitting"
 	"github.com/windrowml/windrow/transform"
 )
 
-const monotoneKey = "monotone_constraints"
+const monotoneKey = fitting.MonotoneKey
 
 // constrained returns the settings with the constraints of the model that is continued, unless they have their
 // own, and with names in place of positions among the columns.
@@ -36,14 +34,7 @@ func (l *Learner) constrained() (Settings, error) {
 	if len(inOrder) > len(l.Columns) {
 		return s, fmt.Errorf("%s lists %d columns, but there are only %d", monotoneKey, len(inOrder), len(l.Columns))
 	}
-	byName := map[string]split.Direction{}
-	for i, direction := range inOrder {
-		if direction != split.Free {
-			byName[l.Columns[i]] = direction
-		}
-	}
-	maps.Copy(byName, s.trees.Monotone.ByName)
-	s.trees.Monotone = train.Monotone{ByName: byName}
+	s.trees.Monotone = fitting.Named(s.trees.Monotone, l.Columns)
 	s.given[monotoneKey] = s.trees.Monotone.String()
 	return s, nil
 }
@@ -64,9 +55,5 @@ func (l *Learner) throughFeaturizers(m train.Monotone, t *transform.Transform) (
 			warnings = append(warnings, fmt.Sprintf("the model may not be monotone in %q, as the feature %q is made from it too", column, feature.Name))
 		}
 	}
-	m.ByName = maps.Clone(m.ByName)
-	maps.DeleteFunc(m.ByName, func(name string, _ split.Direction) bool {
-		return slices.Contains(l.Columns, name) && !slices.ContainsFunc(inputs, func(input arrow.Field) bool { return input.Name == name })
-	})
-	return m, warnings
+	return fitting.ReadBy(m, l.Columns, t), warnings
 }

@@ -160,7 +160,3 @@ func (s Settings) Objective() (loss.Loss, bool) {
 
 // Metric is the eval_metric, or empty.
 func (s Settings) Metric() string { return s.trees.Metric }
-
-func (s Settings) needsValidation() bool {
-	return s.trees.NeedsValidation() || s.linear.EarlyStopping > 0
-}

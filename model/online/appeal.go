@@ -26,7 +26,7 @@ func (w *Work) appeal(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m, err := t.retrain(ctx, slice(rows, 0, count/2))
+	m, err := t.retrain(ctx, lesson{Table: slice(rows, 0, count/2), evidence: t.evidenceOf(rows.Labels[:count/2])})
 	if err != nil { // there is no pattern in one class
 		return ctx.Err()
 	}

@@ -5,8 +5,9 @@ import (
 	"github.com/windrowml/windrow/model"
 )
 
-// The names of the candidates. All but Serving can be promoted.
+// The names in a result. Serving, or Constant while there is no model, is what the candidates must beat.
 const (
+	Constant      = "constant"
 	Serving       = "serving"
 	CarryOn       = "carry on"
 	Refit         = "refit"
@@ -25,7 +26,7 @@ type Decision struct {
 	Rows int64
 	// Metrics are those of each result. Candidates are judged by the first.
 	Metrics []metric.Metric
-	// Results is empty if no fold could run. If a model is serving, it comes first.
+	// Results is empty if no fold could run. The serving model or the constant comes first.
 	Results []Result
 	// Best is the best candidate's result, promoted or not, and nil if none ran every fold.
 	Best *Result
@@ -39,8 +40,10 @@ type Result struct {
 	// Means has the mean over the folds of each metric. Like any value of a metric, it is NaN where undefined.
 	Means []float64
 	Folds []Fold
-	// Err is that of the first fold that failed.
+	// Err is that of the fold that failed, which is then the last.
 	Err error
+	// Dropped says that it fell so far behind another that it did not run its later folds.
+	Dropped bool
 }
 
 // Fold is one step forward: the model learns from TrainRows more rows, and is measured on the next ValidationRows.

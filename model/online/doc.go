@@ -22,6 +22,10 @@
 // either moves the challenger by a cheap update, or runs a checkpoint. Every model carries the position
 // up to which it has learnt, and a checkpoint validates only on rows past those of all its models.
 //
+// Three things keep checkpoints cheap. Trees are grown on a lesson, a sample of the rows that surprised the screen.
+// Most checkpoints regrow a part of the trees in place of retraining. And the candidates race, so that only the
+// close ones run every fold.
+//
 // Random choices are hashes of the seed and a row's number, and no optimiser keeps anything between
-// updates, so the window, two models and a few counters are the whole [State].
+// updates, so the window, two models, each row's surprise and a few counters are the whole [State].
 package online

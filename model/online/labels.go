@@ -106,6 +106,15 @@ func (c *classes) clone() classes {
 }
 
 func (c *classes) find(l label) (int32, bool) {
+	if len(c.List) == 2 && l.Word == "" { // with no branch on which it is
+		id := int32(0)
+		if math.Float64bits(l.Number) == math.Float64bits(c.List[1].Labels[0].Number) {
+			id = 1
+		}
+		if known := &c.List[id].Labels[0]; known.Number == l.Number && known.Word == "" {
+			return id, true
+		}
+	}
 	if len(c.List) <= 4 { // quicker than a hash
 		id := slices.IndexFunc(c.List, func(k class) bool { return slices.Contains(k.Labels, l) })
 		return int32(id), id >= 0

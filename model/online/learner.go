@@ -53,6 +53,8 @@ type Learner struct {
 	// requested asks for a checkpoint, and busy is the work under way.
 	requested bool
 	busy      *Work
+	// known spares the next work from scoring rows again. It changes no result, and is not saved.
+	known []scoredRun
 }
 
 // intake is the state that [Learner.Add] changes, beside the window.
@@ -168,6 +170,13 @@ type Unusable struct {
 // Add takes rows in the order in which their labels became known. It copies what it keeps, and
 // returns the rows that it had to leave out.
 func (l *Learner) Add(record arrow.Record) (unusable []Unusable, err error) {
+	return l.AddScored(record, nil, nil)
+}
+
+// AddScored is [Learner.Add] for rows that [Learner.Predict] has scored, while a model was serving. It learns the
+// same, but sooner. The predictions must not change afterwards.
+func (l *Learner) AddScored(record arrow.Record, by *model.Model, predictions []float64) (unusable []Unusable, err error) {
+	first := l.window.end
 	// A piece that is far over a segment's size could not be dropped bit by bit.
 	s, count := &l.config.Settings, record.NumRows()
 	rowBytes := 1 + util.TotalRecordSize(record)/max(count, 1)
@@ -187,6 +196,10 @@ func (l *Learner) Add(record arrow.Record) (unusable []Unusable, err error) {
 		if err := l.window.add(piece, s.windowRows, s.windowMB<<20); err != nil {
 			return nil, err
 		}
+	}
+	if l.serving != nil && by == l.serving.Model && l.window.end-first == count && int64(len(predictions)) == count*int64(by.Ensemble().NumOutputs()) {
+		l.known = slices.DeleteFunc(l.known, func(run scoredRun) bool { return run.To <= l.window.start })
+		l.known = append(l.known, scoredRun{span{first, l.window.end}, by, predictions})
 	}
 	return unusable, nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,6 +39,7 @@ func TestLearnsAndFollowsAChange(t *testing.T) {
 func TestAPromotionNeedsTheMarginAndEveryFold(t *testing.T) {
 	s := newStream(t, "", "min_improvement=0.1 folds=3 checkpoint_rows=400")
 	decisions := s.feed(append(draw(1, 2400, byA), draw(2, 1200, byB)...))
+	dropped := false
 	for _, d := range decisions[1:] {
 		if d.Best == nil {
 			continue
@@ -45,10 +47,13 @@ func TestAPromotionNeedsTheMarginAndEveryFold(t *testing.T) {
 		require.Equal(t, []string{online.Serving, online.CarryOn, online.Refit}, []string{d.Results[0].Name, d.Results[1].Name, d.Results[2].Name})
 		require.Len(t, d.Best.Folds, 3)
 		for _, r := range d.Results[1:] {
-			assert.False(t, r.Means[0] < d.Best.Means[0])
+			assert.Equal(t, r.Dropped, len(r.Folds) < 3)
+			assert.False(t, !r.Dropped && r.Means[0] < d.Best.Means[0])
+			dropped = dropped || r.Dropped
 		}
 		assert.False(t, d.Model != nil && d.Best.Means[0] > 0.9*d.Results[0].Means[0], d.Reason)
 	}
+	assert.True(t, dropped)
 	assert.Contains(t, reasons(decisions), "short of the margin of 10%")
 	assert.Greater(t, len(promoted(decisions)), 1)
 
@@ -57,12 +62,63 @@ func TestAPromotionNeedsTheMarginAndEveryFold(t *testing.T) {
 	assert.Contains(t, reasons(failing), `no candidate has a score from every fold; retrain: fold 1: monotone_constraints: feature "kind" is categorical`)
 }
 
+func TestASteadyStreamSeldomPromotes(t *testing.T) {
+	decisions := newStream(t, "", "window_rows=1000 checkpoint_rows=400").feed(draw(1, 8000, byA))[10:]
+	assert.LessOrEqual(t, len(promoted(decisions)), 2, reasons(decisions))
+	assert.Contains(t, reasons(decisions), "which may be chance")
+}
+
+func TestTheFirstModelMustNotLoseToAConstant(t *testing.T) {
+	s := newStream(t, "", "checkpoint_rows=600 max_depth=12 min_child_weight=0 reg_lambda=0.1")
+	decisions := s.feed(draw(1, 600, func(r *row, random *rand.Rand) { r.y = chance(0.5, random) }))
+	require.Len(t, decisions, 1)
+	assert.Nil(t, s.serving)
+	assert.Contains(t, decisions[0].Reason, "clearly worse")
+	assert.Equal(t, online.Constant, decisions[0].Results[0].Name)
+	assert.InDelta(t, math.Ln2, decisions[0].Results[0].Means[0], 0.02)
+}
+
+func TestALongPatternIsRegrownFromASample(t *testing.T) {
+	s := newStream(t, "", "max_rounds=40")
+	decisions := s.feed(draw(1, 14_000, byA))
+	last := decisions[len(decisions)-1]
+	require.Len(t, last.Results, 2, "nothing else is due")
+	assert.Less(t, last.Best.Folds[0].TrainRows, int(last.Rows)*2/3)
+	assert.LessOrEqual(t, s.serving.Ensemble().NumTrees(), 40)
+	assert.Greater(t, s.BatchRows(), int64(128))
+
+	// Without the sample's weights, the sure rows would be far less so.
+	rows, gap := draw(2, 1000, byA), 0.0
+	for i, p := range s.predict(rows) {
+		gap += math.Abs(p-sigmoid(8*rows[i].a)) / float64(len(rows))
+	}
+	assert.Less(t, gap, 0.03)
+}
+
+func TestPredictionsAtHandChangeNothing(t *testing.T) {
+	rows := append(draw(1, 1500, byA), draw(2, 1000, byB)...)
+	plain, scored := newStream(t, "", ""), newStream(t, "", "")
+	want := reasons(plain.feed(rows))
+	var got []*online.Decision
+	for part := range slices.Chunk(rows, 200) { // a promotion halfway leaves the rest stale
+		by, predictions := scored.serving, scored.predict(part)
+		for half := range slices.Chunk(part, 100) {
+			count := min(len(half), len(predictions))
+			_, err := scored.AddScored(record(half), by, predictions[:count])
+			require.NoError(t, err)
+			predictions, got = predictions[count:], append(got, scored.step())
+		}
+	}
+	assert.Equal(t, want, reasons(slices.DeleteFunc(got, func(d *online.Decision) bool { return d == nil })))
+	assert.Equal(t, string(save(t, plain.Learner)["head"]), string(save(t, scored.Learner)["head"]))
+}
+
 func TestThinningKeepsOneInAThousandCalibrated(t *testing.T) {
 	risk := func(r row) float64 { return map[bool]float64{true: 0.008, false: 0.00022}[r.a > 0.8] }
 	s := newStream(t, online.Binary, "window_rows=15000")
-	s.feed(draw(1, 400_000, func(r *row, random *rand.Rand) { r.y = chance(risk(*r), random) }))
+	decisions := s.feed(draw(1, 400_000, func(r *row, random *rand.Rand) { r.y = chance(risk(*r), random) }))
 	assert.Less(t, s.Stats().Kept, int64(25_000))
-	assert.Zero(t, s.Stats().Drifts)
+	assert.Zero(t, s.Stats().Drifts, reasons(decisions))
 
 	rows := draw(2, 5000, byA)
 	predicted, expected := map[bool]float64{}, map[bool]float64{}

@@ -6,15 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/apache/arrow/go/v15/arrow"
-
-	"github.com/windrowml/windrow/boost/train"
-	"github.com/windrowml/windrow/boost/train/split"
 	"github.com/windrowml/windrow/internal/suggest"
-	"github.com/windrowml/windrow/transform"
+	"github.com/windrowml/windrow/model/internal/fitting"
 )
 
-const monotoneKey = "monotone_constraints"
+const monotoneKey = fitting.MonotoneKey
 
 // checkConstraints finds a misspelt name before any row. A feature's name starts with that of its column.
 func (l *Learner) checkConstraints() error {
@@ -30,8 +26,7 @@ func (l *Learner) checkConstraints() error {
 	return nil
 }
 
-// nameConstraints turns positions among the columns into names, as a recipe may drop one column and expand another.
-// An imported model's features never move, so there positions stay.
+// nameConstraints turns positions into names. An imported model's features never move, so there positions stay.
 func (t *trainer) nameConstraints() {
 	columns, m := t.columns, t.trees.Monotone
 	if t.recipe != nil {
@@ -40,28 +35,6 @@ func (t *trainer) nameConstraints() {
 	if t.fixed != nil || len(m.InOrder) == 0 || len(m.InOrder) > len(columns) {
 		return
 	}
-	byName := map[string]split.Direction{}
-	for i, direction := range m.InOrder {
-		if direction != split.Free {
-			byName[columns[i]] = direction
-		}
-	}
-	maps.Copy(byName, m.ByName)
-	t.trees.Monotone = train.Monotone{ByName: byName}
+	t.trees.Monotone = fitting.Named(m, columns)
 	t.recorded[monotoneKey] = t.trees.Monotone.String()
-}
-
-// treesFor returns the tree settings less the constraints on columns that some featurizers, which may be nil,
-// do not read. Those hold by themselves.
-func (t *trainer) treesFor(featurizers *transform.Transform) train.Config {
-	config := t.trees
-	if featurizers == nil || len(config.Monotone.ByName) == 0 {
-		return config
-	}
-	inputs := featurizers.Inputs()
-	config.Monotone.ByName = maps.Clone(config.Monotone.ByName)
-	maps.DeleteFunc(config.Monotone.ByName, func(name string, _ split.Direction) bool {
-		return slices.Contains(t.columns, name) && !slices.ContainsFunc(inputs, func(input arrow.Field) bool { return input.Name == name })
-	})
-	return config
 }

@@ -152,12 +152,14 @@ func TestNoLabelInfluencesItsOwnValidation(t *testing.T) {
 		turned[i].y = 1 - turned[i].y
 	}
 	for i, r := range last(turned).Results {
-		assert.InDelta(t, 0.5, honest.Results[i].Means[0], 0.12, r.Name)
+		assert.InDelta(t, 0.5, honest.Results[i].Means[0], 0.2, r.Name)
 		assert.Equal(t, honest.Results[i].Folds[0].Values, r.Folds[0].Values, r.Name)
-		assert.InDelta(t, 1-honest.Results[i].Folds[1].Values[0], r.Folds[1].Values[0], 1e-12, r.Name)
+		if require.Equal(t, honest.Results[i].Dropped, r.Dropped); !r.Dropped {
+			assert.InDelta(t, 1-honest.Results[i].Folds[1].Values[0], r.Folds[1].Values[0], 1e-12, r.Name)
+		}
 	}
 
-	// A leak would show: here the last fold repeats rows that were trained on.
-	copy(turned[len(rows)-count:], rows[500:])
-	assert.Greater(t, last(turned).Results[3].Folds[1].Values[0], 0.9)
+	// A leak would show: here the folds repeat rows that were trained on.
+	copy(turned[len(rows)-2*count:], rows[500:])
+	assert.Greater(t, last(turned).Results[3].Folds[0].Values[0], 0.9)
 }

@@ -1,6 +1,9 @@
 package online
 
-import "math"
+import (
+	"cmp"
+	"math"
+)
 
 // schedule says when a checkpoint is due, and on which rows it trains. All but CheckedRows are positions.
 //
@@ -15,8 +18,10 @@ type schedule struct {
 	Retrained int64 `json:"retrained"`
 	// Change, if past the horizon, is where the loss rose; it is not yet known whether the rows before it still help.
 	// Alarmed says that no checkpoint has run since that was noticed.
-	Change  int64 `json:"change"`
-	Alarmed bool  `json:"alarmed,omitempty"`
+	Change int64 `json:"change"`
+	// RetrainedRecent is where retraining from the change last ran.
+	RetrainedRecent int64 `json:"retrained_recent"`
+	Alarmed         bool  `json:"alarmed,omitempty"`
 }
 
 const (
@@ -24,7 +29,11 @@ const (
 	// The least rows to train on, and to validate on.
 	leastTraining, leastValidation = 64, 128
 	// mostCheapRows limits the rows of a cheap update or a refit.
-	mostCheapRows = 2048
+	mostCheapRows = 1024
+	// mostValidation limits the rows that two folds hold back, unless a class is rare.
+	mostValidation = 2048
+	// A retraining that may be left out takes part once its rows have grown so many times.
+	retrainGrowth, recentGrowth = 16, 4
 )
 
 // Trigger says why a checkpoint ran.
@@ -64,14 +73,14 @@ func (w *Work) interval(age int64) int64 {
 	return max(min(wait, 4*w.config.Settings.windowRows), w.stretch(leastInterval))
 }
 
-func (w *Work) patternAge(at int64) int64 { return max(at-max(w.Horizon, w.Change), 0) }
+func (s *schedule) patternAge(at int64) int64 { return max(at-max(s.Horizon, s.Change), 0) }
 
 // validationRows is how many of the newest rows a checkpoint holds back. The model that it publishes has not
 // learnt from the last fold of them, so more rows give a surer verdict on a staler model.
 func (w *Work) validationRows() int64 {
 	const leastRare = 20
 	s, rows := &w.config.Settings, min(w.patternAge(w.trusted()), w.window.end-w.window.start)
-	wanted := max(min(int64(0.08*float64(rows)*w.independence), mostCheapRows), min(int64(leastRare/w.Series.rareShare()), rows/2))
+	wanted := max(min(int64(0.08*float64(rows)*w.independence), mostValidation), min(int64(leastRare/w.Series.rareShare()), rows/2))
 	return max(wanted, min(w.stretch(leastValidation), w.window.end/4), leastValidation) * s.folds / 2
 }
 
@@ -97,9 +106,33 @@ func (w *Work) changeIsRipe() bool {
 	return w.trusted()-w.Change >= w.stretch(leastTraining)+w.validationRows()
 }
 
+// changeIsGrown reports whether a quarter of a retraining's rows have followed the change.
+func (w *Work) changeIsGrown() bool {
+	return 4*(w.trusted()-w.Change) >= w.trusted()-max(w.Horizon, w.window.start)
+}
+
+// isSeries reports whether neighbouring labels are so alike that a row is worth under half of one.
+func (w *Work) isSeries() bool { return w.independence < 0.5 }
+
+// hasGrown reports whether the rows from one position on are some times as many as at another, or four windows more.
+func (w *Work) hasGrown(from, last, times int64) bool {
+	return w.window.end-last >= min((times-1)*(last-from), 4*w.config.Settings.windowRows)
+}
+
 // retrainIsDue reports whether a checkpoint that retrains on the rows since a change should do so on all the rows too.
 func (w *Work) retrainIsDue() bool {
 	return w.window.end-w.Retrained >= w.interval(w.Retrained-w.Horizon)
+}
+
+// BatchRows is how many more rows can be added at once, with no work starting later for it. Unless it is set, it
+// grows with the age of the pattern, beside which the wait stays small.
+func (l *Learner) BatchRows() int64 {
+	const ageShares, mostGrowth = 32, 8
+	s := &l.config.Settings
+	if s.checkpointRows > 0 || s.has("batch_rows") || l.Screen.Sum > alarm/4 {
+		return min(s.batchRows, cmp.Or(s.checkpointRows, s.batchRows))
+	}
+	return s.batchRows * min(max(l.patternAge(l.Looked)/(ageShares*s.batchRows), 1), mostGrowth)
 }
 
 // updateSpan returns the rows that the challenger may learn from next. The newest are kept for validation.
@@ -111,5 +144,5 @@ func (w *Work) updateIsDue() bool {
 		return false
 	}
 	rows := w.updateSpan()
-	return rows.To-rows.From >= max(w.config.Settings.batchRows, w.stretch(leastInterval), w.interval(w.patternAge(w.Checked))/2)
+	return rows.To-rows.From >= max(w.config.Settings.batchRows, w.stretch(leastInterval), w.interval(w.patternAge(w.Checked))*7/10)
 }

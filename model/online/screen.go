@@ -59,6 +59,17 @@ func (s *screen) trusted(screened int64) int64 {
 	return screened
 }
 
+// back returns the position from which so many rows up to the end are not set aside.
+func (s *screen) back(end, rows int64) int64 {
+	from := end - rows
+	for _, gap := range slices.Backward(s.Aside) {
+		if gap.To > from && gap.From < end {
+			from -= min(gap.To, end) - gap.From
+		}
+	}
+	return from
+}
+
 func (s *screen) forget(before int64) {
 	for len(s.Aside) > 0 && s.Aside[0].To <= before {
 		s.Aside = s.Aside[1:]

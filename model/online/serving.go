@@ -24,6 +24,8 @@ type origin struct {
 	Seen int64 `json:"seen"`
 	// Automatic says that nobody chose its recipe, so the next may be another.
 	Automatic bool `json:"automatic,omitempty"`
+	// Grown says that the learner grew all of its trees.
+	Grown bool `json:"grown,omitempty"`
 }
 
 const originKey = "online"
@@ -88,7 +90,10 @@ func (l *Learner) adopt(c *classes, m *model.Model) error {
 	if err != nil {
 		return err
 	}
+	hashed := slices.ContainsFunc(e.Outline().Features, func(f boost.Feature) bool { return f.Hashed })
 	switch task := taskOf(objective); {
+	case hashed && l.config.Recipe == nil:
+		return errors.New("it knows its categories only by their hashes; give a recipe to retrain by")
 	case e.Link().Kind != objective.Link().Kind:
 		return fmt.Errorf("its link is %v, but that of the %v loss is %v", e.Link().Kind, objective, objective.Link().Kind)
 	case task != Multiclass && e.NumOutputs() > 1:

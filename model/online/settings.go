@@ -1,7 +1,6 @@
 package online
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -41,9 +40,9 @@ func (s *Settings) entries() []entry {
 	return []entry{
 		{Key{Name: "window_rows", Default: "50000", Doc: "Most rows in the window, after thinning"}, whole(&s.windowRows, 500, 1<<30)},
 		{Key{Name: "window_mb", Default: "256", Doc: "Most megabytes in the window"}, whole(&s.windowMB, 1, 1<<20)},
-		{Key{Name: "oldest_weight", Default: "0.3", Doc: "Weight of the oldest row of a retraining, against 1 for the newest"}, number(&s.oldestWeight, 1e-6, 1)},
+		{Key{Name: "oldest_weight", Default: "0.5", Doc: "Weight of the oldest row of a retraining, against 1 for the newest"}, number(&s.oldestWeight, 1e-6, 1)},
 		{Key{Name: "thin_ratio", Default: "20", Doc: "Rows of a common class to keep for each row of the others; 0 keeps all"}, number(&s.thinRatio, 0, 1e6)},
-		{Key{Name: "batch_rows", Default: "128", Doc: "Kept rows that are gathered before the learner looks at them"}, whole(&s.batchRows, 1, 1<<20)},
+		{Key{Name: "batch_rows", Default: "128", Doc: "Kept rows that are gathered before the learner looks at them; unless given, up to 8 times more as the pattern ages"}, whole(&s.batchRows, 1, 1<<20)},
 		{Key{Name: "checkpoint_rows", Default: "0", Doc: "Labelled rows between checkpoints; 0 spaces them by the age of the pattern"}, whole(&s.checkpointRows, 0, 1<<60)},
 		{Key{Name: "folds", Default: "2", Doc: "Forward folds at a checkpoint"}, whole(&s.folds, 2, 20)},
 		{Key{Name: "metric", Doc: "What candidates are judged by; by default log loss, RMSE or the objective's own"}, s.setMetric},
@@ -53,8 +52,8 @@ func (s *Settings) entries() []entry {
 	}
 }
 
-// treeDefaults differ from XGBoost's, which overfit the few rows that follow a change.
-var treeDefaults = map[string]string{"learning_rate": "0.2", "reg_lambda": "5"}
+// treeDefaults differ from XGBoost's, which overfit the few rows that follow a change, and most of all by sets of categories.
+var treeDefaults = map[string]string{"reg_lambda": "3", "max_cat_to_onehot": "64"}
 
 func whole(p *int64, low, high int64) func(string) error {
 	return func(text string) (err error) {
@@ -175,9 +174,4 @@ func (s *Settings) configure() error {
 func (s *Settings) has(name string) bool {
 	_, given := s.given[name]
 	return given
-}
-
-// BatchRows is the most rows that can be added at once with no work starting later for it.
-func (s Settings) BatchRows() int {
-	return int(min(s.batchRows, cmp.Or(s.checkpointRows, s.batchRows)))
 }

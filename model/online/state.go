@@ -25,7 +25,7 @@ const stateVersion = 1
 type State struct {
 	// Head is a few kilobytes, and names the parts.
 	Head []byte
-	// Parts are the window's segments and the models.
+	// Parts are the window's segments, the models, and a byte for each row.
 	Parts []Part
 }
 
@@ -38,22 +38,28 @@ type Part struct {
 
 // head is stored as JSON.
 type head struct {
-	Version    int             `json:"version"`
-	Label      string          `json:"label"`
-	Intake     intake          `json:"intake"`
-	Progress   progress        `json:"progress"`
-	Losses     []byte          `json:"losses"`
-	Requested  bool            `json:"requested,omitempty"`
-	Window     span            `json:"window"`
-	Segments   []storedSegment `json:"segments"`
-	Serving    *storedModel    `json:"serving,omitempty"`
-	Challenger *storedModel    `json:"challenger,omitempty"`
+	Version    int              `json:"version"`
+	Label      string           `json:"label"`
+	Intake     intake           `json:"intake"`
+	Progress   progress         `json:"progress"`
+	Losses     []byte           `json:"losses"`
+	Requested  bool             `json:"requested,omitempty"`
+	Window     span             `json:"window"`
+	Segments   []storedSegment  `json:"segments"`
+	Surprises  *storedSurprises `json:"surprises,omitempty"`
+	Serving    *storedModel     `json:"serving,omitempty"`
+	Challenger *storedModel     `json:"challenger,omitempty"`
 }
 
 type storedSegment struct {
 	Part  string `json:"part"`
 	First int64  `json:"first"`
 	Bytes int64  `json:"bytes"`
+}
+
+type storedSurprises struct {
+	Part  string `json:"part"`
+	First int64  `json:"first"`
 }
 
 type storedModel struct {
@@ -92,6 +98,12 @@ func (l *Learner) State() (s State, err error) {
 			return State{}, err
 		}
 		h.Segments = append(h.Segments, storedSegment{seg.name, seg.first, seg.bytes})
+	}
+	if known := l.surprises.of255; len(known) > 0 {
+		if err := s.add(&l.surprises.name, func() ([]byte, error) { return known, nil }); err != nil {
+			return State{}, err
+		}
+		h.Surprises = &storedSurprises{l.surprises.name, l.surprises.first}
 	}
 	var errServing, errChallenger, errLosses error
 	h.Serving, errServing = l.serving.store(&s)
@@ -207,6 +219,13 @@ func (l *Learner) Restore(saved []byte, load func(name string) ([]byte, error)) 
 			return errors.New("the learner's state is damaged")
 		}
 		w.segments = append(w.segments, s)
+	}
+	if stored := h.Surprises; stored != nil {
+		data, err := checked(stored.Part)
+		if err != nil {
+			return err
+		}
+		h.Progress.surprises = surprises{first: stored.First, of255: slices.Clip(data)}
 	}
 	var errServing, errChallenger error
 	h.Progress.serving, errServing = h.Serving.load(checked, l.schema)

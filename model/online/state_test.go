@@ -39,7 +39,7 @@ func TestARestartChangesNothing(t *testing.T) {
 	rare := func(r *row, random *rand.Rand) { r.y = chance(0.1*sigmoid(8*r.a-4), random) }
 	shifting := slices.Concat(draw(1, 1500, byA), draw(2, 500, againstA), draw(3, 500, byA), draw(4, 1500, byB))
 	for settings, rows := range map[string][]row{
-		"subsample=0.7 seed=3 window_rows=2000": shifting, "booster=gblinear": shifting,
+		"subsample=0.7 seed=3 window_rows=2000": shifting, "": draw(1, 4500, byA), "booster=gblinear": shifting,
 		"thin_ratio=2": draw(1, 5000, rare), "objective=huber": draw(1, 2000, amount),
 	} {
 		whole, broken := newStream(t, "", settings), newStream(t, "", settings)
@@ -68,7 +68,7 @@ func TestASaveRepeatsFewRows(t *testing.T) {
 	all := len(after)
 	maps.DeleteFunc(after, func(name string, _ []byte) bool { return before[name] != nil })
 	assert.Greater(t, all, 10)
-	assert.Len(t, after, 1)
+	assert.LessOrEqual(t, len(after), 2, "the new rows, and perhaps the surprises")
 }
 
 func TestStatesOfEveryFormatOpen(t *testing.T) {

@@ -6,24 +6,23 @@ import (
 	"encoding/json"
 	"maps"
 	"math"
-	"slices"
 	"strconv"
 
-	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/boost/linear"
 	"github.com/windrowml/windrow/boost/loss"
 	"github.com/windrowml/windrow/boost/train"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/crossval"
+	"github.com/windrowml/windrow/model/internal/fitting"
 	"github.com/windrowml/windrow/model/learn"
 	"github.com/windrowml/windrow/transform"
 )
 
 // trainer makes models from tables, for the classes and the serving model of one [Work].
 type trainer struct {
-	settings *Settings
-	loss     loss.Loss
-	trees    train.Config
+	settings     *Settings
+	loss         loss.Loss
+	trees        train.Config
+	oldestWeight float64
 	// names is empty for regression.
 	names    []json.RawMessage
 	recorded map[string]string
@@ -33,6 +32,8 @@ type trainer struct {
 	// columns are the window's.
 	columns  []string
 	warnings []string
+	// compiled is the serving model, whose scorer is at hand.
+	compiled *held
 
 	// A retraining has the features of recipe, or else those of fixed, or else automatic ones.
 	recipe  *transform.Recipe
@@ -44,15 +45,14 @@ func (w *Work) newTrainer() (t *trainer, err error) {
 	c := w.config
 	t = &trainer{
 		settings: &c.Settings, trees: c.Settings.trees, names: w.classes.names(), recorded: maps.Clone(c.Settings.given),
-		isLinear: c.Settings.trainer.Linear(), recipe: c.Recipe,
+		isLinear: c.Settings.trainer.Linear(), recipe: c.Recipe, compiled: w.serving,
 		suggest: transform.SuggestOptions{Classes: len(w.classes.List), DateOrder: c.DateOrder, TimeZone: c.TimeZone},
 	}
 	if t.loss, err = c.Settings.objective(w.serving); err != nil {
 		return nil, err
 	}
-	// In a time series any slow feature can stand in for the date, so no tree may count on all of them.
-	if w.independence < 0.25 && !c.Settings.has("colsample_bytree") {
-		t.trees.ColSampleByTree = 0.7
+	if t.oldestWeight = c.Settings.oldestWeight; w.independence < 0.25 {
+		t.suitSeries()
 	}
 	if w.classes.Task == Multiclass {
 		t.loss = loss.Loss{Kind: loss.Softmax, Classes: len(t.names)}
@@ -75,6 +75,22 @@ func (w *Work) newTrainer() (t *trainer, err error) {
 	}
 	t.nameConstraints()
 	return t, nil
+}
+
+// suitSeries changes the defaults for a time series. There any slow feature can stand in for the date, so no tree may
+// count on all of them; many rows say the same, so steps are smaller; and nothing holds still, so old rows count less.
+func (t *trainer) suitSeries() {
+	for name, change := range map[string]struct {
+		setting *float64
+		to      float64
+	}{
+		"colsample_bytree": {&t.trees.ColSampleByTree, 0.7}, "learning_rate": {&t.trees.LearningRate, 0.2},
+		"reg_lambda": {&t.trees.Lambda, 5}, "oldest_weight": {&t.oldestWeight, 0.25},
+	} {
+		if !t.settings.has(name) {
+			*change.setting = change.to
+		}
+	}
 }
 
 // inherit takes from the serving model what the settings leave open: its kind, its constraints and its features.
@@ -114,123 +130,70 @@ func (t *trainer) bundle(b model.Bundle, o origin) (*model.Model, error) {
 	return model.NewBundle(b)
 }
 
-// features returns some rows as a model's ensemble reads them.
-func features(m *model.Model, rows crossval.Table) (boost.Dataset, error) {
-	binding, err := m.Bind(rows.Record.Schema(), model.Options{})
-	if err != nil {
-		return boost.Dataset{}, err
-	}
-	data, err := binding.Dataset(rows.Record)
-	data.Labels, data.Weights = rows.Labels, rows.Weights
-	return data, err
-}
-
-// retrain trains a new model, in which newer rows weigh more.
-func (t *trainer) retrain(ctx context.Context, rows crossval.Table) (*model.Model, error) {
-	rows.Weights = byRecency(rows.Weights, t.settings.oldestWeight)
+// retrain trains a new model.
+func (t *trainer) retrain(ctx context.Context, l lesson) (*model.Model, error) {
 	var parts model.Bundle
-	var data boost.Dataset
+	var part crossval.Part
 	var err error
 	if t.fixed != nil {
 		parts, _ = t.fixed.Bundle()
-		data, err = features(t.fixed, rows)
+		part, err = fitting.Read(t.fixed, l.Table)
 	} else {
-		parts, data, err = t.featurize(ctx, rows)
+		parts, part, err = t.featurize(ctx, l.Table)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if parts.Ensemble, err = t.fit(ctx, t.treesFor(parts.Transform), data); err != nil {
+	job := t.sized(t.job(parts.Transform), l.evidence)
+	out, err := job.Run(ctx, part)
+	if err != nil {
 		return nil, err
 	}
-	return t.bundle(parts, origin{Automatic: t.fixed == nil && t.recipe == nil})
+	parts.Ensemble, t.warnings = out.Ensemble, append(t.warnings, out.Warnings...)
+	return t.bundle(parts, origin{Automatic: t.fixed == nil && t.recipe == nil, Grown: !t.isLinear})
 }
 
-// byRecency multiplies weights by factors that grow evenly on a log scale from the oldest row, and average 1.
-func byRecency(weights []float64, oldest float64) []float64 {
-	out, step, factor := make([]float64, len(weights)), math.Pow(oldest, -1/float64(len(weights))), 1.0
-	if oldest < 1 {
-		factor = oldest * -math.Log(oldest) / (1 - oldest)
-	}
-	for row, weight := range weights {
-		out[row], factor = weight*factor, factor*step
-	}
-	return out
+// job returns the settings for a model with some featurizers, which may be nil. Early stopping goes by the newest rows.
+func (t *trainer) job(featurizers *transform.Transform) fitting.Job {
+	job := fitting.Job{Linear: t.settings.linear, Trees: t.trees, Loss: t.loss, Holdout: crossval.Splitter{Scheme: crossval.Forward}}
+	job.Fraction, _ = strconv.ParseFloat(cmp.Or(t.settings.given["validation_fraction"], "0.1"), 64) // it has been checked
+	job.Trees.Monotone = fitting.ReadBy(t.trees.Monotone, t.columns, featurizers)
+	return job
 }
 
-func (t *trainer) featurize(ctx context.Context, rows crossval.Table) (parts model.Bundle, data boost.Dataset, err error) {
+func (t *trainer) featurize(ctx context.Context, rows crossval.Table) (parts model.Bundle, part crossval.Part, err error) {
 	recipe := t.recipe
 	if recipe == nil {
 		options := t.suggest
 		options.Linear, options.Labels = t.isLinear, rows.Labels
 		if recipe, err = transform.Suggest(rows.Record, options); err != nil {
-			return parts, data, err
+			return parts, part, err
 		}
 	}
 	fitted, part, err := learn.Featurize(recipe, len(t.names), t.settings.trainer.Seed()).Prepare(ctx, rows)
-	return model.Bundle{Transform: fitted, Lineage: model.Lineage{Recipe: recipe.String()}}, part.Features, err
+	return model.Bundle{Transform: fitted, Lineage: model.Lineage{Recipe: recipe.String()}}, part, err
 }
 
-func (t *trainer) fit(ctx context.Context, config train.Config, data boost.Dataset) (*boost.Ensemble, error) {
-	var validation *boost.Dataset
-	if t.isLinear && t.settings.linear.EarlyStopping > 0 || !t.isLinear && t.trees.NeedsValidation() {
-		data, validation = t.holdOut(data)
-	}
-	if t.isLinear {
-		return ensembleOfLinear(linear.Fit(ctx, t.settings.linear, data, linear.Options{Loss: t.loss, Validation: validation}))
-	}
-	config = t.sized(config, data.Labels)
-	result, err := train.Fit(ctx, config, data, train.Options{Loss: t.loss, Validation: validation, Device: t.settings.trainer.Device()})
-	if err == nil {
-		t.warnings = append(t.warnings, result.Warnings...)
-	}
-	return ensembleOfTrees(result, err)
-}
-
-// sized grows the trees' number, depth and bins with the rows, up to XGBoost's defaults. Given settings stand.
-func (t *trainer) sized(config train.Config, labels []float64) train.Config {
-	rows := float64(len(labels))
-	if len(t.names) > 0 { // where one class has nearly all the rows, the others set the limit
-		counts := make([]int, len(t.names))
-		for _, class := range labels {
-			counts[int(class)]++
-		}
-		rows = min(rows, float64(1+5*(len(labels)-slices.Max(counts))))
-	}
-	if !t.settings.has("n_estimators") {
-		config.Rounds = min(8+int(0.7*math.Sqrt(rows)), config.Rounds, int(t.settings.maxRounds))
-	}
+// sized grows the trees' number, depth and bins with the rows. Given settings stand.
+func (t *trainer) sized(job fitting.Job, evidence int) fitting.Job {
+	job.IsLinear, job.Device, job.Trees.Rounds = t.isLinear, t.settings.trainer.Device(), t.rounds(evidence)
 	if !t.settings.has("max_depth") { // a level for each tripling
-		config.MaxDepth = min(max(int(math.Log(rows/10)/math.Log(3)), 4), config.MaxDepth)
+		job.Trees.MaxDepth = min(max(int(math.Log(float64(evidence)/5)/math.Log(3)), 4), job.Trees.MaxDepth)
 	}
 	if !t.settings.has("max_bin") {
-		config.MaxBins = min(max(len(labels)/16, 32), config.MaxBins)
+		job.Trees.MaxBins = min(max(evidence/8, 32), job.Trees.MaxBins)
 	}
-	return config
+	return job
 }
 
-// holdOut parts the newest rows from the rest, for early stopping.
-func (t *trainer) holdOut(data boost.Dataset) (boost.Dataset, *boost.Dataset) {
-	share, _ := strconv.ParseFloat(cmp.Or(t.settings.given["validation_fraction"], "0.1"), 64) // it has been checked
-	rows := make([]int32, data.Rows)
-	for i := range rows {
-		rows[i] = int32(i)
+// rounds is the size of a retrained model. An amount, or one of many classes, has more to teach than one of two.
+func (t *trainer) rounds(evidence int) int {
+	if t.settings.has("n_estimators") {
+		return t.trees.Rounds
 	}
-	cut := data.Rows - int(math.Ceil(share*float64(data.Rows)))
-	validation := data.Subset(rows[cut:])
-	return data.Subset(rows[:cut]), &validation
-}
-
-func ensembleOfTrees(r *train.Result, err error) (*boost.Ensemble, error) {
-	if err != nil {
-		return nil, err
+	rounds := min(12+int(0.4*math.Sqrt(float64(evidence))), 50)
+	if len(t.names) != 2 {
+		rounds *= 2
 	}
-	return r.Ensemble, nil
-}
-
-func ensembleOfLinear(r *linear.Result, err error) (*boost.Ensemble, error) {
-	if err != nil {
-		return nil, err
-	}
-	return r.Ensemble, nil
+	return min(rounds, int(t.settings.maxRounds))
 }

@@ -60,12 +60,18 @@ func copyRows(schema *arrow.Schema, record arrow.Record, columns []int, chosen [
 }
 
 func (s *segment) slice(from, to int64) *segment {
+	if from == s.first && to == s.end() {
+		return s
+	}
 	i, j := from-s.first, to-s.first
 	return &segment{first: from, record: s.record.NewSlice(i, j), numbers: s.numbers[i:j], weights: s.weights[i:j], classes: s.classes[i:j]}
 }
 
 // join copies some segments into one.
 func join(pieces []*segment) (*segment, error) {
+	if len(pieces) == 1 {
+		return pieces[0], nil
+	}
 	whole, schema := &segment{first: pieces[0].first}, pieces[0].record.Schema()
 	for _, p := range pieces {
 		whole.numbers, whole.weights = append(whole.numbers, p.numbers...), append(whole.weights, p.weights...)
@@ -96,7 +102,9 @@ const (
 	segmentShares = 16
 	// smallSegments of one size are merged at once, so a row is copied only a few times.
 	smallSegments = 16
-	labelBytes    = 20
+	// fullSegment rows need no merging, unless the window would then have over mostSegments.
+	fullSegment, mostSegments = 1000, 64
+	labelBytes                = 20
 )
 
 func (w *window) bytes() (total int64) {
@@ -110,7 +118,7 @@ func (w *window) bytes() (total int64) {
 func (w *window) add(s *segment, mostRows, mostBytes int64) error {
 	s.first, s.bytes = w.end, util.TotalRecordSize(s.record)+labelBytes*s.rows()
 	w.segments, w.end = append(w.segments, s), s.end()
-	if err := w.merge(mostRows/segmentShares, mostBytes/segmentShares); err != nil {
+	if err := w.merge(max(min(mostRows/segmentShares, fullSegment), mostRows/mostSegments), mostBytes/segmentShares); err != nil {
 		return err
 	}
 	w.start = max(w.start, w.end-mostRows)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/crossval"
 	"github.com/windrowml/windrow/model/drift"
 )
@@ -28,6 +29,8 @@ type progress struct {
 	Drifts      int64 `json:"drifts"`
 	Checkpoints int64 `json:"checkpoints"`
 
+	// surprises chooses the rows that trees are grown on.
+	surprises surprises
 	// losses watches the serving model's loss on each row.
 	losses drift.ADWIN
 	// challenger is the serving model after the cheap updates. Both are nil at first.
@@ -41,6 +44,7 @@ type Work struct {
 	classes classes
 	window  window
 	rows    int64
+	known   []scoredRun
 	progress
 
 	// independence is that of the series before this work.
@@ -62,7 +66,7 @@ func (l *Learner) RequestCheckpoint() { l.requested = true }
 func (l *Learner) Next() *Work {
 	s := &l.config.Settings
 	byRows := s.checkpointRows > 0 && l.Rows-l.CheckedRows >= s.checkpointRows && l.window.end > l.Looked
-	if l.busy != nil || l.window.end-l.Looked < s.batchRows && !l.requested && !byRows {
+	if l.busy != nil || l.window.end-l.Looked < max(l.BatchRows(), s.batchRows) && !l.requested && !byRows {
 		return nil
 	}
 	if l.window.end >= leastInterval || l.requested || byRows {
@@ -70,6 +74,7 @@ func (l *Learner) Next() *Work {
 	}
 	w := &Work{config: &l.config, schema: l.schema, classes: l.Classes.clone(), window: l.window, rows: l.Rows, progress: l.progress, against: l.serving}
 	w.window.segments, w.Series.Classes, w.losses = slices.Clone(w.window.segments), slices.Clone(w.Series.Classes), *l.losses.Clone()
+	w.known, l.known = l.known, nil
 	w.requested, l.requested, l.busy = l.requested, false, w
 	return w
 }
@@ -118,21 +123,24 @@ func (l *Learner) Step(ctx context.Context) (*Decision, error) {
 	return l.Finish(w), err
 }
 
-// labelsOf returns a segment's labels as the trainers take them.
-func (w *Work) labelsOf(s *segment) []float64 {
+// appendLabels appends a segment's labels as the trainers take them.
+func (w *Work) appendLabels(labels []float64, s *segment) []float64 {
 	if w.classes.Task == Regression {
-		return s.numbers
+		return append(labels, s.numbers...)
 	}
-	labels := make([]float64, len(s.classes))
-	for row, id := range s.classes {
-		labels[row] = float64(w.classes.List[id].Output)
+	labels = slices.Grow(labels, len(s.classes))
+	for _, id := range s.classes {
+		labels = append(labels, float64(w.classes.List[id].Output))
 	}
 	return labels
 }
 
 // table returns the rows of a span that are not set aside, with their positions for times. It may have none.
-func (w *Work) table(within span) (t crossval.Table, err error) {
-	pieces := w.window.pieces(within, w.Screen.Aside)
+func (w *Work) table(within span) (crossval.Table, error) {
+	return w.tableOf(w.window.pieces(within, w.Screen.Aside))
+}
+
+func (w *Work) tableOf(pieces []*segment) (t crossval.Table, err error) {
 	if len(pieces) == 0 {
 		return t, nil
 	}
@@ -140,7 +148,7 @@ func (w *Work) table(within span) (t crossval.Table, err error) {
 	if err != nil {
 		return t, err
 	}
-	t = crossval.Table{Record: whole.record, Labels: w.labelsOf(whole), Weights: whole.weights, Times: make([]float64, 0, whole.rows())}
+	t = crossval.Table{Record: whole.record, Labels: w.appendLabels(nil, whole), Weights: whole.weights, Times: make([]float64, 0, whole.rows())}
 	for _, p := range pieces {
 		for at := p.first; at < p.end(); at++ {
 			t.Times = append(t.Times, float64(at))
@@ -162,16 +170,14 @@ func (w *Work) screenNewRows() error {
 	}
 	w.Skipped += max(w.window.start-w.Screened, 0)
 	w.Screen.forget(w.window.start)
+	w.surprises.forget(w.window.start)
 	for _, piece := range w.window.pieces(span{w.Screened, w.window.end}, nil) {
-		var predictions []float64
-		if w.serving != nil {
-			var err error
-			if predictions, err = w.serving.predict(&w.serving.screen, piece.record); err != nil {
-				return err
-			}
+		predictions, err := w.predictionsFor(piece)
+		if err != nil {
+			return err
 		}
 		width := len(predictions) / len(piece.weights)
-		for row, y := range w.labelsOf(piece) {
+		for row, y := range w.appendLabels(nil, piece) {
 			w.followThinning(piece.weights[row])
 			// A thinned row stands for many, but is still only one observation.
 			w.screenRow(piece.first+int64(row), y, predictions[row*width:][:width], w.independence*min(piece.weights[row], 4))
@@ -181,12 +187,39 @@ func (w *Work) screenNewRows() error {
 	return nil
 }
 
+// scoredRun is a model's predictions for the rows of a span, which a caller had at hand.
+type scoredRun struct {
+	span
+	by          *model.Model
+	predictions []float64
+}
+
+// predictionsFor returns the serving model's predictions, or none if there is no model.
+func (w *Work) predictionsFor(piece *segment) (predictions []float64, err error) {
+	if w.serving == nil {
+		return nil, nil
+	}
+	at, width := piece.first, int64(w.serving.Ensemble().NumOutputs())
+	for _, run := range w.known {
+		if run.by == w.serving.Model && run.From <= piece.first && piece.end() <= run.To {
+			return run.predictions[(at-run.From)*width:][:piece.rows()*width], nil
+		}
+		if to := min(run.To, piece.end()); run.by == w.serving.Model && run.From <= at && at < to {
+			predictions, at = append(predictions, run.predictions[(at-run.From)*width:(to-run.From)*width]...), to
+		}
+	}
+	if at == piece.end() {
+		return predictions, nil
+	}
+	return w.serving.predict(&w.serving.screen, piece.record)
+}
+
 // screenRow takes the serving model's prediction, which is empty if there is none.
 func (w *Work) screenRow(at int64, y float64, prediction []float64, worth float64) {
 	loss, evidence := math.NaN(), -1.0
 	if w.classes.Task != Regression && len(prediction) > 0 {
-		chance, confidence := chances(prediction, int(y))
-		const leastChance = 0.01 // or one sure mistake would hide a change
+		chance, confidence := chancesOf(prediction, int(y))
+		w.surprises.add(at, chance)
 		loss, evidence = -math.Log(max(chance, leastChance)), worth*flipEvidence(confidence, chance < confidence)
 	} else if w.classes.Task == Regression {
 		if len(prediction) > 0 {
@@ -218,28 +251,39 @@ type block struct {
 	Rows int64   `json:"rows"`
 }
 
+// leastChance bounds a loss, or one sure mistake would hide a change.
+const leastChance = 0.01
+
+// leastBlock makes ADWIN cheaper by as many times, and no later to speak of, as the learner looks at whole batches.
+// A thinned stream has few enough rows without it.
+const leastBlock = 4
+
 // followThinning forgets the losses as thinning grows. The rare rows' share grows with it, and so does the mean loss.
 func (w *Work) followThinning(weight float64) {
 	if weight > 1.25*max(w.Thinning, 1) {
 		w.losses.Reset()
-		w.Thinning = weight
+		w.Thinning, w.Block = weight, block{}
 	} else if weight > 1 {
 		w.Thinning = min(w.Thinning, weight)
 	}
 }
 
 func (w *Work) watch(at int64, loss float64) {
-	if w.Block.Sum, w.Block.Rows = w.Block.Sum+loss, w.Block.Rows+1; float64(w.Block.Rows+1)*w.independence <= 1 {
+	if w.Block.Sum, w.Block.Rows = w.Block.Sum+loss, w.Block.Rows+1; float64(w.Block.Rows+1)*w.independence <= 1 || w.Block.Rows < leastBlock && w.Thinning == 0 {
 		return
 	}
-	if change := w.losses.Add(w.Block.Sum / float64(w.Block.Rows)); change.Direction == drift.Rose {
-		w.noteChange(at + 1 - int64(change.Since)*w.Block.Rows)
+	change := w.losses.Add(w.Block.Sum / float64(w.Block.Rows))
+	since := int64(change.Since) * w.Block.Rows
+	// Between the rows of a rare class the losses are so even that a new model alone shows as a change. So a rise must
+	// add up to one sure mistake.
+	if change.Direction == drift.Rose && (w.classes.Task == Regression || (change.After-change.Before)*float64(since) > -math.Log(leastChance)) {
+		w.noteChange(at + 1 - since)
 	}
 	w.Block = block{}
 }
 
-// chances returns the probability of a class, and that of the likeliest.
-func chances(prediction []float64, class int) (chance, highest float64) {
+// chancesOf returns the probability of a class, and that of the likeliest.
+func chancesOf(prediction []float64, class int) (chance, highest float64) {
 	switch p := prediction[0]; {
 	case len(prediction) == 1 && class == 1:
 		return p, max(p, 1-p)

@@ -113,10 +113,11 @@ func (s *scanner) oneAgainstRest(feature int, sums []grow.Sum) {
 	}
 	chosen := -1
 	for bin, sum := range sums {
-		if s.improves(feature, s.node.Sum.Minus(sum), true) {
+		if s.sieve.passes(sum) && s.improves(feature, s.node.Sum.Minus(sum), true) {
 			chosen = bin
 		}
-		if s.improves(feature, present.Minus(sum), false) {
+		// With no missing values this is the same split again.
+		if left := present.Minus(sum); present != s.node.Sum && s.sieve.passes(left) && s.improves(feature, left, false) {
 			chosen = bin
 		}
 	}

@@ -2,13 +2,14 @@
 // and its label reaches the learner a stated number of rows later.
 //
 // It is a sink behind the file source that every job uses. It holds only the rows whose labels are still to come,
-// and feeds the learner in steps of a fixed size, so the result does not depend on how the input is cut into batches.
+// and feeds the learner in steps of the size that it asks for, so the result does not depend on how the input is cut into batches.
 package backtest
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
@@ -19,32 +20,31 @@ import (
 
 // replay is the state of one run.
 type replay struct {
-	learner     *online.Learner
-	schema      *arrow.Schema
-	delay, step int64
-	out         *predictionWriter
-	report      *Report
+	learner *online.Learner
+	schema  *arrow.Schema
+	delay   int64
+	serving *model.Model
+	out     *predictionWriter
+	report  *Report
 
 	// waiting holds the rows from revealed up to predicted.
 	waiting             []scored
 	revealed, predicted int64
 }
 
-// scored is some rows with their predictions, row after row, or with none.
+// scored is the rows of a record from one index up to another, with one model's predictions, row after row, or with none.
 type scored struct {
 	record      arrow.Record
+	from, to    int64
+	by          *model.Model
 	predictions []float64
-}
-
-func (s scored) slice(from, to int64) scored {
-	width := int64(len(s.predictions)) / s.record.NumRows()
-	return scored{s.record.NewSlice(from, to), s.predictions[from*width : to*width]}
 }
 
 func (r *replay) serve(m *model.Model) error {
 	if err := r.learner.Serve(m); err != nil {
 		return err
 	}
+	r.serving = m
 	if bundle, _ := m.Bundle(); len(bundle.Labels.Classes) > 0 {
 		r.out.classes, r.report.Classes = bundle.Labels.Classes, bundle.Labels.Classes
 	}
@@ -54,7 +54,7 @@ func (r *replay) serve(m *model.Model) error {
 // take handles the next rows of the input. The prediction for row j knows no label past that of row j - delay.
 func (r *replay) take(ctx context.Context, record arrow.Record) error {
 	for from := int64(0); from < record.NumRows(); {
-		limit := r.revealed + r.step + r.delay - 1
+		limit := r.revealed + r.learner.BatchRows() + r.delay - 1
 		if r.predicted == limit {
 			if err := r.learn(ctx); err != nil {
 				return err
@@ -62,7 +62,7 @@ func (r *replay) take(ctx context.Context, record arrow.Record) error {
 			continue
 		}
 		to := min(from+limit-r.predicted, record.NumRows())
-		if err := r.predict(record.NewSlice(from, to)); err != nil {
+		if err := r.predict(record, from, to); err != nil {
 			return err
 		}
 		from = to
@@ -70,18 +70,23 @@ func (r *replay) take(ctx context.Context, record arrow.Record) error {
 	return nil
 }
 
-func (r *replay) predict(record arrow.Record) error {
-	predictions, err := r.learner.Predict(record)
+func (r *replay) predict(record arrow.Record, from, to int64) error {
+	predictions, err := r.learner.Predict(record.NewSlice(from, to))
 	if err != nil {
 		return err
 	}
-	r.waiting, r.predicted = append(r.waiting, scored{record, predictions}), r.predicted+record.NumRows()
-	return r.out.write(int(record.NumRows()), predictions)
+	if last := len(r.waiting) - 1; last >= 0 && r.waiting[last].record == record && r.waiting[last].by == r.serving {
+		r.waiting[last].to, r.waiting[last].predictions = to, append(r.waiting[last].predictions, predictions...)
+	} else {
+		r.waiting = append(r.waiting, scored{record, from, to, r.serving, slices.Clip(predictions)})
+	}
+	r.predicted += to - from
+	return r.out.write(int(to-from), predictions)
 }
 
 // learn reveals a step of labels, and does the work that they make due.
 func (r *replay) learn(ctx context.Context) error {
-	if err := r.reveal(r.revealed + r.step); err != nil {
+	if err := r.reveal(r.revealed + r.learner.BatchRows()); err != nil {
 		return err
 	}
 	decision, err := r.learner.Step(ctx)
@@ -105,22 +110,22 @@ func (r *replay) learn(ctx context.Context) error {
 // reveal hands the learner the labels up to a row, and scores the predictions that were made for them.
 func (r *replay) reveal(end int64) error {
 	for r.revealed < end {
-		rows := r.waiting[0]
-		if count := rows.record.NumRows(); r.revealed+count > end {
-			rows, r.waiting[0] = rows.slice(0, end-r.revealed), rows.slice(end-r.revealed, count)
-		} else {
+		next := &r.waiting[0]
+		count, width := min(next.to-next.from, end-r.revealed), int64(len(next.predictions))/(next.to-next.from)
+		record, predictions := next.record.NewSlice(next.from, next.from+count), next.predictions[:count*width]
+		unusable, err := r.learner.AddScored(record, next.by, predictions)
+		if err != nil {
+			return err
+		}
+		truth, err := r.learner.Truth(record)
+		if err != nil {
+			return err
+		}
+		r.report.addRows(r.revealed, truth, predictions, unusable, r.learner.Stats().Task == online.Regression)
+		r.revealed += count
+		if next.from, next.predictions = next.from+count, next.predictions[count*width:]; next.from == next.to {
 			r.waiting[0], r.waiting = scored{}, r.waiting[1:]
 		}
-		unusable, err := r.learner.Add(rows.record)
-		if err != nil {
-			return err
-		}
-		truth, err := r.learner.Truth(rows.record)
-		if err != nil {
-			return err
-		}
-		r.report.addRows(r.revealed, truth, rows.predictions, unusable, r.learner.Stats().Task == online.Regression)
-		r.revealed += rows.record.NumRows()
 	}
 	return nil
 }

@@ -73,6 +73,8 @@ type Candidate struct {
 	Name    string `json:"name"`
 	Metrics scores `json:"metrics"`
 	Folds   []Fold `json:"folds"`
+	// Dropped says that it fell too far behind to run its later folds.
+	Dropped bool `json:"dropped,omitempty"`
 }
 
 // Fold is one of a candidate's folds.
@@ -161,7 +163,7 @@ func (r *Report) addCheckpoint(d *online.Decision, predicted int64) {
 		c.Best = d.Best.Name
 	}
 	for _, result := range d.Results {
-		candidate := Candidate{Name: result.Name, Metrics: named(result.Means)}
+		candidate := Candidate{Name: result.Name, Metrics: named(result.Means), Dropped: result.Dropped}
 		for _, f := range result.Folds {
 			fold := Fold{TrainRows: f.TrainRows, ValidationRows: f.ValidationRows, Metrics: named(f.Values)}
 			if f.Err != nil {

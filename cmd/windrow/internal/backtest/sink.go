@@ -65,7 +65,7 @@ func (r *Run) plan(_ context.Context, _ *pipeline.Config, in pipeline.Input) (pi
 		fields[i].Type = cell.ValueType(fields[i].Type)
 	}
 	r.replay = replay{
-		schema: arrow.NewSchema(fields, nil), delay: r.Delay, step: int64(r.Settings.BatchRows()),
+		schema: arrow.NewSchema(fields, nil), delay: r.Delay,
 		out: &predictionWriter{to: r.Predictions}, report: newReport(r.Label, r.Delay),
 	}
 	var err error

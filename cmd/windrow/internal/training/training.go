@@ -177,7 +177,7 @@ func (p *Plan) chooseMetrics() error {
 	case chosen.Classification() != hasClasses:
 		return fmt.Errorf("--metric: %v does not suit a %s task", chosen, p.label.Task)
 	}
-	p.metrics = slices.Insert(slices.DeleteFunc(p.metrics, func(m metric.Metric) bool { return m == chosen }), 0, chosen)
+	p.metrics = chosen.Before(p.metrics)
 	return nil
 }
 
