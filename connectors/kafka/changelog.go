@@ -127,7 +127,7 @@ func (c *changelog) send(ctx context.Context) error {
 	if c.slab = nil; b == nil {
 		return nil
 	}
-	return c.sink.produce(ctx, b)
+	return c.sink.produce(ctx, b, b.inOrder)
 }
 
 // finish writes the head of each shard whose state or input has moved.

@@ -29,6 +29,8 @@ type sink struct {
 	client *kgo.Client
 	room   *semaphore.Weighted
 	slabs  sync.Pool
+	// partitions is the number that the topic had at the start.
+	partitions int
 
 	// healthy ends with the first failure as its cause.
 	healthy context.Context
@@ -42,14 +44,15 @@ func openSink(ctx context.Context, settings sinkSettings) (pipeline.Sink, error)
 	if err := settings.formats.open(ctx); err != nil {
 		return nil, err
 	}
-	if err := awaitTopic(ctx, settings.connection, settings.topic); err != nil {
+	partitions, err := awaitTopic(ctx, settings.connection, settings.topic)
+	if err != nil {
 		return nil, err
 	}
 	s := newSink(settings)
+	s.partitions = partitions
 	if s.transactor != nil {
 		return s, nil
 	}
-	var err error
 	s.client, err = s.newClient(append(s.producerOptions(),
 		kgo.RecordPartitioner(sinkPartitioner()),
 		kgo.ProducerBatchMaxBytes(int32(s.maxMessageBytes)),
@@ -94,19 +97,21 @@ func (s sinkSettings) producerOptions() []kgo.Opt {
 }
 
 // awaitTopic finds a wrong address or topic at the start, not at the first row.
-func awaitTopic(ctx context.Context, conn connection, topic string) error {
+func awaitTopic(ctx context.Context, conn connection, topic string) (partitions int, err error) {
 	admin, err := conn.newAdmin()
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer admin.Close()
-	return conn.retry(ctx, fmt.Sprintf("reach topic %q", topic), func(ctx context.Context) error {
-		_, missing, err := admin.partitions(ctx, []string{topic}, true)
+	err = conn.retry(ctx, fmt.Sprintf("reach topic %q", topic), func(ctx context.Context) error {
+		found, missing, err := admin.partitions(ctx, []string{topic}, true)
 		if len(missing) > 0 {
 			return errNoTopic
 		}
+		partitions = len(found)
 		return err
 	})
+	return partitions, err
 }
 
 // OnBrokerConnect tells why rows have stopped, well before they time out.
@@ -121,11 +126,11 @@ func (s *sink) OnBrokerConnect(broker kgo.BrokerMetadata, _ time.Duration, _ net
 // NewWriter implements [pipeline.Sink].
 func (s *sink) NewWriter() (pipeline.Writer, error) {
 	encoder, err := s.newEncoder()
-	return &writer{sink: s, encoder: encoder}, err
+	return &writer{sink: s, encoder: encoder, layout: newSlabLayout(s.partitions)}, err
 }
 
-// produce takes over a slab with at least one message.
-func (s *sink) produce(ctx context.Context, b *slab) error {
+// produce takes over a slab with at least one message, and sends them in the order that nth gives.
+func (s *sink) produce(ctx context.Context, b *slab, nth func(int) *kgo.Record) error {
 	b.weight = min(b.memory(), maxUnacknowledged)
 	if !s.room.TryAcquire(b.weight) {
 		if err := s.wait(ctx, func(ctx context.Context) error { return s.room.Acquire(ctx, b.weight) }); err != nil {
@@ -138,11 +143,12 @@ func (s *sink) produce(ctx context.Context, b *slab) error {
 	if s.transactor != nil {
 		s.transactor.touch()
 	}
-	now, messages := time.Now(), b.messages
-	b.unacknowledged = len(messages)
+	now, messages := time.Now().Truncate(time.Millisecond), len(b.messages)
+	b.unacknowledged = messages
 	for i := range messages {
-		messages[i].Timestamp = now
-		s.client.Produce(context.Background(), &messages[i], b.acknowledge)
+		m := nth(i)
+		m.Timestamp = now
+		s.client.Produce(context.Background(), m, b.acknowledge)
 	}
 	return nil
 }

@@ -35,7 +35,12 @@ func (b *slab) memory() int64 {
 	return int64(cap(b.data) + cap(b.messages)*recordOverhead + cap(b.headers)*int(unsafe.Sizeof(kgo.RecordHeader{})))
 }
 
-func (b *slab) reset() { b.messages, b.headers, b.data = b.messages[:0], b.headers[:0], b.data[:0] }
+func (b *slab) reset() {
+	clear(b.messages) // or the garbage collector would follow every pointer in a slab that waits to be used
+	b.messages, b.headers, b.data = b.messages[:0], b.headers[:0], b.data[:0]
+}
+
+func (b *slab) inOrder(i int) *kgo.Record { return &b.messages[i] }
 
 // cell returns the bytes of a binary value, the text of any other, and nil for null.
 func (b *slab) cell(column arrow.Array, row int) []byte {
@@ -53,6 +58,8 @@ type writer struct {
 	encoder *arrowio.Encoder // nil for a registry's format
 	bound   boundFormats
 	slab    *slab
+	layout  slabLayout
+	pending []outgoing // their bytes are in slab
 	// oversized are the rows that the last Encode left out.
 	oversized []int32
 }
@@ -73,31 +80,30 @@ func (w *writer) Encode(rec arrow.Record) error {
 		w.slab = w.newSlab()
 	}
 	b, rows := w.slab, int(rec.NumRows())
-	first := len(b.messages)
-	b.messages = slices.Grow(b.messages, rows)[:first+rows]
+	first := len(w.pending)
+	w.pending = slices.Grow(w.pending, rows)[:first+rows]
 	next := first
 	w.oversized = w.oversized[:0]
 	for row := range rows {
 		data, headers := len(b.data), len(b.headers)
-		err := w.encodeRow(&b.messages[next], rec, row)
+		err := w.encodeRow(&w.pending[next], rec, row)
 		if err == nil {
 			next++
 			continue
 		}
 		if _, large := errors.AsType[oversizedError](err); !large || !w.routeOversized {
-			b.messages = b.messages[:first]
+			w.pending = w.pending[:first]
 			return err
 		}
-		b.messages[next], b.data, b.headers = kgo.Record{}, b.data[:data], b.headers[:headers]
+		b.data, b.headers = b.data[:data], b.headers[:headers]
 		w.oversized = append(w.oversized, int32(row))
 	}
-	b.messages = b.messages[:next]
+	w.pending = w.pending[:next]
 	return nil
 }
 
-func (w *writer) encodeRow(m *kgo.Record, rec arrow.Record, row int) (err error) {
+func (w *writer) encodeRow(m *outgoing, rec arrow.Record, row int) (err error) {
 	b := w.slab
-	m.Topic = w.topic
 	firstHeader := len(b.headers)
 	if m.Key, err = w.encodeKey(rec, row); err != nil {
 		return err
@@ -110,6 +116,7 @@ func (w *writer) encodeRow(m *kgo.Record, rec arrow.Record, row int) (err error)
 			b.headers = append(b.headers, kgo.RecordHeader{Key: h.name, Value: value})
 		}
 	}
+	m.group = w.layout.group(m.Key)
 	size := messageFraming + len(m.Key) + len(m.Value)
 	m.Headers = b.headers[firstHeader:]
 	for _, h := range m.Headers {
@@ -123,10 +130,10 @@ func (w *writer) encodeRow(m *kgo.Record, rec arrow.Record, row int) (err error)
 }
 
 func (w *writer) Write(ctx context.Context) error {
-	b := w.slab
-	if b == nil || len(b.messages) == 0 {
+	b, pending := w.slab, w.pending
+	if len(pending) == 0 {
 		return nil
 	}
-	w.slab = nil
-	return w.produce(ctx, b)
+	w.slab, w.pending = nil, pending[:0]
+	return w.produce(ctx, b, b.arrange(w.topic, pending))
 }
