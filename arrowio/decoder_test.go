@@ -2,14 +2,17 @@ package arrowio_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/windrowml/windrow/arrowio"
+	"github.com/windrowml/windrow/internal/recycle"
 )
 
 // Each line is a type, a JSON value, and the value as written again or "! part of the error".
@@ -211,6 +214,29 @@ func TestArrowMessages(t *testing.T) {
 
 	_, err = newDecoder(t, arrowio.Arrow, "y:float64").Append(first)
 	assert.EqualError(t, err, `column "y": the message has no such column`)
+}
+
+func TestRecycledMemoryChangesNoKeptValue(t *testing.T) {
+	d, err := arrowio.NewDecoder(arrowio.JSON, schemaOf(t, "n:int64 text:string"), arrowio.DecodeOptions{Allocator: new(recycle.Allocator)})
+	require.NoError(t, err)
+	batch := func(value, rows int) arrow.Record {
+		for range rows {
+			_, err := d.Append(fmt.Appendf(nil, `{"n":%d,"text":"row %[1]d"}`, value))
+			require.NoError(t, err)
+		}
+		return d.NewRecord()
+	}
+	first := batch(1, 500)
+	text, numbers := first.Column(1).(*array.String).Value(0), array.NewSlice(first.Column(0), 0, 500).(*array.Int64)
+	defer numbers.Release()
+	first.Release()
+	for value, rows := range []int{500, 512, 300, 513, 1, 0, 500} {
+		rec := batch(value, rows)
+		assert.True(t, slices.Equal(slices.Repeat([]int64{int64(value)}, rows), rec.Column(0).(*array.Int64).Int64Values()), rows)
+		rec.Release()
+	}
+	assert.Equal(t, slices.Repeat([]int64{1}, 500), numbers.Int64Values(), "a slice keeps its buffer")
+	assert.Equal(t, "row 1", text, "text outlives its record")
 }
 
 func TestNothingIsAllocatedPerRow(t *testing.T) {

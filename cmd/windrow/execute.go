@@ -10,6 +10,7 @@ import (
 
 	"github.com/windrowml/windrow/cmd/windrow/internal/progress"
 	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/recycle"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -37,7 +38,7 @@ func newRunner(cmd *cobra.Command, hidden ...string) (*runner, error) {
 }
 
 func (r *runner) plan(ctx context.Context, job *pipeline.Job) (*pipeline.Plan, error) {
-	return job.Plan(ctx, r.registry, pipeline.Env{Stdin: r.cmd.InOrStdin(), Stdout: r.cmd.OutOrStdout(), Logger: r.log})
+	return job.Plan(ctx, r.registry, pipeline.Env{Stdin: r.cmd.InOrStdin(), Stdout: r.cmd.OutOrStdout(), Logger: r.log, Allocator: new(recycle.Allocator)})
 }
 
 // execute runs a plan to its end, or until it is drained by a signal.

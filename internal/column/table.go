@@ -8,6 +8,8 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/bitutil"
 	"github.com/apache/arrow/go/v15/arrow/memory"
+
+	"github.com/windrowml/windrow/internal/recycle"
 )
 
 // Error says where and why a record could not be decoded. It never holds the record's content.
@@ -132,7 +134,7 @@ func (c *Column) values(mem memory.Allocator) *memory.Buffer {
 		return b
 	}
 	width := c.bitWidth()
-	b := newBuffer(mem, (c.Len()*width+7)/8)
+	b := newBuffer(recycle.ForNumbers(mem), (c.Len()*width+7)/8)
 	switch out := b.Bytes(); {
 	case c.Len() == 0:
 	case width == 64:

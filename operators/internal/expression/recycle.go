@@ -1,6 +1,10 @@
 package expression
 
-import "github.com/apache/arrow/go/v15/arrow/memory"
+import (
+	"github.com/apache/arrow/go/v15/arrow/memory"
+
+	"github.com/windrowml/windrow/internal/recycle"
+)
 
 // recycler gives the memory of a released result to the next one. Clearing and collecting a fresh buffer for each
 // batch costs more than a short expression does.
@@ -16,7 +20,7 @@ func (r *recycler) insteadOf(mem memory.Allocator) memory.Allocator {
 	if _, collected := mem.(*memory.GoAllocator); collected {
 		return r
 	}
-	return mem
+	return recycle.ForNumbers(mem)
 }
 
 // Allocate does not clear the memory.
