@@ -5,4 +5,6 @@
 // The tests of the learning loop need only Go. The long form of the one that kills a job is:
 //
 //	go test ./internal/endtoend -run TestLearningSurvivesKills -kills 200 -v
+//
+// docs/guarantees.md describes the fault test on Apache Kafka, and the tests of the limits.
 package endtoend
