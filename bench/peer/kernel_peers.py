@@ -6,9 +6,10 @@ import os
 import pickle
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +62,7 @@ def loops() -> ctypes.CDLL:
 
 
 def from_c(
-    loop: str, arguments: list[object], width: DTypeLike, outputs: int, rows: Rows, batch: int
+    loop: str, arguments: Sequence[object], width: DTypeLike, outputs: int, rows: Rows, batch: int
 ) -> Pass:
     """Returns a pass through one of the loops in kernel_calls.c."""
     inputs, answers = (
@@ -103,8 +104,7 @@ def from_python(
 
 
 def xgboost(model: Model) -> Iterator[Way]:
-    from xgboost.core import _LIB, _ProxyDMatrix
-
+    core = import_module("xgboost.core")
     settings = {
         "type": 0,
         "training": False,
@@ -114,7 +114,7 @@ def xgboost(model: Model) -> Iterator[Way]:
     }
     config, proxy = (
         json.dumps(settings | {"missing": np.nan, "cache_id": 0}).encode(),
-        _ProxyDMatrix(),
+        core._ProxyDMatrix(),
     )
 
     def prepare(order: Any, rows: Rows, batch: int) -> Pass:
@@ -124,7 +124,7 @@ def xgboost(model: Model) -> Iterator[Way]:
         )
         vars(arrays)["owners"] = batches
         arguments = [
-            _LIB.XGBoosterPredictFromDense,
+            core._LIB.XGBoosterPredictFromDense,
             model.origin.handle,
             proxy.handle,
             config,
@@ -137,15 +137,16 @@ def xgboost(model: Model) -> Iterator[Way]:
 
 
 def lightgbm(model: Model) -> Iterator[Way]:
-    from lightgbm.basic import _LIB
-
+    library = import_module("lightgbm.basic")._LIB
     booster, outputs = model.origin._handle, model.want.shape[1]
     yield Way(
         "matrix",
-        partial(from_c, "lightgbm", [_LIB.LGBM_BoosterPredictForMat, booster], np.float64, outputs),
+        partial(
+            from_c, "lightgbm", [library.LGBM_BoosterPredictForMat, booster], np.float64, outputs
+        ),
     )
     config, predictions, all_rounds, float64 = ctypes.c_void_p(), 0, -1, 1
-    if _LIB.LGBM_BoosterPredictForMatSingleRowFastInit(
+    if library.LGBM_BoosterPredictForMatSingleRowFastInit(
         booster,
         predictions,
         0,
@@ -156,7 +157,7 @@ def lightgbm(model: Model) -> Iterator[Way]:
         ctypes.byref(config),
     ):
         raise RuntimeError("LightGBM refused its single-row settings")
-    arguments = [_LIB.LGBM_BoosterPredictForMatSingleRowFast, config]
+    arguments = [library.LGBM_BoosterPredictForMatSingleRowFast, config]
     yield Way(
         "single rows",
         partial(from_c, "lightgbm_rows", arguments, np.float64, outputs),
