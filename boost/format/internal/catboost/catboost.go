@@ -69,7 +69,8 @@ func Parse(root document.Value, options option.Set) (boost.Spec, error) {
 
 // readScaleAndBias multiplies the leaves by the scale, and settles the number of outputs.
 func (r *reader) readScaleAndBias(v document.Value) (err error) {
-	scale, bias := 1.0, []float64(nil)
+	scale := 1.0
+	var bias []float64
 	if pair, notPair := v.Items(); notPair == nil && len(pair) == 2 {
 		var ok bool
 		if scale, ok = pair[0].Double(); !ok {

@@ -53,7 +53,8 @@ func (f *folder) readEnsemble(n *node, in columns) (*sum, error) {
 	if outputs == 1 {
 		second = "LOGISTIC"
 	}
-	transform, known := n.option("post_transform", "NONE", "NONE", "LOGISTIC", second, "SOFTMAX_ZERO", "PROBIT"), false
+	transform := n.option("post_transform", "NONE", "NONE", "LOGISTIC", second, "SOFTMAX_ZERO", "PROBIT")
+	var known bool
 	if s.link, known = links[transform]; !known {
 		return nil, fmt.Errorf("the post_transform %.40q is not supported", transform)
 	}
