@@ -41,7 +41,10 @@ func TestImportedModelsCanBeContinued(t *testing.T) {
 		if at < 0 || (from.NumOutputs() > 1) != (from.Link().Kind == boost.Softmax) {
 			continue
 		}
-		if from.HasLinearLeaves() || from.NumDerived() > 0 || slices.Min(from.Outline().Base) < -1e30 { // no step could reach a class that it rules out
+		if from.IsLinear() || from.HasLinearLeaves() || from.IsIsolation() || from.NumDerived() > 0 {
+			continue // Fit refuses these
+		}
+		if slices.Min(from.Outline().Base) < -1e30 { // no step could reach a class that it rules out
 			continue
 		}
 		l := allLosses[at]

@@ -48,7 +48,8 @@ type held struct {
 }
 
 func (h *held) compileOnUse() *held {
-	h.scorer = sync.OnceValues(func() (boost.Scorer, error) { return kernel.New("auto", h.Ensemble()) })
+	const usualRows = 20_000 // that a model scores before the next replaces it
+	h.scorer = sync.OnceValues(func() (boost.Scorer, error) { return kernel.ForRows(usualRows, h.Ensemble()) })
 	return h
 }
 
