@@ -66,7 +66,7 @@ func (m *Model) Fields(outputs ...Output) ([]arrow.Field, error) {
 			if err := shap.Check(e); err != nil {
 				return nil, fmt.Errorf("the model gives no %s: %w", output, err)
 			}
-			var item arrow.DataType = arrow.PrimitiveTypes.Float64
+			item := arrow.PrimitiveTypes.Float64
 			if output == Reasons {
 				item = arrow.BinaryTypes.String
 			} else if output == Contributions && e.NumOutputs() > 1 {
