@@ -30,12 +30,13 @@ func (t *trial) decide(d *Decision) (err error) {
 		return nil
 	}
 	d.Best = &d.Results[1+slices.Index(t.candidates, best)]
-	judge, promote := t.judge, false
+	judge := t.judge
 	if t.serving == nil {
 		judge = t.judgeFirst
 	}
 	seen := int64(t.rows.Times[t.cuts[len(t.cuts)-2]])
-	switch promote, d.Reason = judge(best); {
+	promote, reason := judge(best)
+	switch d.Reason = reason; {
 	case promote:
 		if d.Model, err = t.sign(best.latest.model, seen, d); err != nil {
 			return err

@@ -181,19 +181,23 @@ func (t *trainer) sized(job fitting.Job, evidence int) fitting.Job {
 		job.Trees.MaxDepth = min(max(int(math.Log(float64(evidence)/5)/math.Log(3)), 4), job.Trees.MaxDepth)
 	}
 	if !t.settings.has("max_bin") {
-		job.Trees.MaxBins = min(max(evidence/8, 32), job.Trees.MaxBins)
+		job.Trees.MaxBins = min(max(evidence/8, 32), 128*t.richness())
 	}
 	return job
 }
 
-// rounds is the size of a retrained model. An amount, or one of many classes, has more to teach than one of two.
+// richness is 2 where a label, being an amount or one of many classes, has more to teach than one of two.
+func (t *trainer) richness() int {
+	if len(t.names) == 2 {
+		return 1
+	}
+	return 2
+}
+
+// rounds is the size of a retrained model.
 func (t *trainer) rounds(evidence int) int {
 	if t.settings.has("n_estimators") {
 		return t.trees.Rounds
 	}
-	rounds := min(12+int(0.4*math.Sqrt(float64(evidence))), 50)
-	if len(t.names) != 2 {
-		rounds *= 2
-	}
-	return min(rounds, int(t.settings.maxRounds))
+	return min(t.richness()*min(12+int(0.4*math.Sqrt(float64(evidence))), 50), int(t.settings.maxRounds))
 }
