@@ -66,13 +66,16 @@ func moreDigits(b []byte, i int, value uint64) (uint64, int) {
 // FastFloat reads the JSON number at b[i:], correctly rounded, and returns where it ends. It returns end 0 for
 // anything else, and for numbers with an exponent, of over 19 digits, or whole and beyond 2^53.
 func FastFloat(b []byte, i int) (f float64, end int) {
-	// The commonest kind has a point and up to eight characters after its sign. Its end is found first and by itself,
+	// The commonest kind has up to eight characters after its sign. Its end is found first and by itself,
 	// so that the CPU can start on the next number while it checks and converts this one.
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	if i < 0 || i >= len(b)-9 {
 		return anyFloat(b, i)
 	}
 	window := (*[10]byte)(b[i : i+10])
+	if window[1] < '.' && window[0]-'0' <= 9 {
+		return float64(window[0] - '0'), i + 1
+	}
 	rest := binary.LittleEndian.Uint64(window[2:])
 	stops := (rest + ones*(0x7f-'9') | (rest - ones*'.')) & highs
 	if stops == 0 {
@@ -87,16 +90,21 @@ func FastFloat(b []byte, i int) (f float64, end int) {
 	text := binary.LittleEndian.Uint64(window[negative:]) ^ ones*'0'
 	aligned := text << ((64 - 8*length) & 63)
 	point := (aligned + ones*(0x7f-9) | aligned) & highs >> 7
-	if length > 8 || point&(point-1) != 0 || point<<8 == 0 || aligned&(point*0xff) != point*('.'^'0') || byte(text) > 9 ||
-		text&0x10ff == 0 || byte(rest>>(stop&56))|0x20 == 'e' {
+	if end = i + 2 + int(stop>>3); length > 8 || byte(text) > 9 || text&0x10ff == 0 || byte(rest>>(stop&56))|0x20 == 'e' {
+		return anyFloat(b, i)
+	}
+	if point == 0 {
+		return float64(int64(eightValues(aligned))) * byPoint[negative][7], end
+	}
+	if point&(point-1) != 0 || point<<8 == 0 || aligned&(point*0xff) != point*('.'^'0') {
 		return anyFloat(b, i)
 	}
 	mantissa := eightValues(aligned&(point-1)<<8 | aligned&-(point<<8))
-	return float64(int64(mantissa)) / byPoint[negative][bits.TrailingZeros64(point)>>3&7], i + 2 + int(stop>>3)
+	return float64(int64(mantissa)) / byPoint[negative][bits.TrailingZeros64(point)>>3&7], end
 }
 
 // byPoint is what to divide eight characters by, for each sign and place of the point.
-var byPoint = [2][8]float64{{1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1}, {-1e7, -1e6, -1e5, -1e4, -1e3, -1e2, -1e1}}
+var byPoint = [2][8]float64{{1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1, 1}, {-1e7, -1e6, -1e5, -1e4, -1e3, -1e2, -1e1, -1}}
 
 // anyFloat is FastFloat for every length and place.
 func anyFloat(b []byte, i int) (f float64, end int) {
