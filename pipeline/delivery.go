@@ -119,7 +119,8 @@ func (p *Plan) whyNoTransactions() error {
 // joinsTransaction decides about one sink of a job that is exactly once.
 func (p *Plan) joinsTransaction(n *planNode, found *problems) bool {
 	const accept = `or put "delivery: at_least_once" beside its "from", to accept that a crash repeats rows there`
-	first, cause := p.firstMember(), ""
+	var cause string
+	first := p.firstMember()
 	reread := slices.IndexFunc(n.flow.upstream, func(up *planNode) bool { return up.isSource() && up.source.Member == nil })
 	switch {
 	case n.Delivery == AtLeastOnce:

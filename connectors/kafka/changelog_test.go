@@ -179,6 +179,13 @@ func TestLocalStateIsNotShared(t *testing.T) {
 	w.checkTallies(pipeline.AtLeastOnce, 100, 0)
 }
 
+func TestCopiesThatKeepStateInOtherWaysDoNotMix(t *testing.T) {
+	w := newWorld(t, 2)
+	w.job(nil).start()
+	w.awaitMembers(1)
+	require.ErrorContains(t, w.tallyJob(pipeline.AtLeastOnce, nil).start().wait(), "stop them all first, or use another group")
+}
+
 func TestLocalStateCountsOnceAcrossALostSession(t *testing.T) {
 	w := newWorld(t, 1)
 	j := w.tallyJob(pipeline.AtLeastOnce, nil)

@@ -26,6 +26,10 @@ type refusals struct {
 // judge returns nil for an error from a poll that the source can go on after.
 func (s *source) judge(ctx context.Context, p pipeline.Partition, err error) error {
 	if session, ok := errors.AsType[*kgo.ErrGroupSession](err); ok {
+		if errors.Is(session.Err, kerr.InconsistentGroupProtocol) {
+			return fmt.Errorf("kafka at %s: the members of group %q share partitions in another way, as copies of a job with other state do; "+
+				"stop them all first, or use another group: %w", s.connection, s.group, session.Err)
+		}
 		return s.joining.failed(time.Now(), session.Err)
 	}
 	if loss, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {

@@ -175,7 +175,7 @@ func (t *transactor) touch() {
 		return
 	}
 	deadline := time.AfterFunc(t.timeout, func() {
-		t.fail(fmt.Errorf("kafka at %s: the transaction has been open for %s", t.connection, t.timeout))
+		_ = t.fail(fmt.Errorf("kafka at %s: the transaction has been open for %s", t.connection, t.timeout))
 	})
 	if !t.overdue.CompareAndSwap(nil, deadline) {
 		deadline.Stop()

@@ -186,13 +186,10 @@ type rowCounter struct {
 }
 
 func (c rowCounter) kind() pipeline.Kind {
-	open := func(context.Context) (pipeline.Operator, error) {
-		c.rows.Store(0)
-		return c, nil
-	}
 	return pipeline.Kind{Name: "rows", Doc: "Counts rows.", Terminal: true,
 		PlanOperator: func(context.Context, *pipeline.Config, pipeline.Input) (pipeline.OperatorPlan, error) {
-			return pipeline.OperatorPlan{Open: open}, nil
+			c.rows.Store(0)
+			return pipeline.OperatorPlan{Open: func(context.Context) (pipeline.Operator, error) { return c, nil }}, nil
 		}}
 }
 

@@ -102,7 +102,7 @@ func (l *Log) Replay(load func(key, value []byte) error) error {
 	var entry []byte
 	for {
 		keyLen, err := binary.ReadUvarint(in)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		valueLen, valueErr := binary.ReadUvarint(in)
