@@ -177,7 +177,13 @@ func TestTransactionsThatNeverSucceedEndTheJob(t *testing.T) {
 	w := newWorld(t, 1)
 	w.sendKeyed(0, 10)
 	w.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.EndTxn}, Err: kerr.ProducerFenced, Count: -1})
-	require.ErrorIs(t, w.tallyJob(pipeline.ExactlyOnce, nil).start().wait(), kerr.ProducerFenced)
+	j := w.tallyJob(pipeline.ExactlyOnce, nil).start()
+	const tries = 8
+	for try := range int64(tries) {
+		eventually(t, "it tries again", func() bool { return j.Stats().Restarts >= try })
+	}
+	require.ErrorIs(t, j.wait(), kerr.ProducerFenced)
+	require.EqualValues(t, tries-1, j.Stats().Restarts)
 }
 
 // rowCounter is a node whose state is in state_dir only, as that of train and monitor is.
