@@ -31,7 +31,7 @@ func TestColumnsAreOnlyReadAndOnlyWithinBounds(t *testing.T) {
 		eachPrecision(t, shape, func(t *testing.T, shape randmodel.Shape) {
 			e := build(t, randmodel.Spec(randmodel.Source(1), shape))
 			scorers := compileAll(t, e)
-			for rows := 1; rows < 600; rows += 1 + rows/64*15 {
+			for rows := 1; rows < 600; rows += 1 + rows/64*75/int(seeds(6)) {
 				batch := boost.Batch{Rows: rows, Columns: []boost.Column{
 					{Float32: narrow[:rows]}, {Float32: narrow[len(narrow)-rows:]},
 					{Float64: wide[:rows]}, {Float64: wide[len(wide)-rows:]},

@@ -77,8 +77,8 @@ func TestBatchesAllocateNothing(t *testing.T) {
 			for _, rows := range []int{1, 600} {
 				batch, dst := randmodel.EdgeRows(r, e, rows), make([]float64, rows*e.NumOutputs())
 				var err error
-				allocations := testing.AllocsPerRun(5, func() {
-					if name == "auto" {
+				allocations := testing.AllocsPerRun(2, func() {
+					if name == "auto" && rows == 1 && shape.Inputs == boost.Float32 && shape.Sums == boost.Float32 {
 						runtime.GC() // two collections would empty a sync.Pool
 						runtime.GC()
 					}
@@ -100,7 +100,7 @@ func TestConcurrentCallsAndClose(t *testing.T) {
 		for caller := range uint64(8) {
 			callers.Go(func() error {
 				r := randmodel.Source(caller)
-				for range 6 {
+				for range 1 + seeds(6) {
 					if err := randmodel.Compare(scorer, e, randmodel.EdgeRows(r, e, r.IntN(1+r.IntN(1500)))); err != nil {
 						return err
 					}

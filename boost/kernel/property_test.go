@@ -15,7 +15,13 @@ import (
 )
 
 // names lists every strategy of every kernel, and the cost model's choice among them.
-func names() []string { return append(kernel.Forced(), "auto") }
+// With -short, which is for the race detector and emulators, it keeps to the fastest kernel.
+func names() []string {
+	if available := kernel.Available(); testing.Short() {
+		return []string{available[len(available)-1] + "/masks", available[len(available)-1] + "/mixed", "auto"}
+	}
+	return append(kernel.Forced(), "auto")
+}
 
 func build(t testing.TB, spec boost.Spec) *boost.Ensemble {
 	t.Helper()
@@ -101,10 +107,13 @@ func TestRandomEnsemblesMatchTheWalk(t *testing.T) {
 	}
 }
 
-// eachPrecision runs a shape in all four pairs of widths.
+// eachPrecision runs a shape in all four pairs of widths, or with -short in the two that match.
 func eachPrecision(t *testing.T, shape randmodel.Shape, run func(*testing.T, randmodel.Shape)) {
 	for _, shape.Inputs = range []boost.Precision{boost.Float32, boost.Float64} {
 		for _, shape.Sums = range []boost.Precision{boost.Float32, boost.Float64} {
+			if testing.Short() && shape.Inputs != shape.Sums {
+				continue
+			}
 			t.Run(shape.Inputs.String()+"-"+shape.Sums.String(), func(t *testing.T) { run(t, shape) })
 		}
 	}

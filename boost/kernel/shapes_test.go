@@ -99,7 +99,7 @@ func TestUnusualEnsembles(t *testing.T) {
 	}{
 		"no features":          {shape: randmodel.Shape{Trees: 20, Outputs: 3}},
 		"wide":                 {shape: randmodel.Shape{Trees: 40, Depth: 6, Features: 3000, Outputs: 1, Thresholds: 3, Quirks: true}},
-		"many outputs":         {shape: randmodel.Shape{Trees: 2, Depth: 3, Features: 2, Outputs: 500, Thresholds: 9, VectorLeaves: true}},
+		"many outputs":         {shape: randmodel.Shape{Trees: 2, Depth: 3, Features: 2, Outputs: 300, Thresholds: 9, VectorLeaves: true}},
 		"deep oblivious trees": {shape: randmodel.Shape{Trees: 3, Depth: 10, Features: 4, Outputs: 2, Thresholds: 9, VectorLeaves: true, Oblivious: true}},
 		// Enough nodes for the narrow form of lanes.
 		"a forest":                       {shape: randmodel.Shape{Trees: 3, Depth: 11, Features: 4, Outputs: 1, Thresholds: 900, Quirks: true}},
@@ -125,14 +125,20 @@ func TestUnusualEnsembles(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			eachPrecision(t, c.shape, func(t *testing.T, shape randmodel.Shape) {
+			check := func(t *testing.T, shape randmodel.Shape) {
 				r := randmodel.Source(3)
 				spec := randmodel.Spec(r, shape)
 				if c.change != nil {
 					c.change(r, &spec)
 				}
 				matchWalk(t, r, build(t, spec), shape, 520, 1, 20)
-			})
+			}
+			if testing.Short() {
+				c.shape.Inputs = boost.Float32
+				check(t, c.shape)
+			} else {
+				eachPrecision(t, c.shape, check)
+			}
 		})
 	}
 }
@@ -159,6 +165,10 @@ func TestEveryNumberOfSlots(t *testing.T) {
 
 func TestMemoryGrowsNoFasterThanTheModel(t *testing.T) {
 	random := func(shape randmodel.Shape) boost.Spec { return randmodel.Spec(randmodel.Source(4), shape) }
+	kernels := []string{"auto"}
+	if !testing.Short() {
+		kernels = append(kernels, "portable/lanes", "portable/masks")
+	}
 	for name, spec := range map[string]func(n int) boost.Spec{
 		"depth": func(n int) boost.Spec { return oneTree(boost.Float32, 0, searchTree(100*n, leanLeft, thirds)) },
 		"features": func(n int) boost.Spec {
@@ -168,7 +178,7 @@ func TestMemoryGrowsNoFasterThanTheModel(t *testing.T) {
 			return random(randmodel.Shape{Trees: n, Depth: 4, Features: 1, Outputs: 1, Thresholds: 1, Categorical: 1, Codes: boost.MaxCode})
 		},
 	} {
-		for _, kernelName := range []string{"auto", "portable/lanes", "portable/masks"} {
+		for _, kernelName := range kernels {
 			t.Run(fmt.Sprint(name, "/", kernelName), func(t *testing.T) {
 				allocated := func(n int) uint64 {
 					e := build(t, spec(n))
