@@ -23,13 +23,25 @@ func (e *Ensemble) Core() *Ensemble {
 // NumDerived counts the derived features. A split names them from NumFeatures on.
 func (e *Ensemble) NumDerived() int { return len(e.Core().features) - len(e.features) }
 
-// Sources lists, in order, the inputs that get the credit for a feature of the [Ensemble.Core]; see [Table.Sources].
+// Sources lists, in order, the inputs that get the credit for a feature of the [Ensemble.Core]. As in CatBoost,
+// those that its table only tests get none, unless the table has no others.
 func (e *Ensemble) Sources(feature int) []int {
 	if feature < len(e.features) {
 		return []int{feature}
 	}
-	t := Table{Parts: e.tables[e.tableOf[feature-len(e.features)]].parts}
-	return t.Sources()
+	var sources, tested []int
+	for _, part := range e.tables[e.tableOf[feature-len(e.features)]].parts {
+		if part.Kind == HashPart || part.Kind == NumberPart {
+			sources = append(sources, part.Feature)
+		} else {
+			tested = append(tested, part.Feature)
+		}
+	}
+	if sources == nil {
+		sources = tested
+	}
+	slices.Sort(sources)
+	return slices.Compact(sources)
 }
 
 // Knows reports whether a table on a hashed feature alone has an entry for a hash.

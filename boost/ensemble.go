@@ -30,9 +30,6 @@ func (e *Ensemble) Info() Info { return e.info }
 // Classes returns a copy of a classifier's labels.
 func (e *Ensemble) Classes() Classes { return e.classes.clone() }
 
-// Cut is that of the [Ensemble.Classes].
-func (e *Ensemble) Cut() float64 { return e.classes.Cut }
-
 // NumFeatures is the number of columns in a [Batch] for this ensemble.
 func (e *Ensemble) NumFeatures() int { return len(e.features) }
 

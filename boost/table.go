@@ -58,24 +58,6 @@ func NumberBits(x float64) uint64 {
 // HashCategory returns the value that stands for a name in a [Feature] that is Hashed.
 func HashCategory(name []byte) float64 { return float64(int32(city.CH64(name))) }
 
-// Sources lists, in order and once each, the inputs that get the credit for a table's features. As in
-// CatBoost, those that are only tested get none, unless the table has no others.
-func (t *Table) Sources() []int {
-	var sources, tested []int
-	for _, part := range t.Parts {
-		if part.Kind == HashPart || part.Kind == NumberPart {
-			sources = append(sources, part.Feature)
-		} else {
-			tested = append(tested, part.Feature)
-		}
-	}
-	if sources == nil {
-		sources = tested
-	}
-	slices.Sort(sources)
-	return slices.Compact(sources)
-}
-
 func (t *Table) clone() Table {
 	return Table{slices.Clone(t.Parts), slices.Clone(t.Keys), slices.Clone(t.Values), slices.Clone(t.Absent)}
 }

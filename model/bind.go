@@ -35,6 +35,7 @@ type Binding struct {
 	// firsts has each column's first feature, for a model with no transform.
 	firsts    []int
 	zeros     Zeros
+	cut       float64
 	warnings  []string
 	newFeeder func() feeder
 
@@ -51,7 +52,7 @@ type feeder interface {
 // Bind matches the model's inputs to the columns of a schema. Every input needs a column, whether
 // or not a tree splits on it. The error lists the first few inputs that do not match.
 func (m *Model) Bind(schema *arrow.Schema, options Options) (*Binding, error) {
-	b := &Binding{model: m, outputs: slices.Clone(options.Outputs), zeros: options.Zeros}
+	b := &Binding{model: m, outputs: slices.Clone(options.Outputs), zeros: options.Zeros, cut: m.Ensemble().Classes().Cut}
 	if len(b.outputs) == 0 {
 		b.outputs = []Output{Prediction}
 	}

@@ -174,7 +174,7 @@ func (p *Predictor) ofTheAnswer(values, margins []float64) []float64 {
 	e, width := p.binding.model.Ensemble(), len(values)/len(margins)
 	if len(margins) > 1 && e.Info().Classifier {
 		var class [1]int32
-		writeLikeliest(class[:], margins, e)
+		p.binding.writeLikeliest(class[:], margins)
 		return values[int(class[0])*width:]
 	}
 	p.sums = cell.Resize(p.sums, width)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/internal/shap"
 	"github.com/windrowml/windrow/internal/suggest"
 )
@@ -84,11 +83,12 @@ func (m *Model) Fields(outputs ...Output) ([]arrow.Field, error) {
 }
 
 // writeLikeliest reads margins, not predictions, as those round to ties far from zero.
-func writeLikeliest(dst []int32, margins []float64, e *boost.Ensemble) {
-	outputs, sign, cut := e.NumOutputs(), math.Copysign(1, e.Link().Scale), e.Cut()
+func (b *Binding) writeLikeliest(dst []int32, margins []float64) {
+	e := b.model.Ensemble()
+	outputs, sign := e.NumOutputs(), math.Copysign(1, e.Link().Scale)
 	for row := range dst {
 		scores, label := margins[row*outputs:][:outputs], 0
-		if outputs == 1 && sign*scores[0] > cut {
+		if outputs == 1 && sign*scores[0] > b.cut {
 			label = 1
 		}
 		for class := 1; class < outputs; class++ {

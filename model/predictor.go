@@ -140,7 +140,7 @@ func (p *Predictor) compute(output Output, t arrow.DataType) (arrow.Array, error
 		return newArray(p.mem, t, rows, e.NumTrees(), func(dst []int32) error { return e.Leaves(dst, p.batch) })
 	case m.labels == nil:
 		return newArray(p.mem, t, rows, 1, func(dst []int32) error {
-			writeLikeliest(dst, p.margins, e)
+			p.binding.writeLikeliest(dst, p.margins)
 			return nil
 		})
 	}
@@ -151,7 +151,7 @@ func (p *Predictor) mapLabels() (arrow.Array, error) {
 	m := p.binding.model
 	p.classes = cell.Resize(p.classes, p.batch.Rows)
 	if threshold := m.parts.Labels.Threshold; threshold == 0 {
-		writeLikeliest(p.classes, p.margins, m.Ensemble())
+		p.binding.writeLikeliest(p.classes, p.margins)
 	} else {
 		p.predictions = cell.Resize(p.predictions, len(p.margins))
 		if err := m.Ensemble().Predictions(p.predictions, p.margins); err != nil {
