@@ -89,7 +89,7 @@ var resultTypes = map[model.Output][]string{
 	model.Margin:              {"float64", "list<float64>"},
 	model.Label:               {"string", "bool", "int64", "float64", "int32"},
 	model.Leaves:              {"list<int32>"},
-	model.Contributions:       {"list<float64>"},
+	model.Contributions:       {"list<float64>", "list<list<float64>>"},
 	model.Reasons:             {"list<string>"},
 	model.ReasonContributions: {"list<float64>"},
 }

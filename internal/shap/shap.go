@@ -54,7 +54,7 @@ func Check(e *boost.Ensemble) error {
 		splits, covers = splits || t.Depth() > 0, covers || t.Node(0).Cover > 0
 	}
 	if splits && !covers {
-		return errors.New("its file does not say how many training rows reached each node, as no ONNX file does")
+		return errors.New("its file does not say how many training rows reached each node, which ONNX and XGBoost 2's vector leaves leave out")
 	}
 	return nil
 }

@@ -105,6 +105,21 @@ func TestBeforeTheFirstModel(t *testing.T) {
 	assert.NoError(t, err, "a directory's model tells the types")
 }
 
+func TestExplanationsFollowTheModel(t *testing.T) {
+	emit := []string{"prediction", "contributions", "reasons", "model_version"}
+	for _, types := range []settings{{"prediction": "list<float64>"}, {"prediction": "list<float64>", "contributions": "list<list<float64>>"}} {
+		w := newWorld(t)
+		w.start(settings{"store": "store", "emit": emit, "types": types})
+		assert.Equal(t, batchRows, column(w.awaitServing(""), "contributions").NullN())
+		for n, name := range []string{"x", "y"} {
+			batch := w.awaitServing(w.publish(stump{n: n, column: name, classes: 2}, store.Promoted))
+			assert.Equal(t, `["`+name+`"]`, column(batch, "reasons").ValueStr(0))
+			assert.Regexp(t, fmt.Sprintf(`^\[\[-?0.25,%d.25\],\[0,0\]\]$`, n), strings.Join(strings.Fields(column(batch, "contributions").ValueStr(0)), ""))
+		}
+		w.stop()
+	}
+}
+
 func TestAnOutageLeavesTheModelInPlace(t *testing.T) {
 	w := newWorld(t)
 	w.flaky.noIndex.Store(true)

@@ -79,7 +79,11 @@ func newWorld(t *testing.T) *world {
 
 func (w *world) bundle(s stump) (m *model.Model, content []byte, version string) {
 	spec := boost.Spec{Features: []boost.Feature{{Name: s.column}}, Base: make([]float64, max(1, s.classes)), Trees: []boost.TreeSpec{{
-		Nodes: []boost.NodeSpec{{Threshold: 0.5, Left: 1, Right: 2}, {Values: []float64{float64(s.n)}}, {Values: []float64{float64(s.n) + 0.5}, LeafID: 1}},
+		Nodes: []boost.NodeSpec{
+			{Threshold: 0.5, Left: 1, Right: 2, Cover: 2},
+			{Values: []float64{float64(s.n)}, Cover: 1},
+			{Values: []float64{float64(s.n) + 0.5}, LeafID: 1, Cover: 1},
+		},
 	}}}
 	spec.Info.Classifier = true
 	e, err := boost.New(spec)

@@ -34,6 +34,12 @@ type Score struct {
 // clashPrefix sets our results apart from a checked column of the same name.
 const clashPrefix = "windrow_"
 
+// These bound a batch that has contributions, as a model of text may give a million for each row.
+const (
+	mostExplained       = 1024
+	contributionsAtOnce = 1 << 19
+)
+
 // added returns the prefix and the names of the columns that the score node appends.
 func (s Score) added() (prefix string, names []string) {
 	for _, name := range s.Emit {
@@ -102,6 +108,9 @@ func (s Score) Job(file *modelfile.File) *pipeline.Job {
 	}
 	job := s.Input.Job("score", read, nodes...)
 	job.Workers = s.Workers
+	if e := file.Ensemble(); slices.Contains(added, prefix+"contributions") {
+		job.Nodes[0].Settings["batch_rows"] = min(mostExplained, 1+contributionsAtOnce/e.NumOutputs()/(e.NumFeatures()+1))
+	}
 	return job
 }
 
