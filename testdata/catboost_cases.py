@@ -7,7 +7,7 @@ from typing import Any
 
 import catboost
 import numpy as np
-from synthetic import TRAINING_ROWS, Column, Recipe, Trained, numbers
+from synthetic import EXPLAINED_ROWS, TRAINING_ROWS, Column, Recipe, Trained, numbers
 
 # Names of each length that the hash treats apart.
 LONG_NAMES = [("Zürich 東京 " * 30)[:size] for size in (0, 2, 5, 8, 12, 16, 30, 43, 60, 100, 250)]
@@ -79,10 +79,10 @@ def train(recipe: Recipe, frame: Any, labels: Any, rounds: int, folder: Path) ->
         columns = {}
         if loss in CLASSIFIERS:
             columns["label"] = model.predict(pool(rows)).ravel().tolist()
-        first = pool(rows[:6])
-        values = model.get_feature_importance(first, type="ShapValues")
-        values = values.reshape(6, -1, len(recipe.columns) + 1)
-        sums, margins = values.sum(axis=2), answer(rows[:6])[0].reshape(6, -1)
+        first = rows[:EXPLAINED_ROWS]
+        values = model.get_feature_importance(pool(first), type="ShapValues")
+        values = values.reshape(len(first), -1, len(recipe.columns) + 1)
+        sums, margins = values.sum(axis=2), answer(first)[0].reshape(len(first), -1)
         if sums.shape == margins.shape and np.allclose(sums, margins):  # It is not always so.
             columns["contributions"] = values.tolist()
         return columns

@@ -21,6 +21,7 @@ import numpy as np
 import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 import xgboost as xgb
 from synthetic import (
+    EXPLAINED_ROWS,
     TRAINING_ROWS,
     Column,
     Recipe,
@@ -32,6 +33,18 @@ from synthetic import (
     numbers,
     to_frame,
 )
+
+
+def explaining(recipe: Recipe, explain: Callable[[Any], Any]) -> Callable[[Any], Row]:
+    """Return a Trained.more that gives the library's contributions, if the recipe keeps them."""
+
+    def more(rows: Any) -> Row:
+        if not recipe.explained:
+            return {}
+        values = explain(rows[:EXPLAINED_ROWS]).reshape(EXPLAINED_ROWS, -1, len(recipe.columns) + 1)
+        return {"contributions": values.astype(str).astype(float).tolist()}
+
+    return more
 
 
 def train_xgboost(recipe: Recipe, frame: Any, labels: Any, rounds: int, folder: Path) -> Trained:
@@ -77,7 +90,10 @@ def train_xgboost(recipe: Recipe, frame: Any, labels: Any, rounds: int, folder: 
             return margins, outputs, None
         return margins, outputs, booster.predict(matrix(rows), pred_leaf=True, iteration_range=used)
 
-    return Trained(file, splits, answer)
+    def explain(rows: Any) -> Any:
+        return booster.predict(matrix(rows), pred_contribs=True, iteration_range=used)
+
+    return Trained(file, splits, answer, explaining(recipe, explain))
 
 
 def train_lightgbm(recipe: Recipe, frame: Any, labels: Any, rounds: int, folder: Path) -> Trained:
@@ -108,7 +124,11 @@ def train_lightgbm(recipe: Recipe, frame: Any, labels: Any, rounds: int, folder:
             booster.predict(rows, num_iteration=used, pred_leaf=True),
         )
 
-    return Trained("model.txt", [x for x in splits if abs(x) < 1e30], answer)
+    def explain(rows: Any) -> Any:
+        return booster.predict(rows, num_iteration=used, pred_contrib=True)
+
+    splits = [x for x in splits if abs(x) < 1e30]
+    return Trained("model.txt", splits, answer, explaining(recipe, explain))
 
 
 def squared_error(predictions: Any, data: Any) -> tuple[Any, Any]:
@@ -176,6 +196,14 @@ def xgboost_recipes(release: str) -> Iterator[Recipe]:
     ]
     yield Recipe("integer-names", "real", {"max_depth": 4}, wide, suffix="ubj")
     yield Recipe("vector-names", "targets", VECTORS, [Column("a"), GRADES])
+    # Deep enough to split twice on a feature. XGBoost explains in float32.
+    deep, mixed = {"max_depth": 5, "rounds": 2}, [*numbers(), GRADES]
+    for name, label, params in [
+        ("shap-dart", "binary", {**LOGISTIC, **DART, **deep}),
+        ("shap-forest", "classes", {**forest, "max_depth": 3, "rounds": 1}),
+        ("shap-vector", "targets", {**VECTORS, **deep, "max_depth": 4}),
+    ]:
+        yield Recipe(name, label, params, mixed, explained=True, extra={"atol": 1e-5})
     yield Recipe("linear", "real", LINEAR)
     yield Recipe("linear-classes", "classes", {**LINEAR, **CLASSES}, suffix="ubj")
     yield Recipe("linear-logistic", "binary", {**LINEAR, **LOGISTIC}, stop_early=True)
@@ -222,6 +250,9 @@ def lightgbm_recipes(release: str) -> Iterator[Recipe]:
     twins = [Column("twin", codes=5), GRADES]
     yield Recipe("unmatched-names", "real", {}, twins, extra={"refuse": "category_columns"})
     yield Recipe("matched-by-user", "real", {}, twins, extra={"category_columns": ["grade"]})
+    deep, mixed = {"num_leaves": 16, "zero_as_missing": True}, [*numbers(), GRADES]
+    yield Recipe("shap-deep", "binary", {**binary, **deep}, mixed, explained=True)
+    yield Recipe("shap-forest", "classes", {**forest, **classes}, mixed, explained=True)
     yield Recipe("linear", "real", {"linear_tree": True})
     yield Recipe("linear-classes", "classes", {**classes, "linear_tree": True}, [*numbers(), CODES])
     yield Recipe(

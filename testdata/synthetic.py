@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 
 TRAINING_ROWS = 600
+# The first rows of a case, which get contributions.
+EXPLAINED_ROWS = 6
 # LightGBM takes any smaller magnitude for zero.
 ZERO_BAND = float(np.float32(1e-35))
 ODD_NUMBERS = [0.0, ZERO_BAND, -ZERO_BAND, 1e-36, -1e-36, 2e-35, -2e-35, 3e38, -3e38]
@@ -43,6 +45,8 @@ class Recipe:
     suffix: str = "json"
     named: bool = True
     stop_early: bool = False
+    # XGBoost's and LightGBM's contributions are kept only if this is set.
+    explained: bool = False
     # Written only with --wide.
     wide: bool = False
     # Further keys of case.json: the options to load with, or the word that refuses.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -27,27 +28,16 @@ func TestScoreGivesEachLibrarysOwnAnswers(t *testing.T) {
 	conformance.Each(t, func(t *testing.T, c conformance.Case) {
 		t.Parallel()
 		for _, name := range append(kernel.Available(), last) {
-			args := []string{"score", "--model", c.ModelPath, "--emit", "margin,prediction,leaves", "--kernel", name, c.InputPath}
-			if c.Ensemble.IsLinear() {
-				args[4] = "margin,prediction"
-			}
-			var out bytes.Buffer
-			cmd := newRootCommand() // hundreds of processes would be slow
-			cmd.SetArgs(append(args, loaderFlags(t, c.Options)...))
-			cmd.SetOut(&out)
-			cmd.SetErr(t.Output())
-			require.NoError(t, cmd.ExecuteContext(t.Context()), name)
-
 			var margins, predictions []float64
 			var leaves []int32
-			for line := range bytes.Lines(out.Bytes()) {
+			for line := range bytes.Lines(scoreCase(t, c, "--kernel", name)) {
 				var row struct {
 					Margin, Prediction json.RawMessage
 					Leaves             []int32
 				}
 				require.NoError(t, json.Unmarshal(line, &row))
-				margins = append(margins, outputs(t, c, row.Margin)...)
-				predictions = append(predictions, outputs(t, c, row.Prediction)...)
+				margins = append(margins, outputs[float64](t, c, row.Margin)...)
+				predictions = append(predictions, outputs[float64](t, c, row.Prediction)...)
 				leaves = append(leaves, row.Leaves...)
 			}
 			c.RequireClose(t, name+" margin", c.Margins, margins)
@@ -59,14 +49,51 @@ func TestScoreGivesEachLibrarysOwnAnswers(t *testing.T) {
 	})
 }
 
-// outputs reads a number if the model has one output, and a list otherwise.
-func outputs(t *testing.T, c conformance.Case, value json.RawMessage) []float64 {
+func TestScoreGivesEachLibrarysOwnContributions(t *testing.T) {
+	conformance.Each(t, func(t *testing.T, c conformance.Case) {
+		if c.Contributions == nil {
+			return
+		}
+		t.Parallel()
+		input, err := os.ReadFile(c.InputPath)
+		require.NoError(t, err)
+		explained := len(c.Contributions) / c.Ensemble.NumOutputs() / (len(c.Features) + 1)
+		c.InputPath = filepath.Join(t.TempDir(), "first.jsonl")
+		require.NoError(t, os.WriteFile(c.InputPath, slices.Concat(slices.Collect(bytes.Lines(input))[:explained]...), 0o600))
+
+		var contributions []float64
+		for line := range bytes.Lines(scoreCase(t, c, "--device", "cpu", "--emit", "contributions")) {
+			var row struct{ Contributions json.RawMessage }
+			require.NoError(t, json.Unmarshal(line, &row))
+			contributions = append(contributions, slices.Concat(outputs[[]float64](t, c, row.Contributions)...)...)
+		}
+		c.RequireClose(t, "contribution", c.Contributions, contributions)
+	})
+}
+
+// scoreCase returns the lines of a case's margins, predictions and any leaves, and of what the flags add.
+func scoreCase(t *testing.T, c conformance.Case, flags ...string) []byte {
+	args := []string{"score", c.InputPath, "--model", c.ModelPath, "--emit", "margin,prediction"}
+	if !c.Ensemble.IsLinear() {
+		args = append(args, "--emit", "leaves")
+	}
+	var out bytes.Buffer
+	cmd := newRootCommand() // hundreds of processes would be slow
+	cmd.SetArgs(slices.Concat(args, flags, loaderFlags(t, c.Options)))
+	cmd.SetOut(&out)
+	cmd.SetErr(t.Output())
+	require.NoError(t, cmd.ExecuteContext(t.Context()), flags)
+	return out.Bytes()
+}
+
+// outputs reads one value if the model has one output, and a list of them otherwise.
+func outputs[T any](t *testing.T, c conformance.Case, value json.RawMessage) []T {
 	if c.Ensemble.NumOutputs() == 1 {
 		value = json.RawMessage("[" + string(value) + "]")
 	}
-	var numbers []float64
-	require.NoError(t, json.Unmarshal(value, &numbers))
-	return numbers
+	var values []T
+	require.NoError(t, json.Unmarshal(value, &values))
+	return values
 }
 
 func loaderFlags(t *testing.T, options format.Options) []string {
