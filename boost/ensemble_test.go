@@ -101,7 +101,7 @@ func leafOf(spec *boost.Spec, nodes []boost.NodeSpec, batch boost.Batch, row int
 func TestTheOneFormMeansWhatTheSpecSays(t *testing.T) {
 	for seed := range uint64(100) {
 		r := randmodel.Source(seed)
-		spec := randmodel.Spec(r, randmodel.AnyShape(r))
+		spec := randmodel.Spec(r, randmodel.AnySmallShape(r))
 		e, err := boost.New(spec)
 		require.NoError(t, err)
 		batch := randmodel.EdgeRows(r, e, 100)

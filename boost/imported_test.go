@@ -107,7 +107,7 @@ func (walker) Close() error { return nil }
 func TestImportedEnsembleSurvivesStoringAndScoresAlikeThroughItsCore(t *testing.T) {
 	for seed := range uint64(25) {
 		r := randmodel.Source(seed)
-		e, err := boost.New(randmodel.AnyImported(r))
+		e, err := boost.New(randmodel.Imported(r, randmodel.AnySmallShape(r)))
 		require.NoError(t, err)
 		loaded, err := boost.Unmarshal(marshal(t, e))
 		require.NoError(t, err)

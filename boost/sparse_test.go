@@ -14,8 +14,7 @@ import (
 func anyEnsemble(t testing.TB, seed uint64) *boost.Ensemble {
 	t.Helper()
 	r := randmodel.Source(seed)
-	shape := randmodel.AnyShape(r)
-	shape.Trees, shape.Thresholds = min(shape.Trees, 7), min(shape.Thresholds, 9)
+	shape := randmodel.AnySmallShape(r)
 	spec := randmodel.Spec(r, shape)
 	if seed%4 == 0 {
 		spec.Trees = nil

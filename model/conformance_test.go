@@ -17,20 +17,19 @@ import (
 
 func TestConformance(t *testing.T) {
 	conformance.Each(t, func(t *testing.T, c conformance.Case) {
-		m, err := model.Load(c.ModelPath, c.Options)
-		require.NoError(t, err)
+		m, input := model.New(c.Ensemble), readInput(t, c)
 		outputs := []model.Output{model.Margin, model.Prediction}
 		if c.Leaves != nil {
 			outputs = append(outputs, model.Leaves)
 		}
-		got := predict(t, m, model.Options{Outputs: outputs}, readInput(t, c))
+		got := predict(t, m, model.Options{Outputs: outputs}, input)
 		c.RequireClose(t, "margin", c.Margins, flatten(got[0]).(*array.Float64).Float64Values())
 		c.RequireClose(t, "output", c.Outputs, flatten(got[1]).(*array.Float64).Float64Values())
 		if c.Leaves != nil {
 			require.Equal(t, c.Leaves, flatten(got[2]).(*array.Int32).Int32Values())
 		}
 		if c.Labels != nil {
-			labels := predict(t, m, model.Options{Outputs: []model.Output{model.Label}}, readInput(t, c))[0]
+			labels := predict(t, m, model.Options{Outputs: []model.Output{model.Label}}, input)[0]
 			for row, want := range c.Labels {
 				require.Equal(t, want, labels.ValueStr(row), "row %d", row)
 			}

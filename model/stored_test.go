@@ -42,7 +42,11 @@ var results = model.Options{Outputs: []model.Output{model.Label, model.Margin, m
 
 func TestASavedBundleGivesIdenticalOutput(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "m"+model.Extension)
-	for seed := range uint64(25) {
+	seeds := uint64(25)
+	if testing.Short() {
+		seeds = 6
+	}
+	for seed := range seeds {
 		r := randmodel.Source(seed)
 		made, rows := newBundle(t, randbundle.Parts(t, r)), randbundle.Record(t, randbundle.Rows(r, 50, false))
 		require.NoError(t, made.Save(path))

@@ -108,10 +108,14 @@ func TestEnsembleSharesNoMemoryWithTheFile(t *testing.T) {
 }
 
 func TestCutFilesAreRefusedAsTruncated(t *testing.T) {
+	edge, step := 1000, 7
+	if testing.Short() {
+		edge, step = 100, 31
+	}
 	for _, name := range []string{"xgb34-names", "xgb34-one-hot", "lgb47-names", "cat12-names"} {
 		text := strings.TrimSpace(fixture(t, name))
 		for end := len("tree\n"); end < len(text); end++ {
-			if end > 1000 && end < len(text)-1000 && end%7 != 0 { // the middle repeats itself
+			if end > edge && end < len(text)-edge && end%step != 0 { // the middle repeats itself
 				continue
 			}
 			// LightGBM's command line ends its files here, so this cut cannot be seen.

@@ -3,6 +3,7 @@ package conformance
 import (
 	"math"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -32,12 +33,20 @@ func Run(t *testing.T, compile func(*boost.Ensemble) (boost.Scorer, error)) {
 	})
 }
 
+// readBefore holds the cases of [Each] by the name of their group.
+var readBefore sync.Map
+
 // Each calls check in a subtest for every case: fixtures/NAME, then shared/NAME if the corpus is there.
+// The cases are read once for all tests, so check must not change them.
 func Each(t *testing.T, check func(*testing.T, Case)) {
 	t.Helper()
 	run := func(name string, read func(testing.TB) []Case) {
 		t.Run(name, func(t *testing.T) {
-			for _, c := range read(t) {
+			cases, found := readBefore.Load(name)
+			if !found {
+				cases, _ = readBefore.LoadOrStore(name, read(t))
+			}
+			for _, c := range cases.([]Case) {
 				t.Run(c.Name, func(t *testing.T) { check(t, c) })
 			}
 		})

@@ -9,10 +9,12 @@ import (
 // smallHashes is the number of distinct values that a generated table knows for a hashed feature.
 const smallHashes = 6
 
-// AnyImported draws an ensemble with some of what only other libraries make: oblivious trees,
+// AnyImported is [Imported] for any shape.
+func AnyImported(r *rand.Rand) boost.Spec { return Imported(r, AnyShape(r)) }
+
+// Imported draws an ensemble with some of what only other libraries make: oblivious trees,
 // features derived by tables, linear leaves and an isolation score.
-func AnyImported(r *rand.Rand) boost.Spec {
-	s := AnyShape(r)
+func Imported(r *rand.Rand, s Shape) boost.Spec {
 	s.Oblivious = r.IntN(2) == 0
 	if s.Oblivious {
 		s.Depth = min(s.Depth, 8)

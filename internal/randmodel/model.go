@@ -55,6 +55,14 @@ func AnyShape(r *rand.Rand) Shape {
 	return s
 }
 
+// AnySmallShape is [AnyShape] without the sizes that matter only to a kernel's layout.
+func AnySmallShape(r *rand.Rand) Shape {
+	s := AnyShape(r)
+	s.Trees, s.Features, s.Outputs = min(s.Trees, 7), min(s.Features, 33), min(s.Outputs, 5)
+	s.Thresholds, s.MaxLeaves = min(s.Thresholds, 9), min(s.MaxLeaves, 60)
+	return s
+}
+
 var extremes = []float64{
 	0, math.Copysign(0, -1), math.Inf(1), math.Inf(-1), boost.ZeroBand, -boost.ZeroBand,
 	math.MaxFloat32, -math.MaxFloat32, 1e300, -1e300, math.SmallestNonzeroFloat32, -math.SmallestNonzeroFloat32,

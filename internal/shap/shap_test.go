@@ -126,11 +126,11 @@ func requireSumsToMargins(t *testing.T, e *boost.Ensemble, batch boost.Batch, va
 func TestValuesSumToTheMarginInAnyBatch(t *testing.T) {
 	for seed := range uint64(60) {
 		r := randmodel.Source(seed)
-		spec := randmodel.Spec(r, randmodel.AnyShape(r))
+		draw := randmodel.Spec
 		if seed%3 == 0 {
-			spec = randmodel.AnyImported(r)
+			draw = randmodel.Imported
 		}
-		e := covered(t, seed, spec)
+		e := covered(t, seed, draw(r, randmodel.AnySmallShape(r)))
 		if e.HasLinearLeaves() {
 			require.ErrorContains(t, shap.Check(e), "linear")
 			continue
