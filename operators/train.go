@@ -9,8 +9,10 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/internal/render"
 	"github.com/windrowml/windrow/model/online"
 	"github.com/windrowml/windrow/model/store"
+	"github.com/windrowml/windrow/operators/internal/rowcodec"
 	"github.com/windrowml/windrow/operators/internal/trainer"
 	"github.com/windrowml/windrow/pipeline"
 )
@@ -44,6 +46,8 @@ does not suit the task can be read as ` + "`NODE.malformed_labels`" + `.`,
 				Doc: "The longest time between checkpoints while rows come, or `0s` for none by time."},
 			{Name: "approval", Type: pipeline.TypeString, Default: auto, Choices: []string{auto, manual},
 				Doc: "With `manual`, a model that wins serves only after `windrow model promote`."},
+			{Name: "gather", Type: pipeline.TypeBool, Default: false,
+				Doc: "Lets the job have [several copies](scaling.md#training): one of them trains, on the rows of all. Without it, a second copy is refused."},
 			{Name: "keep", Type: pipeline.TypeInt, Default: store.DefaultKeep, Min: 0,
 				Doc: "How many versions of each sort the store retains, or 0 for all."},
 			{Name: "device", Type: pipeline.TypeString, Default: auto, Choices: []string{auto, cpu, cuda},
@@ -65,6 +69,8 @@ does not suit the task can be read as ` + "`NODE.malformed_labels`" + `.`,
 
 const manual = "manual"
 
+const trainsAlone = `would train in each on a part of the rows; stop every copy, and give the node "gather: true" and a store that all can read`
+
 func planTrain(cfg *pipeline.Config, in pipeline.Input, schemes []store.Scheme) (pipeline.OperatorPlan, error) {
 	p := in.Prepared.(preparedTrain)
 	location, storeErr := planStore(cfg, schemes)
@@ -73,11 +79,20 @@ func planTrain(cfg *pipeline.Config, in pipeline.Input, schemes []store.Scheme) 
 	}
 	o := &trainOperator{cfg: cfg, resumes: in.Resumes, null: cfg.Counter(p.Label, pipeline.CauseNull), malformed: cfg.Counter(p.Label, "malformed")}
 	o.label = in.Schema.FieldIndices(p.Label)[0]
+	schema, alone := in.Schema, trainsAlone
+	if cfg.Bool("gather") {
+		var err error
+		if schema, err = rowcodec.Schema(in.Schema); err != nil {
+			return pipeline.OperatorPlan{}, cfg.Errorf("gather", "gather: %w; drop it with select", err)
+		}
+		o.outbox, alone = trainer.NewOutbox(schema), ""
+	}
 	return pipeline.OperatorPlan{
+		Alone: alone, Gathers: o.outbox != nil,
 		Outputs: []pipeline.Output{{Name: "malformed_labels", Schema: in.Schema, Optional: true}},
 		Detail:  p.describe(in.Schema),
 		Open: func(context.Context) (pipeline.Operator, error) {
-			if err := o.open(p, in.Schema, location); err != nil {
+			if err := o.open(p, schema, location); err != nil {
 				return nil, err
 			}
 			return o, nil
@@ -94,7 +109,9 @@ type trainOperator struct {
 	causesLogged    sync.Map
 
 	trainer *trainer.Trainer
+	outbox  *trainer.Outbox // nil unless the node gathers
 	started sync.Once
+	ended   bool
 	// endErr waits for Close, so that the job's other output is finished first.
 	endErr error
 }
@@ -110,6 +127,12 @@ func (o *trainOperator) open(p preparedTrain, schema *arrow.Schema, location sto
 	}
 	if p.imported != nil {
 		s.Imported, s.ImportedName = p.imported.Model, filepath.Base(o.cfg.String("model"))
+	}
+	if o.outbox != nil {
+		s.Gathered = &trainer.Gathered{Node: o.cfg.Node(), Schema: schema, Leads: o.cfg.Leads, Read: o.cfg.ReadGathered, Unusable: o.count}
+		if store.IsDirectory(location.location) {
+			s.Log.Warn("the store is a directory, so copies of the job that lack it get no models; a topic, as kafka://HOST:PORT/TOPIC, reaches all")
+		}
 	}
 	if o.cfg.KeepsState() {
 		if s.Directory, err = o.cfg.Directory(); err != nil {
@@ -143,7 +166,9 @@ func (o *trainOperator) NewProcessor() (pipeline.Processor, error) {
 }
 
 func (o *trainOperator) Close() error {
-	o.trainer.Stop()
+	if o.trainer.Stop(); o.ended && o.outbox != nil { // only now are the last rows committed
+		o.endErr = o.trainer.End(context.Background())
+	}
 	s := o.trainer.Stats()
 	o.trainer.Log.Info("stopped learning", "rows", s.Rows, "malformed", s.Unusable, "kept", s.Kept, "set_aside", s.SetAside,
 		"skipped", s.Skipped, "drifts", s.Drifts, "checkpoints", s.Checkpoints)
@@ -153,6 +178,9 @@ func (o *trainOperator) Close() error {
 func (o *trainOperator) SaveState(context.Context) ([]byte, error) { return o.trainer.Save() }
 func (o *trainOperator) SyncState(context.Context) error           { return o.trainer.Sync() }
 func (o *trainOperator) DropOldState(context.Context) error        { return o.trainer.DropOld() }
+
+// Hand implements [pipeline.Gatherer].
+func (o *trainOperator) Hand(put func([]byte) error) error { return o.outbox.Hand(put) }
 
 func (o *trainOperator) RestoreState(_ context.Context, state []byte) error {
 	return o.trainer.Restore(state)
@@ -165,10 +193,26 @@ type trainProcessor struct {
 
 func (p *trainProcessor) Process(_ context.Context, in arrow.Record) (arrow.Record, error) {
 	o := p.node
+	if p.rejected = p.rejected[:0]; o.outbox != nil {
+		o.outbox.Add(in)
+		for row := range int(in.NumRows()) { // only the learner can judge the others
+			if render.IsNull(in.Column(o.label), row) {
+				p.rejected = append(p.rejected, int32(row))
+			}
+		}
+		return nil, nil
+	}
 	unusable, err := o.trainer.Add(in)
-	p.rejected = p.rejected[:0]
 	for _, u := range unusable {
-		if p.rejected = append(p.rejected, int32(u.Row)); in.Column(o.label).IsNull(u.Row) {
+		p.rejected = append(p.rejected, int32(u.Row))
+	}
+	o.count(in, unusable)
+	return nil, err
+}
+
+func (o *trainOperator) count(in arrow.Record, unusable []online.Unusable) {
+	for _, u := range unusable {
+		if in.Column(o.label).IsNull(u.Row) {
 			o.null.Add(1)
 		} else {
 			o.malformed.Add(1)
@@ -177,7 +221,6 @@ func (p *trainProcessor) Process(_ context.Context, in arrow.Record) (arrow.Reco
 			o.trainer.Log.Warn("leaving out a row, and any more like it", "cause", u.Cause)
 		}
 	}
-	return nil, err
 }
 
 func (p *trainProcessor) Parts() []pipeline.Part { return []pipeline.Part{{Origins: p.rejected}} }
@@ -185,8 +228,10 @@ func (p *trainProcessor) Parts() []pipeline.Part { return []pipeline.Part{{Origi
 // Emit is called once, when the job ends.
 func (p *trainProcessor) Emit(ctx context.Context, at pipeline.Moment) (arrow.Record, bool, error) {
 	p.rejected = nil
-	if p.node.trainer.Stop(); at == pipeline.End {
-		p.node.endErr = p.node.trainer.End(ctx)
+	o := p.node
+	o.trainer.Stop()
+	if o.ended = at == pipeline.End; o.ended && o.outbox == nil {
+		o.endErr = o.trainer.End(ctx)
 	}
 	return nil, false, nil
 }

@@ -221,6 +221,10 @@ func (r *attempt) takeCut() (cut, error) {
 			return cut{}, err
 		}
 	}
+	handed, err := r.handOver()
+	if c.logged = c.logged || handed; err != nil {
+		return cut{}, err
+	}
 	for _, n := range r.nodes {
 		if n.stateful == nil || !n.cfg.KeepsState() {
 			continue

@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/internal/membership"
 	"github.com/windrowml/windrow/internal/suggest"
 )
 
@@ -40,6 +41,7 @@ type scope struct {
 	directory  directory
 	keepsState bool
 	changelog  bool
+	gathered   membership.Transactor // nil unless the node gathers
 }
 
 // Env returns the job's environment with every field set. Its logger names the node.

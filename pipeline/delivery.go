@@ -67,13 +67,20 @@ func (p *Plan) planDelivery(home StateHome, found *problems) {
 		}
 	}
 	terms.Changelogs = p.planState(home, apart, found)
-	if !p.exactlyOnce && len(terms.Changelogs) == 0 || found.count > 0 {
+	gathering := p.planCopies(apart, found)
+	for _, n := range gathering {
+		terms.Gatherers = append(terms.Gatherers, n.Name)
+	}
+	if !p.exactlyOnce && len(terms.Changelogs)+len(gathering) == 0 || found.count > 0 {
 		return
 	}
 	terms.Sources = members(p.nodes)
 	var err error
 	if p.transactor, err = terms.Sources[0].Unite(terms); err != nil {
 		found.add(place{keyNodes}, err)
+	}
+	for _, n := range gathering {
+		n.cfg.scope.gathered = p.transactor
 	}
 }
 
@@ -166,7 +173,8 @@ func (p *Plan) planState(home StateHome, apart error, found *problems) (changelo
 			continue
 		}
 		for _, member := range members(n.feeders()) {
-			member.KeepAlone(n.Name)
+			member.KeepAlone(fmt.Sprintf("the state of node %q cannot be shared with it; "+
+				"stop one, or give the state a changelog (windrow plan says why it has none)", n.Name))
 		}
 	}
 	return changelogs
@@ -202,6 +210,10 @@ func (p *Plan) describeDelivery(n *planNode) string {
 		return "exactly once"
 	case n.isSink() && p.exactlyOnce:
 		return "at least once: a crash can repeat rows here"
+	case n.operator.Gathers:
+		return "works in one copy of the job, on the rows of all"
+	case n.operator.Alone != "" && len(members(n.sources())) > 0:
+		return "allows only one copy of the job"
 	case !n.isSharded() || !n.flow.Resumes:
 		return ""
 	case p.changelog:

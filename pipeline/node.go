@@ -92,6 +92,8 @@ type Rejected struct {
 	Line int64
 	// Key and Value are the original bytes. Nil means absent, as the value of a tombstone is.
 	Key, Value []byte
+	// Headers may be needed to read those, as when one names the schema.
+	Headers map[string][]byte
 	// Cause is logged, so it must not quote the record.
 	Cause error
 }
@@ -107,6 +109,11 @@ type OperatorPlan struct {
 	// Keys makes the operator [Sharded]. It names the columns that are the key of its state, for each input: "" for the
 	// main one, and each [TypeInput] setting. The engine checks that rows with one key come from one partition.
 	Keys map[string][]string
+	// Alone is for an operator that must see all rows. It refuses a second copy of the job, and is the end of the
+	// message that says so: after the node's name, what would go wrong and what to do.
+	Alone string
+	// Gathers is the other way to see all rows. It makes the operator a [Gatherer].
+	Gathers bool
 	// Detail is one line for the printed plan, such as the kernel chosen. It must hold no secret.
 	Detail string
 	// Open acquires what the workers share, such as a device. Its context lasts only for the call.

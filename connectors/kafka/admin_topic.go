@@ -12,7 +12,7 @@ import (
 	"github.com/windrowml/windrow/pipeline"
 )
 
-// These requests are for the topics that Windrow keeps for itself: stores and changelogs.
+// These requests are for the topics that Windrow keeps for itself: stores, changelogs and gathered rows.
 
 const ownFetchBytes = 2 << 20
 

@@ -48,9 +48,8 @@ func (s *source) groupOptions() []kgo.Opt {
 func (s *source) balancers() []kgo.GroupBalancer {
 	switch {
 	case s.aloneFor != "":
-		return []kgo.GroupBalancer{assign.Whole(unsuitable{fmt.Errorf("another copy of the job is running, and the state of node %q "+
-			"cannot be shared with it; stop one, or give the state a changelog (windrow plan says why it has none)", s.aloneFor)})}
-	case s.transactor != nil && len(s.transactor.changelogs) > 0:
+		return []kgo.GroupBalancer{assign.Whole(unsuitable{fmt.Errorf("another copy of the job is running, and %s", s.aloneFor)})}
+	case s.transactor != nil && len(s.transactor.changelogs)+len(s.transactor.gatherings) > 0:
 		return []kgo.GroupBalancer{assign.ByIndex()}
 	}
 	// Range lets a job join a group of other clients, to take over from them.

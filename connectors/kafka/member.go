@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -28,7 +29,7 @@ func (c connection) Cluster() string {
 func (p *plannedSource) Group() string { return p.group }
 
 // KeepAlone implements [membership.Source].
-func (p *plannedSource) KeepAlone(node string) { p.aloneFor = node }
+func (p *plannedSource) KeepAlone(reason string) { p.aloneFor = cmp.Or(p.aloneFor, reason) }
 
 // Leads implements [membership.Source].
 func (p *plannedSource) Leads() (leads bool) {
@@ -71,6 +72,15 @@ func (p *plannedSource) Unite(terms membership.Terms) (membership.Transactor, er
 		}
 		if err := checkTopicName(log.topic); err != nil {
 			problems = append(problems, p.cfg.Errorf("group", "the changelog of node %q is named after it and the group, but %v", planned.Node, err))
+		}
+	}
+	for _, node := range terms.Gatherers {
+		g := &gathering{transactor: t, node: node, topic: t.group + "-" + node + "-rows"}
+		if t.gatherings = append(t.gatherings, g); p.pattern != nil {
+			p.pattern.except = append(p.pattern.except, g.topic)
+		}
+		if err := checkTopicName(g.topic); err != nil {
+			problems = append(problems, p.cfg.Errorf("group", "the topic for the rows of node %q is named after it and the group, but %v", node, err))
 		}
 	}
 	return t, errors.Join(problems...)

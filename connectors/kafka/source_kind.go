@@ -94,7 +94,7 @@ type sourceSettings struct {
 	batch          batchLimits
 	decoding       DecoderConfig
 	// These are set when the whole job has been planned.
-	aloneFor   string      // the node whose state keeps the source from sharing its partitions
+	aloneFor   string      // why the source cannot share its partitions
 	transactor *transactor // nil unless the job commits in transactions
 }
 

@@ -33,6 +33,7 @@ type transactor struct {
 	timeout    time.Duration
 	sinks      []*plannedSink
 	changelogs []*changelog
+	gatherings []*gathering
 
 	host     membership.Host
 	source   *source
@@ -70,6 +71,11 @@ func (t *transactor) Open(ctx context.Context, host membership.Host) (err error)
 	t.healthy, t.stop = context.WithCancelCause(context.Background())
 	if t.admin, err = t.newAdmin(); err != nil {
 		return err
+	}
+	for _, g := range t.gatherings {
+		if err := t.retry(ctx, fmt.Sprintf("gather the rows of node %q", g.node), g.prepare); err != nil {
+			return err
+		}
 	}
 	err = t.retry(ctx, "start a transaction", func(ctx context.Context) error {
 		err := t.connect(ctx)
@@ -150,7 +156,7 @@ func (t *transactor) changelogOf(node string) *changelog {
 
 // ForTopic implements [kgo.Partitioner].
 func (t *transactor) ForTopic(topic string) kgo.TopicPartitioner {
-	if t.changelog(func(c *changelog) bool { return c.topic == topic }) != nil {
+	if t.changelog(func(c *changelog) bool { return c.topic == topic }) != nil || t.gathering(func(g *gathering) bool { return g.topic == topic }) != nil {
 		return kgo.ManualPartitioner().ForTopic(topic)
 	}
 	return sinkPartitioner().ForTopic(topic)
@@ -159,6 +165,9 @@ func (t *transactor) ForTopic(topic string) kgo.TopicPartitioner {
 func (t *transactor) maxBatchBytes(topic string) int32 {
 	if log := t.changelog(func(c *changelog) bool { return c.topic == topic }); log != nil && log.layout.Load() != nil {
 		return int32(log.layout.Load().batchBytes)
+	}
+	if g := t.gathering(func(g *gathering) bool { return g.topic == topic }); g != nil {
+		return int32(g.batchBytes)
 	}
 	size := 0
 	for _, sink := range t.sinks {

@@ -20,8 +20,8 @@ type Source interface {
 	// Cluster is the same for the sources and sinks that can share a transaction.
 	Cluster() string
 	Group() string
-	// KeepAlone makes the source refuse to share its partitions, for the sake of a node whose state cannot move.
-	KeepAlone(node string)
+	// KeepAlone makes the source refuse to share its partitions, for a reason that it gives to the second copy of the job.
+	KeepAlone(reason string)
 	// Unite is called on the first of the terms' sources.
 	Unite(terms Terms) (Transactor, error)
 	// Leads reports whether the running source has the first of its partitions.
@@ -38,6 +38,8 @@ type Terms struct {
 	Sources    []Source
 	Sinks      []Sink
 	Changelogs []Changelog
+	// Gatherers are the nodes that have one log for all copies.
+	Gatherers []string
 	// Interval is the time between checkpoints.
 	Interval time.Duration
 }
@@ -48,6 +50,12 @@ type Changelog struct {
 	Sources    []Source
 }
 
+// Cursor is a place in a gatherer's log.
+type Cursor struct {
+	Stream, ID string
+	Next       int64
+}
+
 // Transactor commits output, state and positions in one step.
 type Transactor interface {
 	// Open comes before any node is opened. Close comes after the last is closed, and voids what is not committed.
@@ -56,6 +64,11 @@ type Transactor interface {
 
 	// Log adds a change of state to the transaction. It copies key and value, and a nil value is a deletion.
 	Log(ctx context.Context, node string, shard int32, key, value []byte) error
+	// Gather adds a value for a gatherer's log to the transaction, on the terms of Log.
+	Gather(ctx context.Context, node string, value []byte) error
+	// ReadGathered reads that log as far as it is committed, and reports whether that is its end. It may overlap all but
+	// Open and Close.
+	ReadGathered(ctx context.Context, node string, from Cursor, each func(value []byte, after Cursor) error) (whole bool, err error)
 	// Commit ends the transaction, with the positions that the sources have just been given to commit. It never
 	// overlaps Log or a write of one of the sinks. The token is empty or from Token.
 	Commit(ctx context.Context, token string) error

@@ -73,7 +73,7 @@ var outcomes = map[store.Status]string{
 // publish stores the pending decision, if there is one. After an error it is still pending.
 func (t *Trainer) publish(ctx context.Context) error {
 	p := t.pending
-	if p == nil {
+	if p == nil || !t.leads() {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)

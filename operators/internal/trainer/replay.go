@@ -8,7 +8,7 @@ import (
 	"github.com/windrowml/windrow/pipeline"
 )
 
-// replayPatience ends the wait for rows that do not come, such as those of a partition that another process reads.
+// replayPatience ends the wait for rows that do not come.
 const replayPatience = time.Minute
 
 // replay is the wait for rows that the serving version has seen, which come again after a crash or to a new consumer
@@ -42,8 +42,11 @@ func (t *Trainer) awaitsReplay() (bool, error) {
 	if (lag > 0 || !known) && !t.inputEnded && time.Since(r.movedAt) < replayPatience {
 		return true, nil
 	}
-	var err error
-	if r.began { // the learner takes a model's rows to be those that it has when it first meets it
+	return false, t.endReplay()
+}
+
+func (t *Trainer) endReplay() (err error) {
+	if r := t.replay; r.began { // the learner takes a model's rows to be those that it has when it first meets it
 		t.locked(func() {
 			if err = t.learner.Serve(nil); err == nil {
 				err = t.learner.Serve(r.model)
@@ -51,7 +54,7 @@ func (t *Trainer) awaitsReplay() (bool, error) {
 		})
 	}
 	t.replay = replay{}
-	return false, err
+	return err
 }
 
 // lagOf counts the messages up to some offsets that are yet to be read. A partition that has no more is not waited for,

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/windrowml/windrow/model/online"
+	"github.com/windrowml/windrow/pipeline"
 )
 
 // stateFormat is that of the head, and of the packs that it names.
@@ -20,6 +21,8 @@ type head struct {
 	// Unpublished says that a model had won, and was not yet in the store.
 	Unpublished bool            `json:"unpublished,omitempty"`
 	Learner     json.RawMessage `json:"learner"`
+	// Gathered is how far the learner has had the rows of all copies.
+	Gathered pipeline.Cursor `json:"gathered,omitzero"`
 }
 
 // Save returns the head of the state. It is whole once [Trainer.Sync] has returned.
@@ -31,7 +34,7 @@ func (t *Trainer) Save() ([]byte, error) {
 		return nil, err
 	}
 	h := head{Format: stateFormat, Packs: t.packs.plan(state.Parts), Learner: state.Head, Unpublished: t.pending != nil && t.pending.model != nil}
-	h.LastPack = t.packs.last
+	h.LastPack, h.Gathered = t.packs.last, t.cursor
 	return json.Marshal(h)
 }
 
@@ -70,7 +73,7 @@ func (t *Trainer) Restore(saved []byte) error {
 		t.learner.RequestCheckpoint()
 	}
 	stats := t.learner.Stats()
-	t.skipped, t.restored = stats.Skipped, true
+	t.skipped, t.restored, t.cursor = stats.Skipped, true, h.Gathered
 	t.Log.Info("resumed learning", "rows", stats.Rows, "window_rows", stats.WindowRows)
 	return nil
 }

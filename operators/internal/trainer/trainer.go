@@ -6,6 +6,9 @@
 //
 // There is no queue to fill up. Work always takes the window as it is then, so a trainer that falls behind learns
 // from a sample of the stream. Which rows it misses does not depend on their labels, so the weights stay sound.
+//
+// Where a job has several copies, workers fill an [Outbox] instead, and each pass of the copy that leads begins by
+// reading what all have [Gathered].
 package trainer
 
 import (
@@ -48,6 +51,8 @@ type Settings struct {
 	Offsets func() []store.Offset
 	// Resuming lists their partitions, unless each run reads them from the start.
 	Resuming func() []pipeline.Position
+	// Gathered, if set, takes the place of those two and of [Trainer.Add].
+	Gathered *Gathered
 	// Directory is where state is saved.
 	Directory string
 	Log       *slog.Logger
@@ -62,6 +67,8 @@ type Trainer struct {
 	learner *online.Learner
 	// pending is a decision that the store has yet to take.
 	pending *proposal
+	// cursor is how far the learner has had the gathered rows. Only the background goroutine changes it.
+	cursor pipeline.Cursor
 
 	packs        packs
 	wake         chan struct{}
@@ -78,6 +85,8 @@ type Trainer struct {
 	skipped    int64
 	warnedAt   time.Time
 	inputEnded bool
+	led        bool
+	leftOutAt  time.Time
 }
 
 // New returns a trainer that does nothing until [Trainer.Start].
@@ -121,9 +130,11 @@ func (t *Trainer) nudge() {
 func (t *Trainer) Start() {
 	ctx, cancel := context.WithCancel(context.Background())
 	t.cancel, t.checkedAt = cancel, time.Now()
-	first, done := context.WithTimeout(ctx, startTimeout)
-	_, _ = t.follow(first) // the first pass tries again, and logs the error
-	done()
+	if t.Gathered == nil {
+		first, done := context.WithTimeout(ctx, startTimeout)
+		_, _ = t.follow(first) // the first pass tries again, and logs the error
+		done()
+	}
 	t.tasks.Go(func() { t.learn(ctx) })
 	t.tasks.Go(func() {
 		t.Store.Watch(ctx, t.Poll, func(store.State, error) bool {
@@ -145,7 +156,7 @@ func (t *Trainer) End(ctx context.Context) error {
 	t.inputEnded = true
 	t.storeChanged.Store(true)
 	err := t.pass(ctx)
-	if err == nil && t.serving.Number == 0 && !t.Manual {
+	if err == nil && t.serving.Number == 0 && !t.Manual && t.leads() {
 		t.Log.Warn("the input has ended, and the store has no model to serve", "rows", t.Stats().Rows)
 	}
 	return err
@@ -184,10 +195,17 @@ func (t *Trainer) pass(ctx context.Context) (err error) {
 			t.Log.Debug("the panic's stack", "stack", string(debug.Stack()))
 		}
 	}()
+	if !t.leads() {
+		return nil
+	}
 	if inStep, err := t.follow(ctx); !inStep {
 		return err
 	}
-	if waits, err := t.awaitsReplay(); waits || err != nil {
+	if t.Gathered != nil {
+		if err := t.gather(ctx); err != nil {
+			return err
+		}
+	} else if waits, err := t.awaitsReplay(); waits || err != nil {
 		return err
 	}
 	// A decision that the store keeps failing on must not stop the next from taking its place. The error comes again below.
@@ -210,7 +228,7 @@ func (t *Trainer) work(ctx context.Context) error {
 	if work == nil {
 		return nil
 	}
-	offsets, began := t.Offsets(), time.Now()
+	offsets, began := t.offsets(), time.Now()
 	defer t.warnIfBehind()
 	defer t.locked(func() { // after a panic too, or no work would ever be due again
 		if decision := t.learner.Finish(work); decision != nil {

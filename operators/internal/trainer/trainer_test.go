@@ -57,10 +57,9 @@ func newRigAt(t *testing.T, location, stateDir, label string) *rig {
 	return r
 }
 
-// add gives rows whose label follows one feature. They depend only on their place in the stream.
-func (r *rig) add(count, feature int) {
+// rowsFrom makes rows whose label follows one feature. They depend only on their place in the stream.
+func rowsFrom(first int64, count, feature int) arrow.Record {
 	b := array.NewRecordBuilder(memory.DefaultAllocator, schema)
-	first := r.Stats().Rows
 	for row := range int64(count) {
 		random := rand.New(rand.NewPCG(uint64(first+row), 7))
 		x := []float64{random.Float64(), random.Float64()}
@@ -68,7 +67,11 @@ func (r *rig) add(count, feature int) {
 		b.Field(1).(*array.Float64Builder).Append(x[1])
 		b.Field(2).(*array.BooleanBuilder).Append(x[feature]+0.2*random.Float64() > 0.6)
 	}
-	_, err := r.Add(b.NewRecord())
+	return b.NewRecord()
+}
+
+func (r *rig) add(count, feature int) {
+	_, err := r.Add(rowsFrom(r.Stats().Rows, count, feature))
 	require.NoError(r.t, err)
 }
 
