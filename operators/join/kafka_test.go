@@ -98,6 +98,10 @@ func TestSavedStateOpens(t *testing.T) {
 		dir := t.TempDir()
 		job := kafkaJob(c, c, "{id: int64, gone: float64, tags: list<string>}", source, "within: 30d")
 		require.NoError(t, setup{dir: dir}.start(t.Context(), t, job).Wait())
+		kept, _ := filepath.Glob(filepath.Join(dir, "state", "joined-*", "0*"))
+		for _, path := range kept { // so that it is the log that is pinned
+			require.NoError(t, os.RemoveAll(path))
+		}
 		require.NoError(t, os.CopyFS(pinned, os.DirFS(filepath.Join(dir, "state"))))
 	}
 	c.send("events", epoch.Add(time.Hour), `{"id": 4, "new": "n"}`)

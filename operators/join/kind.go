@@ -1,8 +1,8 @@
 // Package join declares join_labels, which gives events the labels that arrive for them on another input.
 // It is apart from the other operators so that a program without it links no storage engine.
 //
-// Workers turn their batches into bytes side by side, and take turns at one store, which decides each row's fate.
-// A clock, asked ten times a second, says which rows have waited long enough. Times decide what joins, and the clock
+// Workers turn their batches into bytes side by side, and take turns at a shard's store, which decides each row's fate.
+// Its clock, asked ten times a second, says which rows have waited long enough. Times decide what joins, and the clock
 // only decides when, so the result does not depend on how the inputs interleave. docs/labels.md has the rules.
 package join
 
@@ -20,8 +20,8 @@ func LabelsKind() pipeline.Kind {
 	return pipeline.Kind{
 		Name: "join_labels",
 		Doc: "Gives each event the label that has its id and arrives within a time limit, after the event or before it. " +
-			"The output is the event's columns and then the label. Rows wait on disk, and are part of the checkpoint if the " +
-			"job has a `state_dir`. [labels.md](labels.md) has the rules, and the named outputs for rows that do not join.",
+			"The output is the event's columns and then the label. Rows wait on disk, as [state by key](scaling.md#state). " +
+			"[labels.md](labels.md) has the rules, and the named outputs for rows that do not join.",
 		Fields: []pipeline.Field{
 			{Name: "labels", Type: pipeline.TypeInput, Required: true, Doc: "The node that gives the labels, or several, as in `from`."},
 			{Name: "id", Type: pipeline.TypeStrings, Required: true, Doc: "The column, or the columns, that identify an event."},

@@ -2,49 +2,34 @@ package join
 
 import (
 	"context"
-	"fmt"
-	"sync"
+	"slices"
 	"time"
+
+	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/windrowml/windrow/operators/internal/eventtime"
 	"github.com/windrowml/windrow/operators/internal/pending"
 	"github.com/windrowml/windrow/pipeline"
 )
 
-// stallAfter is how long time may stand still before the node says what holds it.
-const stallAfter = time.Minute
-
 // operator is the part of a running join that the workers share.
 type operator struct {
 	*plan
-	dir      string
-	restored *state // nil in a first run
-	layouts  [2]layouts
-	saved    pending.Head // at the last SaveState
+	cache *pebble.Cache
 
-	mu      sync.Mutex
-	store   *pending.Store
-	clock   *eventtime.Clock
-	due     int64 // rows from before this time have waited long enough
-	movedAt time.Time
-	added   bool // since then
+	// These belong to Emit, and spare it a listing of all partitions for each shard.
+	listed   [2][]pipeline.Position
+	listedAt time.Time
 }
 
 func (p *plan) open(context.Context) (pipeline.Operator, error) {
-	dir, err := p.cfg.Directory()
-	return &operator{plan: p, dir: dir, due: pipeline.NoTime}, err
+	return &operator{plan: p, cache: pending.NewCache()}, nil
 }
 
-// NewProcessor opens the store at its first call, when it is known whether there is state to restore.
 func (o *operator) NewProcessor() (pipeline.Processor, error) {
-	if o.store == nil {
-		if err := o.start(); err != nil {
-			return nil, fmt.Errorf("%s: %w", o.dir, err)
-		}
-	}
-	p := &processor{shared: o, writer: newWriter(o.plan, [2]map[int][]int{o.layouts[events].columns, o.layouts[labels].columns})}
+	p := &processor{shared: o, writers: map[string]*writer{}}
 	for i, s := range o.sides {
-		p.readers[i] = reader{side: s, layout: o.layouts[i].present()}
+		p.readers[i] = reader{side: s}
 		if s.clock == byColumn {
 			p.readers[i].column = eventtime.NewColumn(s.input.Schema.Field(s.time))
 		}
@@ -53,64 +38,42 @@ func (o *operator) NewProcessor() (pipeline.Processor, error) {
 }
 
 func (o *operator) Close() error {
-	if o.store == nil {
-		return nil
-	}
-	return o.store.Close()
+	o.cache.Unref()
+	return nil
 }
 
-// add also expires more rows than it adds, if that many are due, so that expiry keeps up with any flood.
-func (o *operator) add(in pipeline.Arrival, readers *[2]reader, now time.Time, out *pending.Outcomes) error {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	count := 0
-	for i, add := range [...]func([]pending.Row, *pending.Outcomes) error{events: o.store.AddEvents, labels: o.store.AddLabels} {
-		r := &readers[i]
-		if err := add(r.rows, out); err != nil {
-			return err
+// shardCount is how many shards the process would have if it were the only copy.
+func (o *operator) shardCount() int {
+	count := 1
+	if o.cfg.Changelog() {
+		for _, p := range slices.Concat(o.cfg.Positions(""), o.cfg.Positions("labels")) {
+			count = max(count, int(p.Partition.Index)+1)
 		}
-		o.clock.Observe(i, in.Source, in.Partition, r.times, now)
-		count += len(r.rows)
 	}
-	o.added = true
-	if count < expiredAtOnce/8 {
-		return nil // the ticks keep up with small batches
-	}
-	_, err := o.store.Expire(o.due, 2*count, out)
-	return err
+	return count
 }
 
-// expireDue asks the clock, and expires some of the rows that are due.
-func (o *operator) expireDue(out *pending.Outcomes) (more bool, err error) {
-	o.mu.Lock()
-	o.advance(time.Now())
-	more, err = o.store.Expire(o.due, expiredAtOnce, out)
-	head := o.store.Head()
-	o.mu.Unlock()
-	if err != nil || o.cfg.KeepsState() {
-		return more, err
+// positions lists the partitions of each input that feed a shard.
+func (o *operator) positions(shard int32, at pipeline.Moment) [][]pipeline.Position {
+	if at != pipeline.Tick || time.Since(o.listedAt) > tickInterval/2 {
+		o.listed, o.listedAt = [...][]pipeline.Position{events: o.cfg.Positions(""), labels: o.cfg.Positions("labels")}, time.Now()
 	}
-	return more, o.store.Collect(head)
+	if !o.cfg.Changelog() {
+		return o.listed[:]
+	}
+	return [][]pipeline.Position{events: withIndex(o.listed[events], shard), labels: withIndex(o.listed[labels], shard)}
 }
 
-func (o *operator) expireAll(out *pending.Outcomes) (more bool, err error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.store.Expire(pending.Timeless, expiredAtOnce, out)
-}
-
-func (o *operator) advance(now time.Time) {
-	reached, slowest := o.clock.Advance([][]pipeline.Position{events: o.cfg.Positions(""), labels: o.cfg.Positions("labels")}, now)
-	due := pipeline.NoTime
-	if reached != pipeline.NoTime {
-		due = reached - o.within.Microseconds() - o.grace.Microseconds()
+// withIndex picks one partition of each topic. Where a topic lacks it, as one that does not exist yet does, it stands
+// there unread, so that time waits for it.
+func withIndex(all []pipeline.Position, index int32) (picked []pipeline.Position) {
+	for i, p := range all {
+		if i == 0 || p.Source != all[i-1].Source || p.Partition.Stream != all[i-1].Partition.Stream {
+			picked = append(picked, pipeline.Position{Source: p.Source, Partition: pipeline.Partition{Stream: p.Partition.Stream, Index: index}, Next: -1})
+		}
+		if p.Partition.Index == index {
+			picked[len(picked)-1] = p
+		}
 	}
-	moved := due > o.due
-	if o.due = due; moved || !o.added || slowest.Ended || o.sides[events].isFile() && o.sides[labels].isFile() {
-		o.movedAt, o.added = now, false
-	} else if now.Sub(o.movedAt) > stallAfter+o.quietAfter && now.Sub(slowest.CaughtUp) > stallAfter {
-		o.movedAt = now
-		o.cfg.Env().Logger.Warn("no row can expire until this partition has been read further",
-			"source", slowest.Source, "stream", slowest.Partition.Stream, "partition", slowest.Partition.Index)
-	}
+	return picked
 }

@@ -50,6 +50,7 @@ func planJoin(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipel
 
 func (p *plan) operatorPlan() pipeline.OperatorPlan {
 	planned := pipeline.OperatorPlan{Schema: p.schema, EmitEvery: tickInterval, Detail: p.describe(), Open: p.open}
+	planned.Keys = map[string][]string{"": p.cfg.Strings("id"), "labels": p.cfg.Strings(labelIDSetting(p.cfg))}
 	for _, o := range outputs {
 		planned.Outputs = append(planned.Outputs, pipeline.Output{Name: o.name, Schema: p.sides[o.side].schema, Optional: true})
 	}
@@ -133,12 +134,7 @@ func (p *plan) isTimeless() bool {
 func (p *plan) describe() string {
 	text := fmt.Sprintf("events %s, labels %s", p.sides[events].describeClock(), p.sides[labels].describeClock())
 	if p.isTimeless() {
-		text += ", so they join by id alone"
-	} else {
-		text += ", grace " + span.Format(p.grace)
+		return text + ", so they join by id alone"
 	}
-	if p.cfg.KeepsState() {
-		return text + "; waiting rows are kept in state_dir"
-	}
-	return text + "; waiting rows last for this run only"
+	return text + ", grace " + span.Format(p.grace)
 }

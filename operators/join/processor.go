@@ -20,6 +20,20 @@ type processor struct {
 	shared   *operator
 	readers  [2]reader
 	outcomes pending.Outcomes
+	shard    *shard
+	writers  map[string]*writer // by dialect
+}
+
+// Enter implements [pipeline.ShardProcessor].
+func (p *processor) Enter(turn pipeline.Turn) {
+	s := turn.Shard.(*shard)
+	if p.writers[s.dialect] == nil {
+		p.writers[s.dialect] = newWriter(s.plan, [2]map[int][]int{s.layouts[events].columns, s.layouts[labels].columns})
+	}
+	p.shard, p.writer = s, p.writers[s.dialect]
+	for i := range p.readers {
+		p.readers[i].layout = s.layouts[i].present()
+	}
 }
 
 // Process is never called, as the node has two inputs.
@@ -38,7 +52,7 @@ func (p *processor) Join(_ context.Context, in pipeline.Arrival) (arrow.Record, 
 			}
 		}
 	}
-	if err := p.shared.add(in, &p.readers, now, &p.outcomes); err != nil {
+	if err := p.shard.add(in, &p.readers, now, &p.outcomes); err != nil {
 		return nil, err
 	}
 	if err := p.write(&p.outcomes, false); err != nil {
@@ -49,13 +63,13 @@ func (p *processor) Join(_ context.Context, in pipeline.Arrival) (arrow.Record, 
 
 // Emit implements [pipeline.Emitter].
 func (p *processor) Emit(_ context.Context, at pipeline.Moment) (arrow.Record, bool, error) {
-	more, err := p.shared.expireDue(&p.outcomes)
+	more, err := p.shard.expireDue(p.shared.positions(p.shard.info.Index, at), &p.outcomes)
 	if err == nil {
 		err = p.write(&p.outcomes, false)
 	}
 	expires := at == pipeline.End && p.expiresAtEnd
-	if err == nil && !more && at != pipeline.Tick && (expires || !p.cfg.KeepsState()) {
-		if more, err = p.shared.expireAll(&p.outcomes); err == nil {
+	if err == nil && !more && at != pipeline.Tick && (expires || !p.shard.info.Logged) {
+		if more, err = p.shard.expireAll(&p.outcomes); err == nil {
 			err = p.write(&p.outcomes, !expires)
 		}
 	}

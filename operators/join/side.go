@@ -7,9 +7,9 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/internal/column"
-	"github.com/windrowml/windrow/internal/keyhash"
 	"github.com/windrowml/windrow/operators/internal/eventtime"
 	"github.com/windrowml/windrow/operators/internal/rowcodec"
+	"github.com/windrowml/windrow/operators/internal/rowkey"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -49,17 +49,9 @@ func planSide(cfg *pipeline.Config, name string, in pipeline.Input, idSetting, t
 	return s, errors.Join(err, s.planID(cfg, idSetting), s.planClock(cfg, timeSetting, timeColumn))
 }
 
-func (s *side) planID(cfg *pipeline.Config, setting string) error {
-	for _, name := range cfg.Strings(setting) {
-		index, err := cfg.Column(setting, s.input.Schema, name)
-		if err != nil {
-			return fmt.Errorf("in the %s, %w", s.name, err)
-		}
-		if f := s.input.Schema.Field(index); !keyhash.Supports(f.Type) {
-			return cfg.Errorf(setting, "%s: column %q of the %s has type %s; an id is made of text, numbers, booleans, dates or timestamps",
-				setting, name, s.name, column.TypeName(f))
-		}
-		s.id = append(s.id, index)
+func (s *side) planID(cfg *pipeline.Config, setting string) (err error) {
+	if s.id, err = rowkey.Columns(cfg, setting, s.input.Schema); err != nil {
+		return fmt.Errorf("in the %s, %w", s.name, err)
 	}
 	return nil
 }

@@ -1,18 +1,22 @@
 package join
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/windrowml/windrow/internal/column"
+	"github.com/windrowml/windrow/internal/safefile"
 	"github.com/windrowml/windrow/operators/internal/eventtime"
 	"github.com/windrowml/windrow/operators/internal/pending"
 	"github.com/windrowml/windrow/operators/internal/rowcodec"
+	"github.com/windrowml/windrow/pipeline"
 )
 
 // stateVersion covers the state below, the store's keys and the rows' bytes.
@@ -23,7 +27,10 @@ const slackShare = 100
 
 const startAnew = "to start anew without the rows that wait, give the node another name"
 
-// state is the node's part of a checkpoint.
+// The state is the entry stateKey of a shard's log, and the file stateFile of a directory that was kept.
+const stateKey, stateFile = "s", "state.json"
+
+// state is what a shard holds beside its store's entries.
 type state struct {
 	Version int               `json:"version"`
 	Rules   rules             `json:"rules"`
@@ -80,51 +87,83 @@ func (was rules) check(now rules) error {
 	return fmt.Errorf("%s; change that back or, %s", change, startAnew)
 }
 
-// RestoreState implements [pipeline.Stateful].
-func (o *operator) RestoreState(_ context.Context, saved []byte) error {
-	var s state
-	err := json.Unmarshal(saved, &s)
-	switch {
-	case s.Version > stateVersion:
-		return fmt.Errorf("the state has format %d, and this version of Windrow reads format %d", s.Version, stateVersion)
-	case err != nil || s.Version < 1:
-		return errors.New("the state is damaged; " + startAnew)
-	case s.Store.IsEmptied():
-		return errors.Join(os.RemoveAll(o.dir), os.Mkdir(o.dir, 0o700))
+// parseState takes no bytes for the state of a shard that has never been saved.
+func parseState(saved []byte) (state, error) {
+	s := state{Store: pending.NewHead()}
+	if len(saved) == 0 {
+		return s, nil
 	}
-	o.restored = &s
-	return s.Rules.check(o.rules())
+	switch err := json.Unmarshal(saved, &s); {
+	case s.Version > stateVersion:
+		return s, fmt.Errorf("the state has format %d, and this version of Windrow reads format %d", s.Version, stateVersion)
+	case err != nil || s.Version < 1:
+		return s, errors.New("the state is damaged; " + startAnew)
+	}
+	return s, nil
 }
 
-func (o *operator) start() (err error) {
-	var from state
-	var head *pending.Head
-	if o.restored != nil {
-		from, head = *o.restored, &o.restored.Store
+// OpenShard implements [pipeline.Sharded].
+func (o *operator) OpenShard(_ context.Context, info pipeline.ShardInfo) (_ pipeline.Shard, err error) {
+	s := &shard{plan: o.plan, info: info, due: pipeline.NoTime}
+	options := pending.Options{Logged: info.Logged, Cache: o.cache, Shares: o.shardCount(), FS: o.fs}
+	if info.Kept {
+		if s.saved, err = os.ReadFile(filepath.Join(info.Dir, stateFile)); err != nil {
+			return nil, err
+		}
+		kept, err := parseState(s.saved)
+		if err != nil {
+			return nil, err
+		}
+		options.Kept = &kept.Store
 	}
-	options := pending.Options{
-		Within: o.within.Microseconds(), Hold: o.hold, Scratch: !o.cfg.KeepsState(), FS: o.fs,
-		Reread: head != nil && o.sides[labels].isFile(),
+	if s.store, err = pending.Open(info.Dir, options); err != nil {
+		return nil, fmt.Errorf("%s: %w", info.Dir, err)
 	}
-	if !o.hold {
-		options.Slack = options.Within / slackShare
+	return s, nil
+}
+
+// Load implements [pipeline.Shard].
+func (s *shard) Load(key, value []byte) error {
+	if string(key) != stateKey {
+		return s.store.Load(key, value)
 	}
-	if o.isTimeless() {
-		options.Within = pending.Timeless
-	}
-	if o.store, err = pending.Open(o.dir, head, options); errors.Is(err, pending.ErrMismatch) {
-		return fmt.Errorf("%w; restore the whole state_dir from one copy or, %s", err, startAnew)
-	} else if err != nil {
+	s.saved = bytes.Clone(value)
+	return nil
+}
+
+// Loaded implements [pipeline.Shard].
+func (s *shard) Loaded() error {
+	from, err := parseState(s.saved)
+	if err != nil {
 		return err
 	}
-	for i, s := range o.sides {
-		if o.layouts[i], err = migrate(from.Layouts[i], rowcodec.LayoutOf(s.schema), o.store); err != nil {
-			return fmt.Errorf("%s wait whose %w; cast it back or rename it with select or, %s", s.name, err, startAnew)
+	goesOn := from.Version > 0 && !from.Store.IsEmptied()
+	if !goesOn {
+		from = state{Store: from.Store}
+	} else if err := from.Rules.check(s.rules()); err != nil {
+		return err
+	}
+	rules := pending.Rules{Within: s.within.Microseconds(), Hold: s.hold, Reread: goesOn && s.sides[labels].isFile()}
+	if !s.hold {
+		rules.Slack = rules.Within / slackShare
+	}
+	if s.isTimeless() {
+		rules.Within = pending.Timeless
+	}
+	if err := s.store.Start(from.Store, rules); err != nil {
+		return err
+	}
+	for i, side := range s.sides {
+		if s.layouts[i], err = migrate(from.Layouts[i], rowcodec.LayoutOf(side.schema), s.store); err != nil {
+			return fmt.Errorf("%s wait whose %w; cast it back or rename it with select or, %s", side.name, err, startAnew)
+		}
+		for _, l := range s.layouts[i].list {
+			s.dialect += fmt.Sprintln(i, l.Number, l.Columns)
 		}
 	}
-	o.movedAt = time.Now()
-	inputs := []eventtime.Input{o.sides[events].timeInput(o.cfg), o.sides[labels].timeInput(o.cfg)}
-	o.clock = eventtime.New(inputs, o.quietAfter, from.Latest, o.movedAt)
+	s.movedAt = time.Now()
+	inputs := []eventtime.Input{s.sides[events].timeInput(s.cfg), s.sides[labels].timeInput(s.cfg)}
+	s.clock = eventtime.New(inputs, s.quietAfter, from.Latest, s.movedAt)
 	return nil
 }
 
@@ -134,7 +173,7 @@ func migrate(list []layout, present rowcodec.Layout, store *pending.Store) (layo
 	case last < 0:
 		list = []layout{{Columns: present}}
 	case !slices.Equal(list[last].Columns, present):
-		list[last].Until = store.Latest()
+		list[last].Until = store.Head().Latest
 		list = append(list, layout{Number: list[last].Number + 1, Columns: present})
 	}
 	kept := layouts{columns: map[int][]int{}}
@@ -155,17 +194,29 @@ func migrate(list []layout, present rowcodec.Layout, store *pending.Store) (layo
 	return kept, nil
 }
 
-// SaveState implements [pipeline.Stateful].
-func (o *operator) SaveState(context.Context) ([]byte, error) {
-	o.saved = o.store.Head()
-	return json.Marshal(state{
-		Version: stateVersion, Rules: o.rules(), Store: o.saved, Latest: o.clock.Latest(),
-		Layouts: [2][]layout{o.layouts[events].list, o.layouts[labels].list},
+// Changes implements [pipeline.Shard].
+func (s *shard) Changes(all bool, put func(key, value []byte) error) error {
+	now, err := json.Marshal(state{
+		Version: stateVersion, Rules: s.rules(), Store: s.store.Head(), Latest: s.clock.Latest(),
+		Layouts: [2][]layout{s.layouts[events].list, s.layouts[labels].list},
 	})
+	if err == nil {
+		err = s.store.Changes(all, put)
+	}
+	if err != nil || !all && bytes.Equal(now, s.saved) {
+		return err
+	}
+	s.saved = now
+	return put([]byte(stateKey), now)
 }
 
-// SyncState implements [pipeline.DiskState].
-func (o *operator) SyncState(context.Context) error { return o.store.Sync() }
+// Keep implements [pipeline.Keeper].
+func (s *shard) Keep() error {
+	if err := s.store.Keep(); err != nil {
+		return err
+	}
+	return safefile.WriteFile(filepath.Join(s.info.Dir, stateFile), s.saved)
+}
 
-// DropOldState implements [pipeline.DiskState].
-func (o *operator) DropOldState(context.Context) error { return o.store.Collect(o.saved) }
+// Close implements [pipeline.Shard].
+func (s *shard) Close() error { return s.store.Close() }

@@ -1,6 +1,7 @@
 package join_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -247,6 +248,7 @@ type setup struct {
 	fs    vfs.FS
 	kinds []pipeline.Kind
 	mem   memory.Allocator
+	log   slog.Handler
 }
 
 func (s setup) plan(t testing.TB, text string) (*pipeline.Plan, error) {
@@ -261,7 +263,7 @@ func (s setup) plan(t testing.TB, text string) (*pipeline.Plan, error) {
 		t.Cleanup(func() { mem.AssertSize(t, 0) })
 		s.mem = mem
 	}
-	return job.Plan(context.Background(), registry, pipeline.Env{Allocator: s.mem, Logger: slog.New(slog.DiscardHandler)})
+	return job.Plan(context.Background(), registry, pipeline.Env{Allocator: s.mem, Logger: slog.New(cmp.Or(s.log, slog.DiscardHandler))})
 }
 
 func (s setup) start(ctx context.Context, t testing.TB, text string) *pipeline.Run {

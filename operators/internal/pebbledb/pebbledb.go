@@ -1,6 +1,6 @@
 // Package pebbledb opens Pebble for a node's state, so that a failing disk is an error and never the end of the process.
 //
-// Pebble exits or panics when it cannot write its log or its manifest, and retries other writes for ever. So it is not
+// Pebble exits or panics when it cannot write its manifest, and retries other writes for ever. So it is not
 // told. From the first failed write on, the directory is left as a crash at that moment would leave it, Pebble works on
 // in memory, and [DB.Err] has the cause. The owner checks that after each step, and stops.
 package pebbledb
@@ -35,8 +35,6 @@ type Options struct {
 	Comparer *pebble.Comparer
 	// MustExist refuses to create the database.
 	MustExist bool
-	// Scratch says that it need not survive the process.
-	Scratch bool
 	// Cache, if set, is shared with other databases. Their memtables count against it.
 	Cache *pebble.Cache
 	// MemTableBytes is zero for the default. Up to three memtables may be in use.
@@ -49,14 +47,14 @@ type DB struct {
 	fault *fault
 }
 
-// Open opens or creates the database in a directory that exists.
+// Open opens or creates the database in a directory that exists. It has no log, so only what is flushed lasts.
 func Open(dir string, o Options) (*DB, error) {
 	f := &fault{}
 	options := &pebble.Options{
 		FS:                    &guardedFS{FS: cmp.Or(o.FS, vfs.Default), fault: f, memory: vfs.NewMem()},
 		Comparer:              o.Comparer,
 		ErrorIfNotExists:      o.MustExist,
-		DisableWAL:            o.Scratch,
+		DisableWAL:            true,
 		FormatMajorVersion:    format,
 		CacheSize:             cacheBytes,
 		Cache:                 o.Cache,

@@ -18,17 +18,16 @@ import (
 func fill(t *testing.T, db *pebbledb.DB) (safe int) {
 	for i := range 3 {
 		require.NoError(t, db.Set(fmt.Append(nil, i), make([]byte, 10_000), pebble.NoSync))
-		require.NoError(t, db.Set([]byte("overlap"), nil, pebble.Sync))
-		if db.Err() == nil {
+		require.NoError(t, db.Set([]byte("overlap"), nil, pebble.NoSync))
+		if require.NoError(t, db.Flush()); db.Err() == nil {
 			safe = i + 1
 		}
-		require.NoError(t, db.Flush())
 	}
 	_ = db.Compact(t.Context(), []byte("0"), []byte("z"), false) // it fails if the disk does
 	return safe
 }
 
-func TestADiskThatFillsAtAnyWriteIsAnErrorAndKeepsWhatWasSynced(t *testing.T) {
+func TestADiskThatFillsAtAnyWriteIsAnErrorAndKeepsWhatWasFlushed(t *testing.T) {
 	for room := int64(0); ; room++ {
 		disk := vfs.NewMem()
 		var left atomic.Int64
@@ -49,7 +48,7 @@ func TestADiskThatFillsAtAnyWriteIsAnErrorAndKeepsWhatWasSynced(t *testing.T) {
 		_ = db.Close()
 		if left.Load() >= 0 {
 			require.NoError(t, db.Err())
-			require.Greater(t, room, int64(30))
+			require.Greater(t, room, int64(20))
 			return
 		}
 		require.ErrorIs(t, db.Err(), syscall.ENOSPC)

@@ -105,16 +105,15 @@ func (a *adding) runRound(match func(*adding) error) (err error) {
 			a.value = append(a.value[:0], a.side)
 		}
 		if a.value = appendEntry(a.value, at.page, a.rows[row]); i+1 == len(a.paged) || a.refs[a.paged[i+1]].slot == 0 {
-			a.set(pageKey(a.key, at.page), a.value)
+			a.log(pageKey(a.key, at.page), a.value)
 		}
 	}
 	for _, row := range a.stored {
 		r, at := &a.rows[row], a.refs[row]
 		a.ids.add(r.ID)
-		a.value = binary.AppendUvarint(append(a.value[:0], at.slot), uint64(at.page.Time-r.Time))
+		a.value = indexValue(a.value, at, r.Time)
 		a.set(indexKey(a.key, r.ID, a.side, Place{Time: r.Time, Serial: at.page.Serial}), a.value)
 	}
-	a.set(append(a.key[:0], highKey...), Place{Time: a.latest, Serial: a.head.Serial}.append(a.value[:0]))
 	return a.batch.Commit(pebble.NoSync)
 }
 
@@ -122,6 +121,12 @@ func (a *adding) runRound(match func(*adding) error) (err error) {
 func (a *adding) set(key, value []byte) {
 	a.key = key
 	_ = a.batch.Set(key, value, nil) // only an indexed batch can fail
+}
+
+// log is set for what cannot be made again from other keys.
+func (a *adding) log(key, value []byte) {
+	a.set(key, value)
+	a.journal.note(key, value)
 }
 
 // paginate gives each stored row its page.
@@ -142,7 +147,7 @@ func (a *adding) paginate() {
 		for slot, row := range rest[:count] {
 			a.refs[row] = ref{place, byte(slot)}
 		}
-		a.latest, rest = max(a.latest, place.Time), rest[count:]
+		a.head.Latest, rest = max(a.head.Latest, place.Time), rest[count:]
 	}
 }
 
@@ -150,7 +155,7 @@ func (a *adding) paginate() {
 func (a *adding) mark(at ref, labelTime int64, label []byte) {
 	a.head.Serial++
 	a.value = append(appendTime(a.value[:0], labelTime), label...)
-	a.set(binary.BigEndian.AppendUint64(append(pageKey(a.key, at.page), at.slot), a.head.Serial), a.value)
+	a.log(binary.BigEndian.AppendUint64(append(pageKey(a.key, at.page), at.slot), a.head.Serial), a.value)
 }
 
 // find lists the live entries of one side that have a row's id and are near enough in time, in order, up to a limit.
@@ -176,7 +181,7 @@ func (a *adding) find(r *Row, side byte, limit int) (found []ref, more bool, err
 			break
 		}
 		lead, _ := binary.Uvarint(value[1:])
-		if p.Time += int64(lead); p.compare(a.head.Expired) < 0 || a.isVoid(p.Serial) {
+		if p.Time += int64(lead); p.compare(a.head.Expired) < 0 {
 			continue
 		}
 		if a.found = append(a.found, ref{p, value[0]}); len(a.found) == limit {
@@ -192,7 +197,7 @@ func (a *adding) load(at ref) (entry, error) {
 		if a.key = pageKey(a.key, at.page); !a.iter.SeekPrefixGE(a.key) {
 			return entry{}, cmp.Or(a.iter.Error(), errDamaged)
 		}
-		if err := a.page.read(a.iter, a.isVoid); err != nil {
+		if err := a.page.read(a.iter); err != nil {
 			return entry{}, err
 		}
 	}

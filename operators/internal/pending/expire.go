@@ -50,13 +50,10 @@ func (s *Store) pagesBetween(from, until Place) (*pebble.Iterator, error) {
 
 func (s *Store) expirePage(iter *pebble.Iterator, out *Outcomes) error {
 	p := &s.work.page
-	if err := p.read(iter, s.isVoid); err != nil {
+	if err := p.read(iter); err != nil {
 		return err
 	}
 	s.head.Expired = Place{Time: p.place.Time, Serial: p.place.Serial + 1}
-	if s.isVoid(p.place.Serial) {
-		return nil
-	}
 	for _, e := range p.entries {
 		switch {
 		case e.marks == 0 && p.side == labelSide:
@@ -70,9 +67,12 @@ func (s *Store) expirePage(iter *pebble.Iterator, out *Outcomes) error {
 	return nil
 }
 
-// Collect deletes what had expired at a head, which must have been stored, unless the store is scratch.
+// Collect deletes what had expired at a head. It must follow the Expire that empties a logged store.
 func (s *Store) Collect(head Head) error {
-	for s.collected.compare(head.Expired) < 0 && !head.IsEmptied() {
+	if head.IsEmptied() && s.journal == nil {
+		return nil // the directory goes whole
+	}
+	for s.collected.compare(head.Expired) < 0 {
 		if err := s.check(s.collectSome(head.Expired)); err != nil {
 			return err
 		}
@@ -81,7 +81,7 @@ func (s *Store) Collect(head Head) error {
 }
 
 func (s *Store) collectSome(until Place) error {
-	keys, until, err := s.indexKeys(until)
+	keys, until, err := s.retire(until)
 	if err != nil {
 		return err
 	}
@@ -96,13 +96,12 @@ func (s *Store) collectSome(until Place) error {
 		_ = batch.DeleteRange([]byte{pageTag}, pageKey(nil, until), nil)
 		s.undropped, s.droppedAt = 0, time.Now()
 	}
-	_ = batch.Set(collectedKey, until.append(nil), nil)
 	s.collected = until
 	return batch.Commit(pebble.NoSync)
 }
 
-// indexKeys lists the keys that point to the next entries to collect, and says where those end.
-func (s *Store) indexKeys(until Place) (keys [][]byte, reached Place, err error) {
+// retire logs the deletion of the next pages to collect. It lists the keys that point to them, and says where they end.
+func (s *Store) retire(until Place) (keys [][]byte, reached Place, err error) {
 	iter, err := s.pagesBetween(s.collected, until)
 	if err != nil {
 		return nil, until, err
@@ -111,15 +110,20 @@ func (s *Store) indexKeys(until Place) (keys [][]byte, reached Place, err error)
 	var key, all []byte
 	var p page
 	for iter.First(); iter.Valid(); {
-		if err := p.read(iter, func(uint64) bool { return true }); err != nil {
+		if err := p.read(iter); err != nil {
 			return nil, until, err
 		}
 		if len(keys) >= collectedAtOnce {
 			return keys, p.place, nil
 		}
 		s.undropped += len(p.bytes)
+		key = pageKey(key, p.place)
+		s.journal.note(key, nil)
+		for mark := range slices.Chunk(p.markKeys, markKeySize) {
+			s.journal.note(mark, nil)
+		}
 		for _, e := range p.entries {
-			key = indexKey(key, e.ID, p.side, Place{Time: e.Time, Serial: p.place.Serial})
+			key = p.indexKey(key, e)
 			all = append(all, key...)
 			keys = append(keys, all[len(all)-len(key):])
 		}

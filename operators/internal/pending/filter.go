@@ -6,10 +6,10 @@ import (
 )
 
 const (
-	// bloomWords makes a filter of 8 MiB. It spares most reads up to some twenty million ids, and then ever fewer.
-	bloomWords = 1 << 20
-	// renewAfter is the least number of ids that are added before a filter is made anew.
-	renewAfter = 3 << 20
+	// mostBloomWords makes a filter of 8 MiB. It spares most reads up to some twenty million ids, and then ever fewer.
+	leastBloomWords, mostBloomWords = 1 << 13, 1 << 20
+	// renewAfter is the least number of ids, for each word, that are added before a filter is made anew.
+	renewAfter = 3
 	// renewedPerRow is how many stored ids go into the next filter for each row that arrives.
 	renewedPerRow = 4
 )
@@ -17,16 +17,14 @@ const (
 // bloom has four bits in one word for each id.
 type bloom []uint64
 
-func newBloom() bloom { return make(bloom, bloomWords) }
-
-func bloomBits(id []byte) (word int, bits uint64) {
+func (b bloom) bits(id []byte) (word int, bits uint64) {
 	h := xxh3.Hash(id)
-	return int(h % bloomWords), 1<<(h>>58) | 1<<(h>>52&63) | 1<<(h>>46&63) | 1<<(h>>40&63)
+	return int(uint64(uint32(h)) * uint64(len(b)) >> 32), 1<<(h>>58) | 1<<(h>>52&63) | 1<<(h>>46&63) | 1<<(h>>40&63)
 }
 
 func (b bloom) add(id []byte) {
 	if b != nil {
-		word, bits := bloomBits(id)
+		word, bits := b.bits(id)
 		b[word] |= bits
 	}
 }
@@ -34,6 +32,7 @@ func (b bloom) add(id []byte) {
 // idFilter knows most ids not to be stored, which is the usual answer and the dearest to get from disk. It cannot
 // forget, so now and then the next one is filled from the index, a little at a time.
 type idFilter struct {
+	words         int
 	present, next bloom  // present is nil after a restart, until next is whole
 	resume        []byte // the index key at which filling goes on
 	added, filled int    // since next was last begun
@@ -43,7 +42,7 @@ func (f *idFilter) mayHave(id []byte) bool {
 	if f.present == nil {
 		return true
 	}
-	word, bits := bloomBits(id)
+	word, bits := f.present.bits(id)
 	return f.present[word]&bits == bits
 }
 
@@ -56,10 +55,10 @@ func (f *idFilter) add(id []byte) {
 // renew puts some more ids into the next filter, if it is time for one.
 func (f *idFilter) renew(db *pebble.DB, count int) error {
 	if f.next == nil {
-		if f.present != nil && f.added < max(renewAfter, f.filled) {
+		if f.present != nil && f.added < max(renewAfter*f.words, f.filled) {
 			return nil
 		}
-		f.next, f.resume, f.added, f.filled = newBloom(), []byte{indexTag}, 0, 0
+		f.next, f.resume, f.added, f.filled = make(bloom, f.words), []byte{indexTag}, 0, 0
 	}
 	iter, err := db.NewIter(&pebble.IterOptions{LowerBound: f.resume, UpperBound: []byte{indexTag + 1}})
 	if err != nil {

@@ -19,8 +19,6 @@ const (
 	maxIDSize = 64
 )
 
-var highKey, collectedKey = []byte{'m'}, []byte{'n'}
-
 var errDamaged = errors.New("the stored rows are damaged")
 
 // Place is where a page stands in the order of expiry.
@@ -50,6 +48,10 @@ func pageKey(to []byte, p Place) []byte { return p.append(append(to[:0], pageTag
 
 func indexKey(to, id []byte, side byte, p Place) []byte {
 	return p.append(append(appendSized(append(to[:0], indexTag), id), side))
+}
+
+func indexValue(to []byte, at ref, entryTime int64) []byte {
+	return binary.AppendUvarint(append(to[:0], at.slot), uint64(at.page.Time-entryTime))
 }
 
 func shortID(id []byte) []byte {

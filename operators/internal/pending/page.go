@@ -9,7 +9,7 @@ import (
 // A page closes at either of these.
 const maxPageEntries, maxPageBytes = 32, 4 << 10
 
-const markKeySize = 1 + placeSize + 1 + 8
+const pageKeySize, markKeySize = 1 + placeSize, 1 + placeSize + 1 + 8
 
 // ref is where an entry is.
 type ref struct {
@@ -31,29 +31,33 @@ type page struct {
 	side    byte
 	entries []entry
 	bytes   []byte
+	// markKeys are those of its marks, end to end.
+	markKeys []byte
 }
 
 func appendEntry(to []byte, page Place, r Row) []byte {
 	return appendSized(appendSized(appendSized(binary.AppendUvarint(to, uint64(page.Time-r.Time)), r.ID), r.Label), r.Data)
 }
 
+func (p *page) indexKey(to []byte, e entry) []byte {
+	return indexKey(to, e.ID, p.side, Place{Time: e.Time, Serial: p.place.Serial})
+}
+
 // read takes the page at an iterator and its marks, and moves past them.
-func (p *page) read(iter *pebble.Iterator, isVoid func(serial uint64) bool) error {
-	if len(iter.Key()) != 1+placeSize {
+func (p *page) read(iter *pebble.Iterator) error {
+	if len(iter.Key()) != pageKeySize {
 		return errDamaged
 	}
-	p.place, p.bytes = readPlace(iter.Key()[1:]), append(p.bytes[:0], iter.Value()...)
+	p.place, p.bytes, p.markKeys = readPlace(iter.Key()[1:]), append(p.bytes[:0], iter.Value()...), p.markKeys[:0]
 	if !p.parse() {
 		return errDamaged
 	}
 	for iter.Next() && len(iter.Key()) == markKeySize {
-		slot, serial, mark := int(iter.Key()[1+placeSize]), binary.BigEndian.Uint64(iter.Key()[markKeySize-8:]), iter.Value()
-		if slot >= len(p.entries) || len(mark) < 8 {
+		slot, mark := int(iter.Key()[pageKeySize]), iter.Value()
+		if slot >= len(p.entries) || len(mark) < 8 || readPlace(iter.Key()[1:]) != p.place {
 			return errDamaged
 		}
-		if isVoid(serial) {
-			continue
-		}
+		p.markKeys = append(p.markKeys, iter.Key()...)
 		e := &p.entries[slot]
 		if e.marks++; p.side == eventSide {
 			start := len(p.bytes)

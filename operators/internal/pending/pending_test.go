@@ -89,10 +89,13 @@ func plainJoin(steps []step, hold bool) (outcomes []string) {
 
 // progress is what a checkpoint holds.
 type progress struct {
-	head     *pending.Head
+	head     pending.Head
+	log      []change
 	next     int
 	outcomes []string
 }
+
+type change struct{ key, value []byte }
 
 func (p *progress) take(out *pending.Outcomes) {
 	for o := range out.Drain() {
@@ -100,33 +103,84 @@ func (p *progress) take(out *pending.Outcomes) {
 	}
 }
 
-func TestPowerCutsAtAnyStepChangeNothing(t *testing.T) {
+func (p *progress) save(t *testing.T, store *pending.Store, all bool) {
+	if p.head = store.Head(); all {
+		p.log = nil
+	}
+	require.NoError(t, store.Changes(all, func(key, value []byte) error {
+		p.log = append(p.log, change{slices.Clone(key), slices.Clone(value)})
+		return nil
+	}))
+}
+
+// compacted is the entries that the log leaves.
+func (p *progress) compacted() map[string][]byte {
+	entries := map[string][]byte{}
+	for _, c := range p.log {
+		if entries[string(c.key)] = c.value; c.value == nil {
+			delete(entries, string(c.key))
+		}
+	}
+	return entries
+}
+
+// machine is a disk on which a store may have been kept, at some length of the log.
+type machine struct {
+	fs     vfs.FS
+	kept   *pending.Head
+	logged int
+}
+
+func (m *machine) open(t *testing.T, from progress, rules pending.Rules) *pending.Store {
+	if m.kept == nil {
+		m.fs, m.logged = vfs.NewMem(), 0
+	}
+	store, err := pending.Open("", pending.Options{Logged: true, Kept: m.kept, Shares: 100, FS: m.fs})
+	require.NoError(t, err)
+	for _, c := range from.log[m.logged:] {
+		require.NoError(t, store.Load(c.key, c.value))
+	}
+	require.NoError(t, store.Start(from.head, rules))
+	m.kept = nil
+	return store
+}
+
+func TestCrashesAndMovesAtAnyStepChangeNothing(t *testing.T) {
 	for seed := range uint64(4) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		steps, options := newSteps(random), pending.Options{Within: within, Slack: int64(seed * 3), Hold: seed%2 == 0}
-		disk, stored, cuts := vfs.NewCrashableMem(), progress{}, 0
-		for stored.next < len(steps) {
-			if stored.head == nil {
-				disk = vfs.NewCrashableMem()
+		steps, rules := newSteps(random), pending.Rules{Within: within, Slack: int64(seed * 3), Hold: seed%2 == 0}
+		stored, machines, caughtUp := progress{head: pending.NewHead()}, [2]machine{}, 0
+		for life := 0; stored.next < len(steps); life++ {
+			m, other := &machines[life%2], &machines[1-life%2]
+			if m.kept != nil && m.logged < len(stored.log) {
+				caughtUp++
 			}
-			options.FS = disk
-			store, err := pending.Open("", stored.head, options)
-			require.NoError(t, err, "seed %d", seed)
-			stored = work(t, store, steps, stored, random)
-			disk = disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 100 * random.IntN(2), RNG: random})
+			store, at := m.open(t, stored, rules), stored
+			at.outcomes, at.log = slices.Clone(at.outcomes), slices.Clone(at.log)
+			work(t, store, steps, &at, random)
+			if crashes := random.IntN(4) == 0; !crashes {
+				all := random.IntN(6) == 0
+				if at.save(t, store, all); all {
+					other.kept = nil
+				}
+				require.NoError(t, store.Keep())
+				stored, m.kept, m.logged = at, &at.head, len(at.log)
+			}
+			if stored.next == len(steps) {
+				require.Empty(t, store.Keys(t), "seed %d", seed)
+			}
 			require.NoError(t, store.Close())
-			cuts++
 		}
-		require.Greater(t, cuts, 2)
-		require.ElementsMatch(t, plainJoin(steps, options.Hold), stored.outcomes, "seed %d", seed)
+		require.Positive(t, caughtUp)
+		require.ElementsMatch(t, plainJoin(steps, rules.Hold), stored.outcomes, "seed %d", seed)
+		require.Empty(t, stored.compacted(), "all has expired")
 	}
 }
 
-// work goes on from a checkpoint until a random moment, and returns the last one that was stored.
-func work(t *testing.T, store *pending.Store, steps []step, stored progress, random *rand.Rand) progress {
-	at := progress{next: stored.next, outcomes: slices.Clone(stored.outcomes)}
+// work takes a few more steps.
+func work(t *testing.T, store *pending.Store, steps []step, at *progress, random *rand.Rand) {
 	var out pending.Outcomes
-	for at.next < len(steps) && random.IntN(20) > 0 {
+	for range min(1+random.IntN(12), len(steps)-at.next) {
 		s, add := steps[at.next], store.AddEvents
 		if s.isLabel {
 			add = store.AddLabels
@@ -138,45 +192,50 @@ func work(t *testing.T, store *pending.Store, steps []step, stored progress, ran
 			_, err := store.Expire(pending.Timeless, 7, &out)
 			require.NoError(t, err)
 		}
-		if at.take(&out); at.next < len(steps) && random.IntN(3) > 0 {
-			continue
+		if at.take(&out); at.next == len(steps) || random.IntN(3) == 0 {
+			require.NoError(t, store.Collect(store.Head()))
 		}
-		head := store.Head()
-		if require.NoError(t, store.Sync()); random.IntN(20) == 0 {
-			break
-		}
-		stored = progress{&head, at.next, slices.Clone(at.outcomes)}
-		require.NoError(t, store.Collect(head))
 	}
-	return stored
 }
 
-func TestWhatHasExpiredLeavesNoKeys(t *testing.T) {
-	options := pending.Options{Within: within, FS: vfs.NewMem()}
-	store, err := pending.Open("", nil, options)
-	require.NoError(t, err)
+func TestChangesBeyondMemoryAreAllListed(t *testing.T) {
+	at := progress{head: pending.NewHead()}
+	store := new(machine).open(t, at, pending.Rules{Within: within})
+	defer store.Close()
 	var out pending.Outcomes
-	for _, s := range newSteps(rand.New(rand.NewPCG(0, 0))) {
-		add := map[bool]func([]pending.Row, *pending.Outcomes) error{false: store.AddEvents, true: store.AddLabels}[s.isLabel]
-		require.NoError(t, add(s.rows, &out))
+	for i := range 20 {
+		require.NoError(t, store.AddEvents([]pending.Row{{ID: fmt.Append(nil, i), Data: slices.Repeat([]byte{byte(i)}, 50_000)}}, &out))
 	}
-	early := store.Head()
-	_, err = store.Expire(1e6, 1e6, &out)
-	require.NoError(t, err)
-	require.NoError(t, store.Collect(store.Head()))
-	require.Equal(t, []string{"m", "n"}, store.Keys(t))
+	at.save(t, store, false)
+	changes := at.compacted()
+	at.save(t, store, true)
+	require.Len(t, changes, 20)
+	require.Equal(t, at.compacted(), changes)
+}
 
-	var late progress
+func TestWhatComesAfterExpiryIsLate(t *testing.T) {
+	at := progress{head: pending.NewHead()}
+	store := new(machine).open(t, at, pending.Rules{Within: within})
+	defer store.Close()
+	var out pending.Outcomes
+	require.NoError(t, store.AddEvents([]pending.Row{{ID: []byte("2"), Time: 100}}, &out))
+	_, err := store.Expire(1e6, 1e6, &out)
+	require.NoError(t, err)
+
 	out = pending.Outcomes{}
 	require.NoError(t, store.AddEvents([]pending.Row{{ID: []byte("1"), Data: []byte("event")}}, &out))
 	require.NoError(t, store.AddLabels([]pending.Row{{ID: []byte("1"), Data: []byte("label"), Label: []byte("1")}}, &out))
-	late.take(&out)
-	require.Equal(t, []string{describe(pending.LateEvent, []byte("event"), nil), describe(pending.UnmatchedLabel, []byte("label"), nil)}, late.outcomes)
+	at.take(&out)
+	require.Equal(t, []string{describe(pending.LateEvent, []byte("event"), nil), describe(pending.UnmatchedLabel, []byte("label"), nil)}, at.outcomes)
+}
 
-	require.NoError(t, store.Close())
-	_, err = pending.Open("", &early, options)
-	require.ErrorIs(t, err, pending.ErrMismatch, "the head is older than the store")
-	options.FS = vfs.NewMem()
-	_, err = pending.Open("", &early, options)
-	require.ErrorIs(t, err, pending.ErrMismatch, "the store is gone")
+func TestEntriesOfAnotherSortAreRefused(t *testing.T) {
+	page := "a" + strings.Repeat("\x00", 16)
+	for _, key := range []string{"x", page, page + "123456789"} {
+		store, err := pending.Open("", pending.Options{Shares: 100, FS: vfs.NewMem()})
+		require.NoError(t, err)
+		require.NoError(t, store.Load([]byte(key), []byte("e\xff")))
+		require.ErrorContains(t, store.Start(pending.NewHead(), pending.Rules{}), "damaged")
+		require.NoError(t, store.Close())
+	}
 }

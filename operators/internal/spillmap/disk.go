@@ -34,7 +34,7 @@ func (d *disk) isOpen() bool { return d.db != nil }
 func (d *disk) open(b *Budget) (err error) {
 	const sharesPerMemTable = 16 // so that three leave room in the cache for blocks
 	memTable := min(max(int(b.each.Load())/sharesPerMemTable, leastMemTable), mostMemTable)
-	if d.db, err = pebbledb.Open(d.dir, pebbledb.Options{FS: b.FS, Scratch: true, Cache: b.cache, MemTableBytes: memTable}); err == nil {
+	if d.db, err = pebbledb.Open(d.dir, pebbledb.Options{FS: b.FS, Cache: b.cache, MemTableBytes: memTable}); err == nil {
 		d.batch = d.db.NewBatch()
 	}
 	return d.wrap(err)
