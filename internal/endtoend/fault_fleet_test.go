@@ -42,7 +42,7 @@ func (f *fleet) logPath(number int) string {
 }
 
 // start adds a process, with a new state directory unless one is given.
-func (f *fleet) start(stateDir string) *member {
+func (f *fleet) start(stateDir string) {
 	f.started++
 	if stateDir == "" {
 		stateDir = filepath.Join(f.dir, fmt.Sprint(f.name, "-state-", f.started))
@@ -68,7 +68,6 @@ func (f *fleet) start(stateDir string) *member {
 		}
 	})
 	f.members = append(f.members, m)
-	return m
 }
 
 // await fails as soon as the output is wrong, or a process ends unasked. The condition may look at the audit.
