@@ -45,13 +45,14 @@ type plan struct {
 }
 
 type counts struct {
-	late, restarted, behind, noKey, noTime, tooLong, overflow, expired *pipeline.Counter
+	late, wild, restarted, behind, noKey, noTime, tooLong, overflow, expired *pipeline.Counter
 }
 
 func planWindow(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipeline.OperatorPlan, error) {
 	p := &plan{cfg: cfg, in: in.Schema, features: in.Prepared.([]feature), counts: counts{
 		late: cfg.Counter("rows", "late"), noKey: cfg.Counter("rows", "without key"), noTime: cfg.Counter("rows", "without time"),
 		tooLong: cfg.Counter("rows", "too long to remember"), overflow: cfg.Counter("features", "out of range"),
+		wild:   cfg.Counter("keys", "wild time"),
 		behind: cfg.Tally("keys", "first seen far behind"), restarted: cfg.Counter("keys", "started anew"), expired: cfg.Tally("keys", "expired"),
 	}}
 	var keyErr error

@@ -69,6 +69,9 @@ func (p *processor) write(row int, out history.Outcome) error {
 	if out.Restarted {
 		p.counts.restarted.Add(1)
 	}
+	if out.TookBack {
+		p.counts.wild.Add(1)
+	}
 	if out.Late || p.reader.rows[row].Key == nil {
 		to := malformed
 		if out.Late {

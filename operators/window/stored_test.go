@@ -86,6 +86,7 @@ func (s tappedShard) Close() error {
 
 func TestTheStateOfFormat1GoesOnWithTheSameBits(t *testing.T) {
 	rows := payments(900, 25_000)
+	rows[799] = payment{"0", `{"id":799,"card":"0","at":1900000000000}`} // which shelves the hot card's rows
 	before, after := rows[:800], rows[800:]
 	if _, err := os.Stat(fixture); *update && err != nil {
 		var s stored
@@ -108,7 +109,7 @@ func TestTheStateOfFormat1GoesOnWithTheSameBits(t *testing.T) {
 	for _, entry := range s.Entries {
 		kinds[entry[0][0]] = true
 	}
-	require.Len(t, kinds, 5, "the fixture has every kind of entry")
+	require.Len(t, kinds, 6, "the fixture has every kind of entry")
 	got, _ := replay(t, tappedKind(&s.Entries), t.TempDir(), after, 1, 4096)
 	assertSame(t, s.Output, got)
 }

@@ -14,7 +14,8 @@
 //
 //	h                   version, checksum of the measures, and a checksum of the name of each partition (words)
 //	c NUMBER            a partition's clock: round, time, votes (words)
-//	k KEY               deadline (word); clock, round, next number, late rows, height, indexed (uvarints); the root's entries
+//	k KEY               deadline (word); clock, round, next number, late rows, height, indexed, shelved (uvarints); the root's entries
+//	s KEY               the shelf: that record as it was before a leap in time
 //	p NUMBER KEY        the entries of a page
 //	d COLUMN HASH KEY   time and number of the latest row that has a value, for a key that has had pages
 //

@@ -1,9 +1,6 @@
 package history
 
-import (
-	"encoding/binary"
-	"math"
-)
+import "encoding/binary"
 
 // MaxCarried is the most bytes in [Row.Carried].
 const MaxCarried = 4096
@@ -37,6 +34,8 @@ type Outcome struct {
 	Behind bool
 	// Restarted says that it ended a run of late rows by starting its key anew.
 	Restarted bool
+	// TookBack says that it showed the time of its key's last row to be wild, and that row was forgotten.
+	TookBack bool
 	// Previous is what the previous row carried, until the next call.
 	Previous []byte
 }
@@ -67,14 +66,15 @@ func (h *History) Err() error {
 // Add remembers a row, and writes a value for each feature: NaN for none, and for Previous the same as for Since.
 func (h *History) Add(row *Row, values []float64) (out Outcome) {
 	c := &h.clocks[h.entered]
-	if h.load(row.Key); h.isPast(h.deadline, h.clock) {
-		h.trim(math.MaxInt64)
+	if h.load(kindKey, row.Key); h.isPast(h.deadline, h.clock) {
+		h.forget()
 	}
 	out.Behind = len(h.root) == 0 && row.Time+h.Slack < c.time
+	out.TookBack = h.weighLeap(row.Time)
 	if out.Late = h.isLate(row.Time); out.Late {
 		// A run like this follows a time that was wrong, and would otherwise never end.
 		if h.lateRun++; h.lateRun >= uint64(h.Limits.LateRun) && h.lateRun > h.rows() {
-			h.trim(math.MaxInt64)
+			h.forget()
 			out.Late, out.Restarted, h.later = false, true, h.later[:0]
 		}
 	}
@@ -86,7 +86,7 @@ func (h *History) Add(row *Row, values []float64) (out Outcome) {
 	}
 	// Counting from the clock too keeps a key whose rows always lag, or a file that is sorted by key.
 	h.clock, h.deadline = uint64(h.entered), max(h.latest(), c.time)+h.memory+h.Slack
-	h.save()
+	h.save(kindKey)
 	return out
 }
 
@@ -145,8 +145,8 @@ func (h *History) Expire(name []byte) bool {
 	if !h.IsIdle(name, h.store.Get(name)) {
 		return false
 	}
-	h.load(name[1:])
-	h.trim(math.MaxInt64)
+	h.load(kindKey, name[1:])
+	h.forget()
 	h.store.Delete(name)
 	return true
 }

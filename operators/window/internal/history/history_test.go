@@ -223,6 +223,7 @@ func TestAWildKeyHarmsNoOtherAndRecovers(t *testing.T) {
 	assert.Equal(t, 2.0, got)
 
 	count(h, 7, 1e15)
+	count(h, 7, 1e15)
 	for i := range int64(9) {
 		_, out := count(h, 7, 2+i)
 		assert.True(t, out.Late)
@@ -230,6 +231,28 @@ func TestAWildKeyHarmsNoOtherAndRecovers(t *testing.T) {
 	got, out := count(h, 7, 20)
 	assert.True(t, out.Restarted)
 	assert.Equal(t, 1.0, got)
+}
+
+func TestOneWildTimeCostsItsKeyNoRows(t *testing.T) {
+	spec := Spec{Features: everyFeature(7, 90), Numbers: 2, Hashes: 2, Grace: 60, Slack: 60, Limits: Limits{Leaf: 3, Inner: 3, Voters: 255, Later: 99, LateRun: 99}}
+	store := newMapStore()
+	calm, wild := open(t, spec, newMapStore()), open(t, spec, store)
+	want, got := make([]float64, len(spec.Features)), make([]float64, len(spec.Features))
+	for i, row := range randomRows(rand.New(rand.NewPCG(1, 1)), 300) {
+		row.Key, row.Time = []byte("k"), int64(i)
+		calm.Add(&row, want)
+		require.Equal(t, i%10 == 5, wild.Add(&row, got).TookBack, i)
+		require.Equal(t, fmt.Sprint(want), fmt.Sprint(got), i)
+		if row.Time = 1e15; i%10 == 4 || i == 299 {
+			wild.Add(&row, got)
+			require.Equal(t, 1.0, got[Rows])
+		}
+	}
+	wild.Flush()
+	wild.clocks[0].time = math.MaxInt64
+	sweep(wild, store)
+	require.NoError(t, wild.Err())
+	require.Len(t, store.entries, 2, "the shelf expires with its key")
 }
 
 func TestOnlyTheClockOfItsOwnPartitionExpiresAKey(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 )
 
 // The first letters of the map's keys.
-const kindHeader, kindClock, kindKey, kindPage, kindValue = 'h', 'c', 'k', 'p', 'd'
+const kindHeader, kindClock, kindKey, kindShelf, kindPage, kindValue = 'h', 'c', 'k', 's', 'p', 'd'
 
 // maxHeight is beyond what 2^63 rows can reach.
 const maxHeight = 64
@@ -35,14 +35,15 @@ type head struct {
 	lateRun  uint64
 	height   uint64
 	indexed  uint64 // 1 once the latest row of each distinct value has a record
+	shelved  uint64 // 1 while the rows before a leap are kept aside
 }
 
-func (h *head) counts() [6]*uint64 {
-	return [...]*uint64{&h.clock, &h.round, &h.next, &h.lateRun, &h.height, &h.indexed}
+func (h *head) counts() [7]*uint64 {
+	return [...]*uint64{&h.clock, &h.round, &h.next, &h.lateRun, &h.height, &h.indexed, &h.shelved}
 }
 
-func (t *tree) keyName() []byte {
-	t.name = append(append(t.name[:0], kindKey), t.key...)
+func (t *tree) keyName(kind byte) []byte {
+	t.name = append(append(t.name[:0], kind), t.key...)
 	return t.name
 }
 
@@ -51,9 +52,10 @@ func (t *tree) pageName(page int64) []byte {
 	return t.name
 }
 
-func (t *tree) load(key []byte) {
+// load reads a key's record, or its shelf.
+func (t *tree) load(kind byte, key []byte) {
 	t.key, t.head, t.root, t.made = key, head{}, t.root[:0], t.made[:0]
-	record := t.store.Get(t.keyName())
+	record := t.store.Get(t.keyName(kind))
 	if record == nil {
 		return
 	}
@@ -75,13 +77,13 @@ func (t *tree) load(key []byte) {
 	}
 }
 
-func (t *tree) save() {
+func (t *tree) save(kind byte) {
 	t.node = appendWords(t.node[:0], t.deadline)
 	for _, count := range t.counts() {
 		t.node = binary.AppendUvarint(t.node, *count)
 	}
 	t.node = join(t.node, t.root)
-	t.store.Put(t.keyName(), t.node)
+	t.store.Put(t.keyName(kind), t.node)
 }
 
 func (t *tree) number() int64 {
