@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -122,6 +123,7 @@ var deadLetterSchema = arrow.NewSchema([]arrow.Field{
 	{Name: "key_base64", Type: arrow.BinaryTypes.String, Nullable: true},
 	{Name: "value", Type: arrow.BinaryTypes.String, Nullable: true},
 	{Name: "value_base64", Type: arrow.BinaryTypes.String, Nullable: true},
+	{Name: "headers_base64", Type: arrow.BinaryTypes.String, Nullable: true},
 }, nil)
 
 func deadLetters(mem memory.Allocator, source string, p Partition, rejected []Rejected) arrow.Record {
@@ -153,6 +155,8 @@ func deadLetters(mem memory.Allocator, source string, p Partition, rejected []Re
 		text("error", fmt.Sprint(bad.Cause), true)
 		original("key", bad.Key)
 		original("value", bad.Value)
+		headers, _ := json.Marshal(bad.Headers) // which cannot fail, and gives bytes in base64
+		text("headers_base64", string(headers), len(bad.Headers) > 0)
 	}
 	return b.NewRecord()
 }

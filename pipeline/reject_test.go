@@ -74,7 +74,7 @@ nodes:
 	letter := func(offset int64, value, base64 any) row {
 		return row{
 			"source": "in", "stream": "in", "partition": int64(1), "offset": offset, "line": nil, "error": "not a number",
-			"key": "k", "key_base64": nil, "value": value, "value_base64": base64,
+			"key": "k", "key_base64": nil, "value": value, "value_base64": base64, "headers_base64": nil,
 		}
 	}
 	assert.Equal(t, []row{letter(1, cardNumber, nil), letter(2, nil, "/wBh"), letter(3, nil, nil), letter(4, "", nil)}, w.durable["rejected"])

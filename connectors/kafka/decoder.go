@@ -222,9 +222,20 @@ func (d *chunkDecoder) Decode(data any) (arrow.Record, []pipeline.Rejected, erro
 			return nil, nil, r.Err
 		}
 		m := messages[r.Index]
-		d.rejected = append(d.rejected, pipeline.Rejected{Row: r.Row, Offset: m.Offset, Key: m.Key, Value: m.Value, Cause: r.Err})
+		d.rejected = append(d.rejected, pipeline.Rejected{Row: r.Row, Offset: m.Offset, Key: m.Key, Value: m.Value, Headers: headersByName(m), Cause: r.Err})
 	}
 	return rec, d.rejected, nil
+}
+
+func headersByName(m *kgo.Record) map[string][]byte {
+	if len(m.Headers) == 0 {
+		return nil
+	}
+	headers := make(map[string][]byte, len(m.Headers))
+	for _, h := range m.Headers {
+		headers[h.Key] = h.Value
+	}
+	return headers
 }
 
 // Times implements [pipeline.Dater].

@@ -132,6 +132,20 @@ func TestRegistryKeysAndTombstones(t *testing.T) {
 	require.ErrorContains(t, w.job(settings{"topics": "out", "group": "plain"}).start().wait(), "looks to be in Schema Registry format")
 }
 
+func TestADeadLetterKeepsTheHeaderThatNamesItsSchema(t *testing.T) {
+	w := newWorld(t, 1)
+	url, client := startRegistry(t, server.New())
+	_, err := client.Register(t.Context(), "in-value", api.Schema{Text: `"string"`})
+	require.NoError(t, err)
+	w.send(&kgo.Record{Value: []byte("\x02x"), Headers: []kgo.RecordHeader{{Key: "__value_schema_id", Value: []byte{0, 0, 0, 0, 1}}}})
+	j := w.job(settings{"format": "avro", "registry": settings{"url": url}, "on_error": settings{"dead_letter": "dead"}, "stop_at_end": true})
+	dead := w.copyJob(nil, settings{"columns": []string{"value", "headers_base64"}}).spec.Nodes[1]
+	dead.Name, dead.From = "dead", nil
+	j.spec.Nodes = append(j.spec.Nodes, dead)
+	require.Empty(t, j.start().finish())
+	require.Equal(t, []string{`{"value":"\u0002x","headers_base64":"{\"__value_schema_id\":\"AAAAAAE=\"}"}`}, values(w.read("out")))
+}
+
 func TestRegistryOutageLosesNothing(t *testing.T) {
 	w, inner := newWorld(t, 1), server.New()
 	var down atomic.Bool
