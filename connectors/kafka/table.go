@@ -16,6 +16,9 @@ import (
 	"github.com/windrowml/windrow/pipeline/table"
 )
 
+// maxUnread bounds the memory of a topic that is all bad, as one in another format is.
+const maxUnread = 100_000
+
 var errTableReplaced = errors.New("the topic has been made anew, or has lost records that were yet to be read")
 
 // Table declares the setting "topic": a table in a compacted topic.
@@ -128,9 +131,17 @@ func (t *topicTable) catchUp(ctx context.Context) error {
 			if err := t.apply(answer.records); err != nil {
 				return partitionError(p, err)
 			}
-			t.next[p] = answer.next
+			if t.next[p] = answer.next; len(t.unread) > maxUnread {
+				if err := t.rejectUnread(); err != nil {
+					return err
+				}
+			}
 		}
 	}
+	return t.rejectUnread()
+}
+
+func (t *topicTable) rejectUnread() error {
 	for _, key := range slices.Sorted(maps.Keys(t.unread)) {
 		if err := t.to.Reject([]byte(key), t.unread[key]); err != nil {
 			return err

@@ -3,9 +3,11 @@ package lookup_test
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,11 +19,15 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
 
 	"github.com/windrowml/windrow/connectors/broker"
 	"github.com/windrowml/windrow/connectors/file"
 	"github.com/windrowml/windrow/connectors/kafka"
+	"github.com/windrowml/windrow/internal/registry/api"
+	"github.com/windrowml/windrow/internal/registry/server"
 	"github.com/windrowml/windrow/internal/safefile"
 	"github.com/windrowml/windrow/operators/internal/nodetest"
 	"github.com/windrowml/windrow/operators/lookup"
@@ -193,4 +199,36 @@ func TestATopicsRowsAreFoundByAColumnAndDeletedByTheirMessage(t *testing.T) {
 	l.await("z", `"risk":5`)
 	assert.Equal(t, `"risk":null`, l.ask("a"))
 	l.await("b", `"risk":null`)
+}
+
+func TestATopicInARegistrysFormatBehindSASL(t *testing.T) {
+	t.Parallel()
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "shops"), kfake.EnableSASL(), kfake.Superuser("PLAIN", "ann", "hunter2"))
+	require.NoError(t, err)
+	t.Cleanup(cluster.Close)
+	registry := httptest.NewServer(server.New())
+	t.Cleanup(registry.Close)
+	framed := func(schema, payload string) []byte {
+		found, err := api.NewClient(api.Config{URLs: []string{registry.URL}, RetryTimeout: time.Minute}).Register(t.Context(), "s", api.Schema{Text: schema})
+		require.NoError(t, err)
+		return append(binary.BigEndian.AppendUint32([]byte{0}, found.ID), payload...)
+	}
+	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.SASL(plain.Auth{User: "ann", Pass: "hunter2"}.AsMechanism()))
+	require.NoError(t, err)
+	defer client.Close()
+	send := func(shop string, value []byte) {
+		require.NoError(t, client.ProduceSync(t.Context(), &kgo.Record{Topic: "shops", Key: framed(`"string"`, "\x02"+shop), Value: value}).FirstErr())
+	}
+	send("a", framed(`{"type":"record","name":"R","fields":[{"name":"risk","type":"int"}]}`, "\x02"))
+	l := start(t, "", fmt.Sprintf("topic: {brokers: %q, name: shops, poll: 5ms, sasl: {mechanism: plain, username: ann, password: hunter2}, "+
+		"registry: {url: %q}, format: avro, schema: {risk: int64}, key_format: avro, key_schema: {id: string}}", cluster.ListenAddrs()[0], registry.URL))
+	assert.Equal(t, `"risk":1`, l.ask("a"))
+
+	send("b", framed(`{"type":"record","name":"R","fields":[{"name":"new","type":"int"},{"name":"risk","type":"long"}]}`, "\x02\x04"))
+	send("a", nil)
+	l.await("b", `"risk":2`)
+	l.await("a", `"risk":null`)
+	l.in.Close()
+	require.NoError(t, l.Wait())
+	assert.NotContains(t, l.log.String(), "hunter2")
 }
