@@ -40,12 +40,12 @@ var (
 	richAvro = record("R", `n:"long"`, `f:["null","float","string"]`, `e:{"type":"enum","name":"E","symbols":["A","B"]}`,
 		`m:{"type":"map","values":["null","double"]}`, `l:{"type":"array","items":{"type":"array","items":["null","string"]}}`,
 		`link:`+linked, `d:{"type":"bytes","logicalType":"decimal","precision":30,"scale":2}`,
-		`u:{"type":"fixed","name":"U","size":16,"logicalType":"uuid"}`, `t:{"type":"long","logicalType":"timestamp-nanos"}`, `b:"boolean"`)
+		`u:{"type":"fixed","name":"U","size":16,"logicalType":"uuid"}`, `t:{"type":"long","logicalType":"timestamp-nanos"}`, `b:"boolean"`, `x:["null","double"]`)
 	richAvroValue = object{"n": 1, "f": "2.5", "e": "B", "m": object{"a.b": 1.5}, "l": []any{[]any{"x", nil}, []any{}},
-		"link": object{"v": 1, "next": object{"v": 2, "next": nil}}, "d": "-123456789012345678901234.50", "u": [16]byte{15: 1}, "t": -1, "b": true}
+		"link": object{"v": 1, "next": object{"v": 2, "next": nil}}, "d": "-123456789012345678901234.50", "u": [16]byte{15: 1}, "t": -1, "b": true, "x": 0.5}
 )
 
-const richAvroColumns = "n:int8 f:float32 e:string m:string m.a.b:float64 l:list<list<string>> link:string link.next.v:int32 d:string u:string t:timestamp b:bool"
+const richAvroColumns = "n:int8 f:float32 e:string m:string m.a.b:float64 l:list<list<string>> link:string link.next.v:int32 d:string u:string t:timestamp b:bool x:float64"
 
 func TestAvro(t *testing.T) {
 	one := func(typeJSON string) string { return record("R", "x:"+typeJSON) }
@@ -56,10 +56,14 @@ func TestAvro(t *testing.T) {
 	for _, e := range []example{
 		{name: "every kind", writer: richAvro, payload: richAvroValue, columns: richAvroColumns,
 			row: `{"n":1,"f":2.5,"e":"B","m":"{\"a.b\":1.5}","m.a.b":1.5,"l":[["x",null],[]],"link":"{\"v\":1,\"next\":{\"v\":2,\"next\":null}}",` +
-				`"link.next.v":2,"d":"-123456789012345678901234.50","u":"00000000-0000-0000-0000-000000000001","t":"1969-12-31T23:59:59.999999Z","b":true}`},
+				`"link.next.v":2,"d":"-123456789012345678901234.50","u":"00000000-0000-0000-0000-000000000001","t":"1969-12-31T23:59:59.999999Z","b":true,"x":0.5}`},
 		{name: "all else is skipped", writer: richAvro, payload: richAvroValue, columns: "b:int8", row: `{"b":1}`},
 		{name: "reordered, promoted and absent", writer: record("R", `b:"int"`, `a:"float"`, `s:"bytes"`), payload: object{"a": 0.5, "b": -7, "s": []byte("é")},
 			columns: "a:float64 b:float64 s:string c:int64", row: `{"a":0.5,"b":-7,"s":"é","c":null}`},
+		{name: "doubles", writer: record("R", `a:"double"`, `b:["null","double"]`, `c:["double","null"]`, `d:["long","double"]`, `e:["null","double"]`),
+			payload: object{"a": 0.1, "b": nil, "c": 2.5, "d": 7, "e": -3.5}, columns: "a:float64 b:float64 c:float64 d:float64 e:float64",
+			row: `{"a":0.1,"b":null,"c":2.5,"d":7,"e":-3.5}`},
+		{name: "half a double", writer: one(`["null","double"]`), payload: []byte{2, 0, 0, 0, 0, 0, 0, 0}, columns: "x:float64", fault: "ends too soon"},
 		{name: "the writer's alias", writer: record("R", `total:"int","aliases":["amount"]`), payload: object{"total": 3},
 			columns: "amount:int64 total:string", row: `{"amount":3,"total":"3"}`},
 		{name: "the reader's alias and defaults", writer: record("R", `amount:"int"`), payload: object{"amount": 3},
@@ -90,7 +94,7 @@ func TestAvro(t *testing.T) {
 func TestAvroColumns(t *testing.T) {
 	got, err := readSchema(t, registry.Avro, richAvro).Columns()
 	require.NoError(t, err)
-	require.Equal(t, "n:int64 f:string e:string m:string l:list<list<string>> link.v:int32 link.next:string d:float64 u:string t:timestamp[ns] b:bool", describe(got))
+	require.Equal(t, "n:int64 f:string e:string m:string l:list<list<string>> link.v:int32 link.next:string d:float64 u:string t:timestamp[ns] b:bool x:float64", describe(got))
 }
 
 func FuzzAvro(f *testing.F) {

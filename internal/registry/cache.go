@@ -32,7 +32,8 @@ type entry struct {
 
 // Cache holds the schemas that a source's messages have named. It is safe for concurrent use.
 type Cache struct {
-	client *api.Client
+	client   *api.Client
+	gap, lag time.Duration
 
 	mu      sync.Mutex
 	known   map[id]*entry
@@ -46,7 +47,7 @@ type Cache struct {
 
 // NewCache returns an empty cache.
 func NewCache(client *api.Client) *Cache {
-	return &Cache{client: client, known: map[id]*entry{}, unknown: map[id]time.Time{}}
+	return &Cache{client: client, gap: lookupGap, lag: replicaLag, known: map[id]*entry{}, unknown: map[id]time.Time{}}
 }
 
 var errUnknown = errors.New("the registry has no schema with the id that the message names")
@@ -80,9 +81,9 @@ func (c *Cache) get(i id) (*entry, error) {
 
 // load stores what the registry says of an id, or returns an [UnavailableError].
 func (c *Cache) load(i id) error {
-	found, err := c.ask(i, lookupGap)
+	found, err := c.ask(i, c.gap)
 	if api.IsMissing(err) && time.Since(c.lastMiss) > unknownFor {
-		found, err = c.ask(i, replicaLag)
+		found, err = c.ask(i, c.lag)
 	}
 	e := new(entry)
 	if err == nil {

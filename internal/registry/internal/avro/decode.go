@@ -116,8 +116,8 @@ func (n *node) find(name string, former []string) *field {
 }
 
 func (c *compiler) record(n, known *node, w *mapping.Want) step {
-	wanted := map[string]step{}
-	var defaults []step
+	wanted := map[string]fieldStep{}
+	var defaults []fieldStep
 	for _, child := range w.Children {
 		var declared field
 		if known != nil && known.byName[child.Name] != nil {
@@ -125,28 +125,25 @@ func (c *compiler) record(n, known *node, w *mapping.Want) step {
 		}
 		if f := n.find(child.Name, declared.aliases); f != nil {
 			read := c.value(f.node, declared.node, child)
-			if other := wanted[f.name]; other != nil {
-				read = twice(other, read)
+			if other, ok := wanted[f.name]; ok {
+				wanted[f.name] = fieldStep{read: twice(other.read, read)}
+			} else {
+				wanted[f.name] = newFieldStep(read, f.node, child)
 			}
-			wanted[f.name] = read
 		} else if declared.fallback != nil {
-			defaults = append(defaults, constant(declared.fallback, c.value(declared.node, declared.node, child)))
+			defaults = append(defaults, fieldStep{read: constant(declared.fallback, c.value(declared.node, declared.node, child))})
 		}
 	}
-	steps := make([]step, 0, len(n.fields)+len(defaults))
+	steps := make([]fieldStep, 0, len(n.fields)+len(defaults))
 	for _, f := range n.fields {
-		if read := wanted[f.name]; read != nil {
+		if read, ok := wanted[f.name]; ok {
 			steps = append(steps, read)
 		} else if c.Spend() && f.node.encoding != null {
-			steps = append(steps, skipping(f.node))
+			steps = append(steps, fieldStep{read: skipping(f.node)})
 		}
 	}
 	steps = append(steps, defaults...)
-	return func(r *reader) {
-		for _, read := range steps {
-			read(r)
-		}
-	}
+	return func(r *reader) { r.fields(steps) }
 }
 
 // constant reads a default in place of the message.

@@ -76,7 +76,8 @@ func bindValue(n *node, s *mapping.Source) (mapping.Writer, error) {
 	return nil, s.Mismatch(n)
 }
 
-// bindUnion takes the branch of the source's own kind, or else the first that can hold it, and a string last.
+// bindUnion takes the branch of the source's own kind, or else the first that can hold it. A string comes after those,
+// and an integer for a float, which it may not hold, last.
 func bindUnion(n *node, s *mapping.Source) (mapping.Writer, error) {
 	own, options := s.Leaf(), n.options()
 	rank := func(b *node) int {
@@ -85,6 +86,8 @@ func bindUnion(n *node, s *mapping.Source) (mapping.Writer, error) {
 			return 0
 		case b.leaf.Kind == mapping.String:
 			return 2
+		case b.leaf.Kind.IsInteger() && s.IsFloat():
+			return 3
 		}
 		return 1
 	}

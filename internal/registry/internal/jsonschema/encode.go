@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/windrowml/windrow/internal/registry/internal/mapping"
@@ -69,7 +70,8 @@ func (s *Schema) Bind(source *mapping.Source) (mapping.Writer, error) {
 // bind also returns what tells a row with no value. NaN and the infinities have none, as JSON has no such number.
 func bind(n *node, s *mapping.Source) (write mapping.Writer, absent func(row int) bool, err error) {
 	typeName := typeOf(s)
-	if !n.allows(typeName) {
+	narrowed := typeName == "number" && !n.allows(typeName) && n.allows("integer")
+	if !n.allows(typeName) && !narrowed {
 		return nil, nil, s.Mismatch("JSON of type " + strings.Join(n.types, " or "))
 	}
 	absent = s.IsNull
@@ -78,6 +80,8 @@ func bind(n *node, s *mapping.Source) (write mapping.Writer, absent func(row int
 		write, err = bindObject(n, s)
 	case typeName == "array":
 		write, err = bindArray(cmp.Or(n.items, new(node)), s)
+	case narrowed:
+		write = mapping.Put(s, s.Ints(&mapping.Leaf{Kind: mapping.Int64}), func(dst []byte, v int64) []byte { return strconv.AppendInt(dst, v, 10) })
 	default:
 		cell := render.JSON(s.Array)
 		write = func(dst []byte, row int) ([]byte, error) { return cell(dst, row), nil }

@@ -24,6 +24,7 @@ var (
 	errNoSymbol  = errors.New("not one of the enum's symbols")
 	errNotUUID   = errors.New("not a UUID")
 	errPrecision = errors.New("more digits than the decimal's precision")
+	errNotWhole  = errors.New("not a whole number, which the schema needs here")
 	errNotTime   = errors.New("not a time of day like 09:30:00")
 )
 
@@ -64,6 +65,9 @@ func (s *Source) is(kinds ...Kind) bool {
 	l := s.Leaf()
 	return l != nil && slices.Contains(kinds, l.Kind)
 }
+
+// IsFloat reports whether the source is a column of floats.
+func (s *Source) IsFloat() bool { return s.is(Float32, Float64) }
 
 func widen[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | arrow.Date32 | arrow.Timestamp](values []T) func(int) int64 {
 	return func(row int) int64 { return int64(values[row]) }
@@ -119,6 +123,8 @@ func (s *Source) Ints(l *Leaf) func(row int) (int64, error) {
 		return s.ticks(l.Tick)
 	case s.is(String) && (l.Kind == Enum || l.Kind == TimeOfDay):
 		return parsed(render.Text(s.Array), l.parse)
+	case s.IsFloat() && l.Kind.IsInteger():
+		return s.wholes(l.Kind)
 	case s.is(Date) && l.Kind == Date, s.is(Bool) && l.Kind <= Uint64, s.is(Int32, Int64, Uint32, Uint64) && l.Kind != Bool:
 	default:
 		return nil
@@ -145,6 +151,24 @@ func (s *Source) Ints(l *Leaf) func(row int) (int64, error) {
 			return 0, errSymbol
 		}
 		return v, nil
+	}
+}
+
+// wholes reads floats that must be integers. A file source infers floats for every number.
+func (s *Source) wholes(k Kind) func(row int) (int64, error) {
+	bounds := map[Kind][2]float64{Int32: {-1 << 31, 1 << 31}, Int64: {-1 << 63, 1 << 63}, Uint32: {0, 1 << 32}, Uint64: {0, 1 << 64}}[k]
+	value := s.Floats(&Leaf{Kind: Float64})
+	return func(row int) (int64, error) {
+		switch f, _ := value(row); { // only narrowing fails
+		case f != math.Trunc(f):
+			return 0, errNotWhole
+		case f < bounds[0] || f >= bounds[1]:
+			return 0, scalar.ErrRange
+		case k == Uint64:
+			return int64(uint64(f)), nil
+		default:
+			return int64(f), nil
+		}
 	}
 }
 

@@ -51,6 +51,9 @@ var kinds = [...]struct{ name, column string }{
 
 func (k Kind) String() string { return kinds[k].name }
 
+// IsInteger reports whether the kind is a plain integer.
+func (k Kind) IsInteger() bool { return k >= Int32 && k <= Uint64 }
+
 // Leaf is the type of a single value.
 type Leaf struct {
 	Kind Kind
