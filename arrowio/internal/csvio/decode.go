@@ -74,7 +74,7 @@ func (d *Decoder) record(b []byte, i int) (int, *column.Error) {
 		if position < len(d.columns) {
 			c = d.columns[position]
 		}
-		end := d.plainNumber(c, b, i)
+		end := d.plainField(c, b, i)
 		if end == 0 {
 			f, fieldEnd, err := d.next(b, i)
 			switch end = fieldEnd; {
@@ -108,10 +108,19 @@ func failureAt(offset int, c *column.Column, cause error) *column.Error {
 	return failure
 }
 
-// plainNumber appends the field at b[i:] if it is a number in its usual spelling, and returns its end, or else 0.
-func (d *Decoder) plainNumber(c *column.Column, b []byte, i int) int {
+// plainField appends the field at b[i:] if it is a number in its usual spelling or a word in ASCII, and returns its end, or else 0.
+func (d *Decoder) plainField(c *column.Column, b []byte, i int) int {
 	switch {
-	case c == nil || d.DecimalComma:
+	case c == nil:
+	case c.Kind == column.String && !c.IsNumberText:
+		end, separator := i, d.Separator
+		for end < len(b) && int8(b[end]) > '"' && b[end] != separator {
+			end++
+		}
+		if end > i && d.endsField(b, end) && c.AppendBytes(b[i:end]) == nil {
+			return end
+		}
+	case d.DecimalComma:
 	case c.Kind == column.Float64 || c.Kind == column.Float32:
 		if f, end := scalar.FastFloat(b, i); end > 0 && d.endsField(b, end) {
 			c.AppendFloat(f)
