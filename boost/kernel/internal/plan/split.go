@@ -23,7 +23,17 @@ type splitKey struct{ thresholdOrSet, featureAndFlags uint64 }
 // distinctSplits also returns the index among them of every split, tree after tree in pre-order.
 // A tree that is read by levels has only the first split of each.
 func distinctSplits(run stage.Trees, has Shortcuts) (distinct []split, uses []int32) {
-	indexes, sets, text := map[splitKey]int32{}, map[string]uint64{}, []byte(nil)
+	count := 0
+	for _, t := range run.All() {
+		if has.byLevels(t) {
+			count += t.Depth()
+		} else {
+			count += t.NumLeaves() - 1
+		}
+	}
+	usual := min(count/3, 1<<12) // growing the map would cost more than all its look-ups
+	indexes, sets, text := make(map[splitKey]int32, usual), map[string]uint64{}, []byte(nil)
+	distinct, uses = make([]split, 0, usual), make([]int32, 0, count)
 	for _, t := range run.All() {
 		end := t.NumNodes()
 		if has.byLevels(t) {
