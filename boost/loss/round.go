@@ -44,6 +44,9 @@ func (r Round[F]) Pairs(dst []Pair, from, to int) {
 		r.softmax(dst, from, to)
 		return
 	}
+	if r.loss.Kind == Logistic {
+		from = r.logisticMost(dst, from, to)
+	}
 	for ; from < to; from += stripRows {
 		r.strip(dst, from, min(from+stripRows, to))
 	}

@@ -26,6 +26,8 @@ func main() {
 	separate(2, MOVWLZX)
 	skipFours()
 	subtractPairs()
+	fixEntries()
+	addFixed()
 	Generate()
 }
 
@@ -106,6 +108,52 @@ func addPass(codeBytes int) {
 			Label(more)
 		}
 	}
+}
+
+// fixEach runs a step on each row and its pair in fixed point. A whole float64 plus 1.5 × 2^52 has the integer in its bits.
+func fixEach(step func(row reg.Register, sum reg.VecVirtual)) {
+	const towardZero, up = U8(11), U8(10)
+	rows, count := Load(Param("rows").Base(), GP64()), Load(Param("rows").Len(), GP64())
+	pairs, scale, bias, bits := Load(Param("pairs").Base(), GP64()), XMM(), XMM(), GP64()
+	VMOVUPD(Mem{Base: Load(Param("scale"), GP64())}, scale)
+	MOVQ(U64(math.Float64bits(3<<51)), bits)
+	VMOVQ(bits, bias)
+	VPBROADCASTQ(bias, bias)
+
+	Label("loop")
+	row, sum, hess := GP64(), XMM(), XMM()
+	MOVL(Mem{Base: rows}, row.As32())
+	VCVTPS2PD(Mem{Base: pairs, Index: row, Scale: 8}, sum)
+	VMULPD(scale, sum, sum)
+	VROUNDPD(up, sum, hess)
+	VROUNDPD(towardZero, sum, sum)
+	VBLENDPD(U8(2), hess, sum, sum)
+	VADDPD(bias, sum, sum)
+	VPSUBQ(bias, sum, sum)
+	step(row, sum)
+	ADDQ(I8(4), rows)
+	DECQ(count)
+	JG(LabelRef("loop"))
+}
+
+func fixEntries() {
+	TEXT("fixEntries", NOSPLIT, "func(dst []byte, rows []int32, pairs []byte, scale *byte)")
+	dst := Load(Param("dst").Base(), GP64())
+	fixEach(func(row reg.Register, sum reg.VecVirtual) {
+		VMOVDQU(sum, Mem{Base: dst})
+		MOVQ(row, Mem{Base: dst, Disp: sumBytes})
+		ADDQ(I8(entryBytes), dst)
+	})
+	RET()
+}
+
+func addFixed() {
+	TEXT("addFixed", NOSPLIT, "func(total *byte, rows []int32, pairs []byte, scale *byte)")
+	dst, total := Mem{Base: Load(Param("total"), GP64())}, XMM()
+	VMOVDQU(dst, total)
+	fixEach(func(_ reg.Register, sum reg.VecVirtual) { VPADDQ(sum, total, total) })
+	VMOVDQU(total, dst)
+	RET()
 }
 
 func subtractPairs() {

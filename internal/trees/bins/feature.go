@@ -69,6 +69,7 @@ func weightOf(weights []float64, row int) float32 {
 // collect finds the bins of a categorical column.
 func (f *Feature) collect(w *worker, column boost.Column, rows int) error {
 	seen := map[int32]struct{}{}
+	var seenLow [1024]bool // spares the map
 	for from := 0; from < rows; from += blockRows {
 		for i, value := range w.read(column, from, min(rows, from+blockRows)) {
 			if isMissing(value) {
@@ -78,7 +79,11 @@ func (f *Feature) collect(w *worker, column boost.Column, rows int) error {
 			if value < 0 || value > boost.MaxCode || value != float32(int32(value)) {
 				return fmt.Errorf("row %d: a category must be missing or a whole number from 0 to %d", from+i+1, boost.MaxCode)
 			}
-			seen[int32(value)] = struct{}{}
+			if code := int32(value); code >= int32(len(seenLow)) {
+				seen[code] = struct{}{}
+			} else if !seenLow[code] {
+				seen[code], seenLow[code] = struct{}{}, true
+			}
 		}
 		if len(seen) > MaxBins {
 			return fmt.Errorf("it has over %d categories; hash it, or encode it by frequency or target", MaxBins)

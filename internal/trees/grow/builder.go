@@ -114,8 +114,16 @@ type Margins struct {
 
 // Add adds a value to the margins of some rows.
 func (m Margins) Add(rows []int32, value float64) {
+	values, stride := m.Values, m.Stride
+	if !m.Single {
+		for _, row := range rows {
+			values[int(row)*stride] += value
+		}
+		return
+	}
 	for _, row := range rows {
-		m.add(int(row), value)
+		margin := &values[int(row)*stride]
+		*margin = float64(float32(*margin + value))
 	}
 }
 

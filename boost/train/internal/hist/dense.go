@@ -173,15 +173,13 @@ func (d *denseFeatures) assign(jobs []job) {
 func (b *Builder) fill(w *worker, p piece) {
 	clear(p.dst)
 	w.entries = resized(w.entries, min(blockRows, b.matrix.Rows)+lookAhead)
-	filled, pairs, scale := 0, b.pairs, b.scale
+	filled := 0
 	for lane, passed := 0, 0; passed < p.to; lane++ {
 		all := b.rows.sampled(p.node, lane)
 		rows := all[min(max(p.from-passed, 0), len(all)):min(p.to-passed, len(all))]
 		for passed += len(all); len(rows) > 0; {
 			entries := w.entries[filled:][:min(len(rows), blockRows-filled)]
-			for i, row := range rows[:len(entries)] {
-				entries[i] = entry{scale.Fix(pairs[row]), int(row)}
-			}
+			listEntries(entries, rows[:len(entries)], b.pairs, b.scale)
 			if rows, filled = rows[len(entries):], filled+len(entries); filled == blockRows {
 				b.addBlock(p.dst, w.entries[:filled])
 				filled = 0

@@ -1,6 +1,7 @@
 package hist
 
 import (
+	"github.com/windrowml/windrow/boost/loss"
 	"github.com/windrowml/windrow/internal/trees/bins"
 	"github.com/windrowml/windrow/internal/trees/grow"
 )
@@ -19,6 +20,19 @@ const (
 type entry struct {
 	sum grow.Sum
 	row int
+}
+
+func listEntriesGo(dst []entry, rows []int32, pairs []loss.Pair, scale grow.Scale) {
+	for i, row := range rows {
+		dst[i] = entry{scale.Fix(pairs[row]), int(row)}
+	}
+}
+
+func sumRowsGo(rows []int32, pairs []loss.Pair, scale grow.Scale) (sum grow.Sum) {
+	for _, row := range rows {
+		sum = sum.Plus(scale.Fix(pairs[row]))
+	}
+	return sum
 }
 
 // addRows adds each entry to a slot of each feature. starts has the features' first slots, and

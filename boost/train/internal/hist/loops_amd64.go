@@ -5,6 +5,7 @@ package hist
 import (
 	"golang.org/x/sys/cpu"
 
+	"github.com/windrowml/windrow/boost/loss"
 	"github.com/windrowml/windrow/internal/trees/bins"
 	"github.com/windrowml/windrow/internal/trees/grow"
 )
@@ -26,6 +27,22 @@ func addPass[C bins.Code](dst histogram, starts []int, codes []C, stride, reach 
 	case []uint16:
 		addPass16(dst, starts, codes, stride, min(reach, 31), entries)
 	}
+}
+
+func listEntries(dst []entry, rows []int32, pairs []loss.Pair, scale grow.Scale) {
+	if vectors && len(rows) > 0 {
+		fixEntries(dst[:len(rows)], rows, pairs, &scale)
+	} else {
+		listEntriesGo(dst, rows, pairs, scale)
+	}
+}
+
+func sumRows(rows []int32, pairs []loss.Pair, scale grow.Scale) (sum grow.Sum) {
+	if !vectors || len(rows) == 0 {
+		return sumRowsGo(rows, pairs, scale)
+	}
+	addFixed(&sum, rows, pairs, &scale)
+	return sum
 }
 
 func subtract(dst, src histogram) {
@@ -86,6 +103,14 @@ func addPass8(dst histogram, starts []int, codes []uint8, stride, reach int, ent
 
 //go:noescape
 func addPass16(dst histogram, starts []int, codes []uint16, stride, reach int, entries []entry)
+
+// fixEntries and addFixed need at least one row.
+
+//go:noescape
+func fixEntries(dst []entry, rows []int32, pairs []loss.Pair, scale *grow.Scale)
+
+//go:noescape
+func addFixed(total *grow.Sum, rows []int32, pairs []loss.Pair, scale *grow.Scale)
 
 // subtractPairs needs an even number of slots, and not none.
 //

@@ -1063,3 +1063,63 @@ loop:
 	JG      loop
 	VZEROUPPER
 	RET
+
+// func fixEntries(dst []byte, rows []int32, pairs []byte, scale *byte)
+// Requires: AVX, AVX2
+TEXT ·fixEntries(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         rows_base+24(FP), CX
+	MOVQ         rows_len+32(FP), DX
+	MOVQ         pairs_base+48(FP), BX
+	MOVQ         scale+72(FP), SI
+	VMOVUPD      (SI), X0
+	MOVQ         $0x4338000000000000, SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, X1
+
+loop:
+	MOVL      (CX), SI
+	VCVTPS2PD (BX)(SI*8), X2
+	VMULPD    X0, X2, X2
+	VROUNDPD  $0x0a, X2, X3
+	VROUNDPD  $0x0b, X2, X2
+	VBLENDPD  $0x02, X3, X2, X2
+	VADDPD    X1, X2, X2
+	VPSUBQ    X1, X2, X2
+	VMOVDQU   X2, (AX)
+	MOVQ      SI, 16(AX)
+	ADDQ      $+24, AX
+	ADDQ      $+4, CX
+	DECQ      DX
+	JG        loop
+	RET
+
+// func addFixed(total *byte, rows []int32, pairs []byte, scale *byte)
+// Requires: AVX, AVX2
+TEXT ·addFixed(SB), NOSPLIT, $0-64
+	MOVQ         total+0(FP), AX
+	VMOVDQU      (AX), X0
+	MOVQ         rows_base+8(FP), CX
+	MOVQ         rows_len+16(FP), DX
+	MOVQ         pairs_base+32(FP), BX
+	MOVQ         scale+56(FP), SI
+	VMOVUPD      (SI), X1
+	MOVQ         $0x4338000000000000, SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, X2
+
+loop:
+	MOVL      (CX), SI
+	VCVTPS2PD (BX)(SI*8), X3
+	VMULPD    X1, X3, X3
+	VROUNDPD  $0x0a, X3, X4
+	VROUNDPD  $0x0b, X3, X3
+	VBLENDPD  $0x02, X4, X3, X3
+	VADDPD    X2, X3, X3
+	VPSUBQ    X2, X3, X3
+	VPADDQ    X3, X0, X0
+	ADDQ      $+4, CX
+	DECQ      DX
+	JG        loop
+	VMOVDQU   X0, (AX)
+	RET

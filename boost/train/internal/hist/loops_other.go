@@ -3,12 +3,21 @@
 package hist
 
 import (
+	"github.com/windrowml/windrow/boost/loss"
 	"github.com/windrowml/windrow/internal/trees/bins"
 	"github.com/windrowml/windrow/internal/trees/grow"
 )
 
 func addPass[C bins.Code](dst histogram, starts []int, codes []C, stride, _ int, entries []entry) {
 	addPassGo(dst, starts, codes, stride, entries)
+}
+
+func listEntries(dst []entry, rows []int32, pairs []loss.Pair, scale grow.Scale) {
+	listEntriesGo(dst, rows, pairs, scale)
+}
+
+func sumRows(rows []int32, pairs []loss.Pair, scale grow.Scale) grow.Sum {
+	return sumRowsGo(rows, pairs, scale)
 }
 
 func subtract(dst, src histogram) { subtractGo(dst, src) }

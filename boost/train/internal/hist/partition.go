@@ -75,11 +75,7 @@ func (b *Builder) gatherRoot(sample grow.Sample) (total grow.Sum) {
 		if sample.Share < 1 {
 			picked = pick(rows, b.workers[worker].spare, sample)
 		}
-		var sum grow.Sum
-		pairs, scale := b.pairs, b.scale
-		for _, row := range rows[:picked] {
-			sum = sum.Plus(scale.Fix(pairs[row]))
-		}
+		sum := sumRows(rows[:picked], b.pairs, b.scale)
 		lane, middle := from/p.laneRows, int32(from+picked)
 		p.sums[lane], *p.in(0, lane) = sum, [2]span{{int32(from), middle}, {middle, int32(to)}}
 	})
