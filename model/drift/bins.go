@@ -62,15 +62,19 @@ type valueShare struct {
 
 // distinct returns the finite values in order, each once, with its share of their weight.
 func distinct(measures []float32, weights []float64) []valueShare {
-	all, total := make([]valueShare, 0, len(measures)), 0.0
+	// A key has bits that sort as its measure does, above its index. Plain integers sort several times faster.
+	keys, total := make([]uint64, 0, len(measures)), 0.0
 	for i, x := range measures {
 		if math.Abs(float64(x)) <= math.MaxFloat32 {
-			all, total = append(all, valueShare{x, weights[i]}), total+weights[i]
+			bits := math.Float32bits(x)
+			bits ^= uint32(int32(bits)>>31) | 1<<31
+			keys, total = append(keys, uint64(bits)<<32|uint64(i)), total+weights[i]
 		}
 	}
-	slices.SortFunc(all, func(a, b valueShare) int { return cmp.Compare(a.value, b.value) })
-	values := all[:0]
-	for _, v := range all {
+	slices.Sort(keys)
+	values := make([]valueShare, 0, len(keys))
+	for _, key := range keys {
+		v := valueShare{measures[uint32(key)], weights[uint32(key)]}
 		if len(values) == 0 || values[len(values)-1].value != v.value {
 			values = append(values, valueShare{value: v.value})
 		}

@@ -41,7 +41,7 @@ func (t *trial) decide(d *Decision) (err error) {
 		if d.Model, err = t.sign(best.latest.model, seen, d); err != nil {
 			return err
 		}
-		t.challenger = &held{Model: d.Model, seen: seen}
+		t.challenger = (&held{Model: d.Model, seen: seen}).compileLike(t.compiled)
 	case t.serving == nil:
 	case t.gain(best.score(), t.baseline.score()) > 0 || best.Name == Retrain: // it may yet get there
 		t.challenger = &held{Model: best.latest.model, seen: seen}

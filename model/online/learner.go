@@ -207,7 +207,7 @@ func (l *Learner) AddScored(record arrow.Record, by *model.Model, predictions []
 // choose reads some labels, and returns the rows to keep.
 func (l *Learner) choose(labels arrow.Array, from, to int, unusable *[]Unusable) (*segment, []int32) {
 	most := to - from
-	s, chosen := &segment{numbers: make([]float64, 0, most), weights: make([]float64, 0, most), classes: make([]int32, 0, most)}, make([]int32, 0, most)
+	s, chosen := newSegment(most), make([]int32, 0, most)
 	objective, _ := l.config.Settings.objective(l.serving)
 	for row := from; row < to; row++ {
 		value, class, err := label{}, int32(noClass), errMissing

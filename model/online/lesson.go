@@ -99,12 +99,10 @@ func scaleFor(shares []float64) float64 {
 func sample(pieces []*segment, weights, shares []float64, factor float64, random *rand.Rand) (kept []*segment) {
 	var chosen []int32
 	for _, p := range pieces {
-		s := &segment{first: p.first}
-		chosen = chosen[:0]
-		for row, share := range shares[:p.rows()] {
-			if chance := share * factor; random.Float64() < chance {
-				chosen, s.weights = append(chosen, int32(row)), append(s.weights, weights[row]/min(chance, 1))
-			}
+		chosen = draw(chosen, shares[:p.rows()], factor, random)
+		s := &segment{first: p.first, weights: make([]float64, len(chosen))}
+		for i, row := range chosen {
+			s.weights[i] = weights[row] / min(shares[row]*factor, 1)
 		}
 		if weights, shares = weights[p.rows():], shares[p.rows():]; len(chosen) > 0 {
 			s.record, s.numbers, s.classes = rows.Gather(memory.DefaultAllocator, p.record, chosen), pick.Rows(p.numbers, chosen), pick.Rows(p.classes, chosen)
@@ -112,6 +110,20 @@ func sample(pieces []*segment, weights, shares []float64, factor float64, random
 		}
 	}
 	return kept
+}
+
+// draw overwrites a list with the rows that chance picks. Each is written before it is known to stay, to spare a branch.
+func draw(chosen []int32, shares []float64, factor float64, random *rand.Rand) []int32 {
+	chosen = slices.Grow(chosen[:0], len(shares))[:len(shares)]
+	count := 0
+	for row, share := range shares {
+		step := 0
+		if chosen[count] = int32(row); random.Float64() < share*factor {
+			step = 1
+		}
+		count += step
+	}
+	return chosen[:count]
 }
 
 // weighByRecency multiplies weights by factors that grow evenly on a log scale from the oldest row, and average 1.

@@ -60,10 +60,14 @@ func (t *trial) race(ctx context.Context) error {
 		if fold > 0 {
 			t.dropStragglers()
 		}
+		var favourite *entrant
+		if fold > 0 && fold == len(t.cuts)-2 {
+			favourite = t.best(t.candidates)
+		}
 		unseen := slice(t.rows, t.cuts[fold], t.cuts[fold+1])
 		for _, e := range append([]*entrant{t.baseline}, t.candidates...) {
 			if e.Err == nil && !e.Dropped {
-				e.add(t.runFold(ctx, e, unseen), len(t.metrics))
+				e.add(t.runFold(ctx, e, unseen, e == favourite), len(t.metrics))
 			}
 			if ctx.Err() != nil {
 				return ctx.Err()
@@ -83,7 +87,8 @@ func (t *trial) dropStragglers() {
 	}
 }
 
-func (t *trial) runFold(ctx context.Context, e *entrant, unseen crossval.Table) (f Fold) {
+// runFold compiles a model that is likely to serve as it would be for that, which spares doing it twice.
+func (t *trial) runFold(ctx context.Context, e *entrant, unseen crossval.Table, likelyToServe bool) (f Fold) {
 	f.ValidationRows = len(unseen.Labels)
 	var m *model.Model
 	switch {
@@ -95,6 +100,9 @@ func (t *trial) runFold(ctx context.Context, e *entrant, unseen crossval.Table) 
 	default:
 		f.TrainRows = len(e.latest.Labels)
 		m, f.Err = t.update(ctx, e.latest)
+	}
+	if f.Err == nil && likelyToServe {
+		t.compiled = (&held{Model: m}).compileOnUse()
 	}
 	sample := metric.Sample{Labels: unseen.Labels, Weights: unseen.Weights}
 	if f.Err == nil {

@@ -53,6 +53,15 @@ func (h *held) compileOnUse() *held {
 	return h
 }
 
+// compileLike shares the scorer of another model, which may be nil, if that has one for the same ensemble.
+func (h *held) compileLike(other *held) *held {
+	if other == nil || other.scorer == nil || other.Ensemble() != h.Ensemble() {
+		return h.compileOnUse()
+	}
+	h.scorer = other.scorer
+	return h
+}
+
 // Serve says which model is serving: an imported one to start from, one that a [Decision] proposed,
 // the result of a rollback, or nil for none. Candidates must beat it, and cheap learning starts again from it.
 // Naming the same model again changes nothing, and so does an error.
@@ -79,7 +88,7 @@ func (l *Learner) Serve(m *model.Model) error {
 	if o, found := originOf(m); found {
 		seen = min(seen, o.Seen)
 	}
-	l.Classes, l.serving = next, (&held{Model: m, seen: seen}).compileOnUse()
+	l.Classes, l.serving = next, (&held{Model: m, seen: seen}).compileLike(l.challenger)
 	l.challenger = l.serving
 	return nil
 }

@@ -125,7 +125,9 @@ func (h *held) store(s *State) (*storedModel, error) {
 func (h *held) is(m *model.Model) (bool, error) {
 	if h.Model == m {
 		return true, nil
-	} else if h.Ensemble().NumTrees() != m.Ensemble().NumTrees() {
+	}
+	own, _ := originOf(h.Model)
+	if theirs, _ := originOf(m); own != theirs || h.Ensemble().NumTrees() != m.Ensemble().NumTrees() {
 		return false, nil
 	}
 	other := held{Model: m}

@@ -28,8 +28,10 @@ func (t *thinner) weigh(class int32, ratio float64, hasher *keyhash.Hasher, row 
 	if missing := int(class) + 1 - len(t.Counts); missing > 0 {
 		t.Counts = append(t.Counts, make([]float64, missing)...)
 	}
-	count := t.Counts[class]
-	weight := min(max(count/(max(ratio, 1)*(t.Total-count+unseenRare)), 1), heaviest)
+	count, weight := t.Counts[class], 1.0
+	if most := max(ratio, 1) * (t.Total - count + unseenRare); count > most {
+		weight = min(count/most, heaviest)
+	}
 	t.Counts[class]++
 	// Forgetting waits for enough rare rows to give a steady share.
 	if t.Total++; int64(t.Total)%1024 == 0 && (t.Total-slices.Max(t.Counts) > 20*unseenRare || t.Total > 1e8) {

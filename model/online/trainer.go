@@ -32,7 +32,7 @@ type trainer struct {
 	// columns are the window's.
 	columns  []string
 	warnings []string
-	// compiled is the serving model, whose scorer is at hand.
+	// compiled is a model whose scorer is at hand: the serving one, and in the last fold the one that may replace it.
 	compiled *held
 
 	// A retraining has the features of recipe, or else those of fixed, or else automatic ones.

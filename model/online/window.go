@@ -27,6 +27,11 @@ type segment struct {
 	name string
 }
 
+// newSegment has room for the labels of so many rows.
+func newSegment(rows int) *segment {
+	return &segment{numbers: make([]float64, 0, rows), weights: make([]float64, 0, rows), classes: make([]int32, 0, rows)}
+}
+
 func (s *segment) rows() int64 { return int64(len(s.weights)) }
 func (s *segment) end() int64  { return s.first + s.rows() }
 
@@ -72,7 +77,12 @@ func join(pieces []*segment) (*segment, error) {
 	if len(pieces) == 1 {
 		return pieces[0], nil
 	}
-	whole, schema := &segment{first: pieces[0].first}, pieces[0].record.Schema()
+	count := 0
+	for _, p := range pieces {
+		count += len(p.weights)
+	}
+	whole, schema := newSegment(count), pieces[0].record.Schema()
+	whole.first = pieces[0].first
 	for _, p := range pieces {
 		whole.numbers, whole.weights = append(whole.numbers, p.numbers...), append(whole.weights, p.weights...)
 		whole.classes, whole.bytes = append(whole.classes, p.classes...), whole.bytes+p.bytes

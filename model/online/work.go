@@ -285,10 +285,8 @@ func (w *Work) watch(at int64, loss float64) {
 // chancesOf returns the probability of a class, and that of the likeliest.
 func chancesOf(prediction []float64, class int) (chance, highest float64) {
 	switch p := prediction[0]; {
-	case len(prediction) == 1 && class == 1:
-		return p, max(p, 1-p)
-	case len(prediction) == 1:
-		return 1 - p, max(p, 1-p)
+	case len(prediction) == 1: // with no branch on the class, which is hard to foresee
+		return [2]float64{1 - p, p}[class], max(p, 1-p)
 	case class >= len(prediction): // a new class is news, not a flip
 		return 0, 0
 	}

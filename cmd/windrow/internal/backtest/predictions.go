@@ -4,7 +4,8 @@ import (
 	"encoding/json"
 	"io"
 	"math"
-	"strconv"
+
+	"github.com/windrowml/windrow/internal/scalar"
 )
 
 // predictionWriter writes a JSON line for each row.
@@ -53,5 +54,5 @@ func appendNumber(text []byte, x float64) []byte {
 	if math.IsNaN(x) || math.IsInf(x, 0) {
 		return append(text, "null"...)
 	}
-	return strconv.AppendFloat(text, x, 'g', -1, 64)
+	return scalar.AppendFloat(text, x, 64)
 }

@@ -129,12 +129,18 @@ func (r *Report) addRows(first int64, truth, predictions []float64, bad []online
 	}
 }
 
+const leastChance = 1e-15
+
 func losses(prediction []float64, y float64, regression bool) (first, second float64) {
 	if regression {
 		return float64((prediction[0] - y) * (prediction[0] - y)), math.Abs(prediction[0] - y)
 	}
-	if len(prediction) == 1 {
-		prediction = []float64{1 - prediction[0], prediction[0]}
+	if p := prediction[0]; len(prediction) == 1 && y <= 1 { // with no branch on the class, which is hard to foresee
+		likeliest := 0
+		if p > 1-p {
+			likeliest = 1
+		}
+		return -math.Log(max([2]float64{1 - p, p}[int(y)], leastChance)), float64(1 ^ likeliest ^ int(y))
 	}
 	chance := 0.0 // of a class that the model does not know yet
 	if class := int(y); class < len(prediction) {
@@ -142,7 +148,7 @@ func losses(prediction []float64, y float64, regression bool) (first, second flo
 			second = 1
 		}
 	}
-	return -math.Log(max(chance, 1e-15)), second
+	return -math.Log(max(chance, leastChance)), second
 }
 
 func (r *Report) addCheckpoint(d *online.Decision, predicted int64) {
