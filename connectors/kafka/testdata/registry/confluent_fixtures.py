@@ -21,10 +21,12 @@ from typing import Any
 
 import confluent_kafka
 import grpc_tools
-from confluent_kafka import schema_registry as sr
 from confluent_kafka.schema_registry import avro, json_schema, protobuf
 from confluent_kafka.serialization import MessageField, SerializationContext
 from grpc_tools import protoc
+
+# Its classes get their constructors from attrs, which the type checker's environment lacks.
+sr: Any = importlib.import_module("confluent_kafka.schema_registry")
 
 HERE = Path(__file__).parent
 AT = dt.datetime(2024, 2, 29, 12, 30, 1, 250000, tzinfo=dt.UTC)
