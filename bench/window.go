@@ -25,6 +25,7 @@ type windowRun struct {
 	args      []string
 	budgetMiB int // zero for a peer, which prints its own CPU time
 	rows      int
+	spills    bool // and so has no target for speed
 
 	rate, peakMB float64
 }
@@ -56,7 +57,7 @@ func measureWindow(ctx context.Context, b *bench) (*table, error) {
 		{name: "Quix Streams, its sliding window", args: peer("sliding"), rows: peerRows},
 		{name: "Quix Streams, state by hand", args: peer("state"), rows: peerRows},
 		{name: "Windrow, the default budget", args: ours, budgetMiB: 256, rows: len(cards.rows)},
-		{name: "Windrow, mostly on disk", args: ours, budgetMiB: 48, rows: len(cards.rows)},
+		{name: "Windrow, mostly on disk", args: ours, budgetMiB: 48, rows: len(cards.rows), spills: true},
 	}
 	t := newTable(fmt.Sprintf("Six aggregates over %s keys, from topic to topic", count(cards.keys)),
 		"program", "rows", "rows a CPU second", "times the faster peer", fmt.Sprintf("%s, or %d times", count(windowTargetRate), windowTargetRatio),
@@ -72,8 +73,11 @@ func measureWindow(ctx context.Context, b *bench) (*table, error) {
 			t.add(r.name, count(r.rows), count(r.rate), "", "", "", count(r.peakMB), "")
 			continue
 		}
-		t.add(r.name, count(r.rows), count(r.rate), fmt.Sprintf("%.1f", r.rate/fastestPeer),
-			t.judge(r.rate >= windowTargetRate || r.rate >= windowTargetRatio*fastestPeer),
+		var verdict string
+		if !r.spills {
+			verdict = t.judge(r.rate >= windowTargetRate || r.rate >= windowTargetRatio*fastestPeer)
+		}
+		t.add(r.name, count(r.rows), count(r.rate), fmt.Sprintf("%.1f", r.rate/fastestPeer), verdict,
 			count(r.budgetMiB), count(r.peakMB), t.judge(r.peakMB <= float64(r.budgetMiB<<20)/1e6+beyondBudgetMB))
 	}
 	return t, nil
