@@ -81,20 +81,29 @@ func (m *fetchMemory) polled() int32 {
 	return max(int32(pollTarget/m.expansion/float64(max(m.brokers.Load(), 1))), minFetchBytes)
 }
 
-// slicePool keeps slices by capacity, in powers of two.
-type slicePool[T any] struct{ classes [bits.UintSize]sync.Pool }
+// slicePool keeps slices by capacity, in four classes to each doubling, so that at most a fifth of one is unused.
+type slicePool[T any] struct{ classes [4 * bits.UintSize]sync.Pool }
+
+// sizeClass returns the largest class whose size is at most n, and the step to the next one.
+func sizeClass(n int) (class, step int) {
+	shift := max(bits.Len(uint(n))-3, 0)
+	return 4*shift + n>>shift, 1 << shift
+}
 
 func (p *slicePool[T]) get(n int) []T {
-	class := bits.Len(uint(max(n, 1) - 1))
+	_, step := sizeClass(n)
+	size := (max(n, 1) + step - 1) / step * step
+	class, _ := sizeClass(size)
 	if s, ok := p.classes[class].Get().(*[]T); ok {
 		return *s
 	}
-	return make([]T, 0, 1<<class)
+	return make([]T, 0, size)
 }
 
 func (p *slicePool[T]) put(s []T) {
 	if cap(s) > 0 {
 		s = s[:0]
-		p.classes[bits.Len(uint(cap(s)))-1].Put(&s)
+		class, _ := sizeClass(cap(s))
+		p.classes[class].Put(&s)
 	}
 }

@@ -111,3 +111,13 @@ func FuzzParseBroker(f *testing.F) {
 		}
 	})
 }
+
+func TestAPooledSliceIsLargeEnoughAndWastesLittle(t *testing.T) {
+	for n := 1; n < 20_000; n += 1 + n/50 {
+		var fresh, used slicePool[byte]
+		s := fresh.get(n)
+		require.True(t, n <= cap(s) && cap(s) <= n+n/4, "%d for %d", cap(s), n)
+		used.put(make([]byte, n-1))
+		require.GreaterOrEqual(t, cap(used.get(n)), n)
+	}
+}

@@ -68,7 +68,8 @@ func openSink(ctx context.Context, settings sinkSettings) (pipeline.Sink, error)
 
 // newSink returns one that is ready if it writes in a transaction, and otherwise still needs a client.
 func newSink(settings sinkSettings) *sink {
-	s := &sink{sinkSettings: settings, room: semaphore.NewWeighted(maxUnacknowledged)}
+	settings.roomBytes = cmp.Or(settings.roomBytes, maxUnacknowledged)
+	s := &sink{sinkSettings: settings, room: semaphore.NewWeighted(settings.roomBytes)}
 	healthy := context.Background()
 	if s.transactor != nil {
 		s.client, healthy = s.transactor.producer, s.transactor.healthy
@@ -131,7 +132,7 @@ func (s *sink) NewWriter() (pipeline.Writer, error) {
 
 // produce takes over a slab with at least one message, and sends them in the order that nth gives.
 func (s *sink) produce(ctx context.Context, b *slab, nth func(int) *kgo.Record) error {
-	b.weight = min(b.memory(), maxUnacknowledged)
+	b.weight = min(b.memory(), s.roomBytes)
 	if !s.room.TryAcquire(b.weight) {
 		if err := s.wait(ctx, func(ctx context.Context) error { return s.room.Acquire(ctx, b.weight) }); err != nil {
 			return err

@@ -92,6 +92,7 @@ type sinkSettings struct {
 	codec           kgo.CompressionCodec
 	batchWait       time.Duration
 	maxMessageBytes int
+	roomBytes       int64 // zero means maxUnacknowledged
 	routeOversized  bool
 	transactor      *transactor // nil unless the sink is exactly once
 
