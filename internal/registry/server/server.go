@@ -43,13 +43,15 @@ func New() http.Handler {
 		"GET /subjects/{subject}/versions/{version}": s.byVersion,
 		"POST /subjects/{subject}/versions":          s.register,
 		"POST /subjects/{subject}":                   s.find,
-		"/": func(*http.Request, api.Schema) (any, *api.Refusal) {
-			return nil, &api.Refusal{Status: http.StatusNotFound, Code: http.StatusNotFound, Message: "this registry has no such route"}
-		},
+		"/":                                          noRoute,
 	} {
 		mux.Handle(pattern, s.handler(answer))
 	}
 	return mux
+}
+
+func noRoute(*http.Request, api.Schema) (any, *api.Refusal) {
+	return nil, &api.Refusal{Status: http.StatusNotFound, Code: http.StatusNotFound, Message: "this registry has no such route"}
 }
 
 func refuse(code int, format string, args ...any) *api.Refusal {

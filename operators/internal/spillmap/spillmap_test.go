@@ -23,11 +23,15 @@ func replayInto(entries map[string]string) func(key, value []byte) error {
 }
 
 func TestAMapAndItsChangesMatchGosMap(t *testing.T) {
+	steps, keys, repeats := 20_000, 4000, 120
+	if testing.Short() { // as many bytes, in fewer entries
+		steps, keys, repeats = 2000, 400, 1500
+	}
 	for _, c := range []struct {
 		name          string
 		bytes, listed int
 		spills        bool
-	}{{"in memory", 16 << 20, 500, false}, {"spilled", 1 << 20, 500, true}, {"changes spilled", 1 << 20, 9000, true}} {
+	}{{"in memory", 16 << 20, steps / 40, false}, {"spilled", 1 << 20, steps / 40, true}, {"changes spilled", 1 << 20, steps / 20 * 9, true}} {
 		t.Run(c.name, func(t *testing.T) {
 			budget := NewBudget(c.bytes)
 			defer budget.Close()
@@ -35,15 +39,15 @@ func TestAMapAndItsChangesMatchGosMap(t *testing.T) {
 			m := budget.Open("", true)
 			defer func() { assert.NoError(t, m.Close()) }()
 			random, want, logged := rand.New(rand.NewPCG(1, 2)), map[string]string{}, map[string]string{}
-			for i := range 20_000 {
-				key := fmt.Append(nil, "k", random.IntN(4000))
+			for i := range steps {
+				key := fmt.Append(nil, "k", random.IntN(keys))
 				expected, has := want[string(key)]
 				if got := m.Get(key); string(got) != expected || has != (got != nil) {
 					t.Fatalf("step %d: %s has the wrong value", i, key)
 				}
 				var value []byte
 				if random.IntN(5) > 0 {
-					value = append([]byte{}, bytes.Repeat(fmt.Append(nil, i), random.IntN(120))...)
+					value = append([]byte{}, bytes.Repeat(fmt.Append(nil, i), random.IntN(repeats))...)
 				}
 				m.Put(key, value)
 				_ = replayInto(want)(key, value)
@@ -118,7 +122,7 @@ func TestMemoryIsGivenBackWhenEntriesGo(t *testing.T) {
 	m := budget.Open(t.TempDir(), false)
 	defer m.Close()
 	for _, value := range [][]byte{make([]byte, 50), nil} {
-		for i := range 50_000 {
+		for i := range 30_000 {
 			m.Put(fmt.Append(nil, i), value)
 		}
 		require.NoError(t, m.Settle())

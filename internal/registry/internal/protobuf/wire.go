@@ -105,10 +105,10 @@ func isZigZag(kind protoreflect.Kind) bool {
 }
 
 func integer(kind protoreflect.Kind, bits uint64) int64 {
-	switch {
-	case kind == protoreflect.Sint32Kind:
+	switch kind {
+	case protoreflect.Sint32Kind:
 		return protowire.DecodeZigZag(uint64(uint32(bits)))
-	case kind == protoreflect.Sint64Kind:
+	case protoreflect.Sint64Kind:
 		return protowire.DecodeZigZag(bits)
 	}
 	switch kinds[kind].leaf {

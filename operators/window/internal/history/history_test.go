@@ -276,15 +276,19 @@ func TestOnlyTheClockOfItsOwnPartitionExpiresAKey(t *testing.T) {
 }
 
 func TestTheWorkForAHotKeysRowGrowsLikeALogarithm(t *testing.T) {
-	const rows = 10_000
+	rows := 10_000
+	if testing.Short() {
+		rows = 2000
+	}
+	values := int64(rows) / 10 * 3
 	for name, timeOf := range map[string]func(int64) int64{"rising": func(i int64) int64 { return i }, "equal": func(int64) int64 { return 0 }} {
 		store := newMapStore()
-		h := open(t, Spec{Features: []Feature{{Function: Distinct, Span: rows / 2}}, Hashes: 1}, store)
-		values := []float64{0}
+		h := open(t, Spec{Features: []Feature{{Function: Distinct, Span: int64(rows) / 2}}, Hashes: 1}, store)
+		got := []float64{0}
 		for i := range int64(rows) {
-			h.Add(&Row{Key: []byte("hot"), Time: timeOf(i), Hashes: []int64{1 + i%3000}}, values)
+			h.Add(&Row{Key: []byte("hot"), Time: timeOf(i), Hashes: []int64{1 + i%values}}, got)
 		}
-		assert.Equal(t, 3000.0, values[0], name)
+		assert.EqualValues(t, values, got[0], name)
 		assert.Less(t, store.reads, 20*rows, name)
 		for _, value := range store.entries {
 			require.Less(t, len(value), 2000, name)
