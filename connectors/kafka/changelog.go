@@ -22,6 +22,9 @@ const (
 	headKey     = "h"
 	// changelogSlabBytes is how much is handed to the client at once.
 	changelogSlabBytes = 512 << 10
+	// changelogRoom is less than a sink's, as every checkpoint fills it at once. The client's copies and the collector's
+	// slack make it cost five times as much.
+	changelogRoom = 3 << 20
 )
 
 // changelog is the compacted topic that backs one node's state. Its partition i is written only in transactions that
@@ -103,7 +106,7 @@ func (c *changelog) add(ctx context.Context, shard int32, key, value []byte) err
 		return fmt.Errorf("an entry of %d bytes is over the max.message.bytes of topic %q (%d); raise that", size, c.topic, limit)
 	}
 	if c.sink == nil {
-		c.sink = newSink(sinkSettings{connection: c.connection, topic: c.topic, maxMessageBytes: c.layout.Load().batchBytes, transactor: c.transactor})
+		c.sink = newSink(sinkSettings{connection: c.connection, topic: c.topic, maxMessageBytes: c.layout.Load().batchBytes, roomBytes: changelogRoom, transactor: c.transactor})
 	}
 	if c.slab == nil {
 		c.slab = c.sink.newSlab()
