@@ -24,7 +24,8 @@ var onBothBrokers = []func(*testing.T){
 
 	TestSeededRestartsChangeNothing, TestZombieIsFencedAndRecovers, TestStateMovesWithItsPartitions, TestOutputAppearsOnlyWithItsOffsets,
 	TestOffsetsAreCommittedWhenThereIsNoOutput, TestTransactionOfAMemberThatHasGoneIsAborted, TestRestoreUsesTheCopyOnDiskOnlyIfItIsSound,
-	TestAddedPartitionsAreRefusedWithTheFix, TestLocalStateIsNotShared,
+	TestAddedPartitionsAreRefusedWithTheFix, TestLocalStateIsNotShared, TestAnotherJobInTheGroupIsRefused,
+	TestOffsetsOfTheStateDoNotApplyToARecreatedTopic,
 
 	TestSecuredSourceSinkAndStore, TestSecurityMistakesAreNamed,
 

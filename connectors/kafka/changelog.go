@@ -48,10 +48,14 @@ type changelog struct {
 type changelogHead struct {
 	Version int    `json:"version"`
 	Kind    string `json:"kind"`
+	// Node tells apart two jobs whose names of group and node join to give one topic.
+	Node string `json:"node"`
 	// Shards is the number of partitions that the keys were spread over.
 	Shards int `json:"shards"`
 	// Offsets are those of the inputs, by topic. The group has them too, but its offsets can be reset, or expire.
 	Offsets map[string]int64 `json:"offsets"`
+	// IDs are those of the inputs, by topic. An offset means nothing in a later topic of the same name.
+	IDs map[string]string `json:"ids"`
 }
 
 // shardMark is how far a copy of a shard has come.

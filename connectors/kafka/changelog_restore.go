@@ -1,7 +1,9 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,24 +28,50 @@ const (
 // offsets by now, so no commit of an earlier owner is still under way.
 //
 // It runs beside the heartbeats and the other partitions' work. A rebalance ends ctx, and the next call goes on from there.
-func (t *transactor) restore(ctx context.Context, starts offsets) error {
+func (t *transactor) restore(ctx context.Context, committed, starts offsets) error {
 	if len(t.changelogs) == 0 {
 		return nil
 	}
-	err := t.restoreShards(ctx, slices.Collect(maps.Keys(starts)))
+	added := slices.Collect(maps.Keys(starts))
+	ids, err := t.topicIDs(ctx, added)
+	if err == nil {
+		err = t.restoreShards(ctx, added)
+	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
 		return t.giveUp(err)
 	}
-	for p, committed := range starts {
+	for _, p := range added {
+		passed := committed[p]
+		if start, ok := t.source.starts[p]; ok && start == passed {
+			passed = noOffset // this process has only just put it there
+		}
+		reached := int64(noOffset)
 		for _, log := range t.changelogs {
 			if log.follows(p.Stream) {
-				starts[p] = max(starts[p], log.reconcile(p, committed))
+				reached = max(reached, log.reconcile(p, ids[p.Stream], passed))
 			}
+		}
+		if reached != noOffset {
+			starts[p] = max(reached, passed)
 		}
 	}
 	return nil
+}
+
+func (t *transactor) topicIDs(ctx context.Context, partitions []pipeline.Partition) (map[string]string, error) {
+	ids := map[string]string{}
+	return ids, t.retry(ctx, "read "+t.source.subject(), func(ctx context.Context) error {
+		for topic := range byTopic(partitions) {
+			id, _, err := t.admin.leaders(ctx, topic)
+			if err != nil {
+				return fmt.Errorf("topic %q: %w", topic, err)
+			}
+			ids[topic] = hex.EncodeToString(id[:])
+		}
+		return nil
+	})
 }
 
 func (t *transactor) restoreShards(ctx context.Context, added []pipeline.Partition) error {
@@ -78,12 +106,19 @@ func (t *transactor) restoreShards(ctx context.Context, added []pipeline.Partiti
 }
 
 // reconcile returns the offset that the state has reached in an input, or noOffset.
-func (c *changelog) reconcile(p pipeline.Partition, committed int64) int64 {
+func (c *changelog) reconcile(p pipeline.Partition, id string, committed int64) int64 {
 	shard := c.shard(p.Index)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	reached, known := shard.Head.Offsets[p.Stream]
+	earlier := cmp.Or(shard.Head.IDs[p.Stream], id)
+	shard.Head.IDs[p.Stream] = id
 	switch {
+	case known && earlier != id:
+		c.log.Warn("the state is of an earlier topic of this name, and is carried over. To start without it, use a new group",
+			"changelog", c.topic, "topic", p.Stream, "partition", p.Index)
+		delete(shard.Head.Offsets, p.Stream)
+		return noOffset
 	case !known && committed > 0:
 		c.log.Warn("the changelog has no state for the rows that the group has passed, so it starts empty",
 			"changelog", c.topic, "topic", p.Stream, "partition", p.Index, "offset", committed)
@@ -105,28 +140,20 @@ func (c *changelog) restoreShard(ctx context.Context, index int32) error {
 	if shard != nil && shard.loader == nil {
 		return nil
 	}
-	// The end includes open transactions, since a committed one may lie behind them.
-	p, began, activity := pipeline.Partition{Stream: c.topic, Index: index}, time.Now(), fmt.Sprintf("read changelog %q", c.topic)
-	var starts, ends offsets
-	err := c.retry(ctx, activity, func(ctx context.Context) (err error) {
-		if starts, err = c.admin.listOffsets(ctx, []pipeline.Partition{p}, logStart); err == nil {
-			ends, err = c.admin.listOffsetsAs(ctx, readUncommitted, []pipeline.Partition{p}, logEnd)
-		}
-		return err
-	})
+	began := time.Now()
+	log, err := c.readLog(ctx, pipeline.Partition{Stream: c.topic, Index: index})
+	if err == nil && log.id != c.layout.Load().id {
+		err = fmt.Errorf("changelog %q has been made anew while the job ran", c.topic)
+	}
 	if err == nil && shard == nil {
-		shard, err = c.openShard(ctx, index, starts[p], ends[p])
+		shard, err = c.openShard(ctx, index, log.start, log.end)
 	}
 	if err != nil {
 		return c.blame(err)
 	}
-	from, leader, waiting := shard.Next, int32(-1), reminder{last: began.Add(idleAfter - reminderInterval)}
-	for shard.Next < ends[p] {
-		var answer fetched
-		err := c.retry(ctx, activity, func(ctx context.Context) (err error) {
-			answer, err = c.fetch(ctx, &leader, p, shard.Next)
-			return err
-		})
+	from, waiting := shard.Next, reminder{last: began.Add(idleAfter - reminderInterval)}
+	for shard.Next < log.end {
+		answer, err := log.fetch(ctx, shard.Next)
 		if err == nil {
 			err = c.load(shard, answer.records)
 		}
@@ -139,10 +166,10 @@ func (c *changelog) restoreShard(ctx context.Context, index int32) error {
 		}
 		if shard.Next = max(shard.Next, answer.next); waiting.due() {
 			c.log.Info("restoring state; an open transaction can hold this up until it times out",
-				"changelog", c.topic, "partition", index, "offset", shard.Next, "end", ends[p])
+				"changelog", c.topic, "partition", index, "offset", shard.Next, "end", log.end)
 		}
 	}
-	if ends[p] > 0 {
+	if log.end > 0 {
 		c.log.Info("restored state", "changelog", c.topic, "partition", index, "from", from, "to", shard.Next, "took", time.Since(began).Round(time.Millisecond))
 	}
 	return nil
@@ -165,31 +192,13 @@ func (c *changelog) openShard(ctx context.Context, index int32, start, end int64
 		return nil, err
 	}
 	if !kept {
-		head := changelogHead{Version: changelogVersion, Kind: c.kind, Shards: len(layout.partitions), Offsets: map[string]int64{}}
+		head := changelogHead{Version: changelogVersion, Kind: c.kind, Node: c.node, Shards: len(layout.partitions), Offsets: map[string]int64{}, IDs: map[string]string{}}
 		mark = shardMark{Topic: layout.id, Next: start, Head: head}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.shards[index] = &shardLog{shardMark: mark, loader: loader}
 	return c.shards[index], nil
-}
-
-func (c *changelog) fetch(ctx context.Context, leader *int32, p pipeline.Partition, offset int64) (fetched, error) {
-	id := c.layout.Load().id
-	if *leader < 0 {
-		_, leaders, err := c.admin.leaders(ctx, c.topic)
-		if err != nil {
-			return fetched{}, err
-		}
-		if *leader = leaders[p.Index]; *leader < 0 {
-			return fetched{}, kerr.LeaderNotAvailable
-		}
-	}
-	answer, err := c.admin.fetch(ctx, readCommitted, *leader, id, p, offset)
-	if err != nil {
-		*leader = -1
-	}
-	return answer, err
 }
 
 func (c *changelog) load(shard *shardLog, records []*kgo.Record) error {
@@ -218,10 +227,12 @@ func (c *changelog) checkHead(head changelogHead) error {
 	switch count := len(c.layout.Load().partitions); {
 	case head.Version > changelogVersion:
 		return fmt.Errorf("it has format %d, and this version of Windrow reads format %d", head.Version, changelogVersion)
-	case head.Version < 1 || head.Offsets == nil:
+	case head.Version < 1 || head.Offsets == nil || head.IDs == nil:
 		return errNotAChangelog
 	case head.Kind != c.kind:
 		return fmt.Errorf("it holds the state of a %.80s, not of a %s; give the node another name", head.Kind, c.kind)
+	case head.Node != c.node:
+		return fmt.Errorf("it holds the state of node %.80q of another group; give the node another name", head.Node)
 	case head.Shards != count:
 		return fmt.Errorf("its state is spread over %d partitions, and it now has %d; "+
 			"to start without the state, stop every copy of the job and delete the topic", head.Shards, count)

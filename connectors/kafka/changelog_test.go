@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"hash/crc32"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/windrowml/windrow/pipeline"
 )
@@ -201,6 +203,66 @@ func TestLocalStateCountsOnceAcrossALostSession(t *testing.T) {
 	w.checkTallies(pipeline.AtLeastOnce, 100, 0)
 }
 
+func TestAnotherJobInTheGroupIsRefused(t *testing.T) {
+	w := newWorld(t, 2)
+	require.NoError(t, w.CreateTopic("other", 2, nil))
+	first := w.tallyJob(pipeline.ExactlyOnce, nil).start()
+	w.sendKeyed(0, 50)
+	w.awaitNoLag()
+	require.ErrorContains(t, w.tallyJob(pipeline.ExactlyOnce, settings{"topics": "other"}).start().wait(), "give each job a group of its own")
+	w.sendKeyed(50, 100)
+	w.awaitNoLag()
+	first.drain()
+	w.checkTallies(pipeline.ExactlyOnce, 100, 0)
+}
+
+func TestOffsetsOfTheStateDoNotApplyToARecreatedTopic(t *testing.T) {
+	w := newWorld(t, 1)
+	w.sendKeyed(0, tallyKeys)
+	w.tallyJob(pipeline.ExactlyOnce, toEnd).start().finish()
+	require.NoError(t, w.DeleteTopic("in"))
+	require.NoError(t, w.CreateTopic("in", 1, nil))
+	w.producer = w.client()
+	w.sendKeyed(tallyKeys, 100)
+	j := w.tallyJob(pipeline.ExactlyOnce, toEnd).start()
+	j.finish()
+	w.checkTallies(pipeline.ExactlyOnce, 100, 0)
+	require.Contains(t, j.logged(), "the state is of an earlier topic of this name")
+}
+
+func TestStateGoesOnWhenTheOffsetsOfALatestJobHaveExpired(t *testing.T) {
+	w := newWorld(t, 1)
+	w.sendKeyed(0, 50)
+	w.tallyJob(pipeline.ExactlyOnce, toEnd).start().finish()
+	expire := kmsg.NewPtrDeleteGroupsRequest()
+	expire.Groups = []string{"g"}
+	eventually(t, "the group is gone", func() bool {
+		resp, err := expire.RequestWith(w.ctx(), w.producer)
+		return err == nil && resp.Groups[0].ErrorCode == 0
+	})
+	w.sendKeyed(50, 100)
+	latest := func() *tallyJob {
+		return w.tallyJob(pipeline.ExactlyOnce, settings{"start": "latest", "stop_at_end": true})
+	}
+
+	// A run that gets no further than opening must leave no start behind.
+	broken, full := latest(), errors.New("disk full")
+	broken.hook = func(string, int32) error { return full }
+	require.ErrorIs(t, broken.start().wait(), full)
+
+	latest().start().finish()
+	w.checkTallies(pipeline.ExactlyOnce, 100, 0)
+}
+
+func TestChangelogAloneAllowsAnyCheckpointInterval(t *testing.T) {
+	w := newWorld(t, 1)
+	w.sendKeyed(0, 50)
+	j := w.tallyJob(pipeline.AtLeastOnce, toEnd)
+	j.spec.CheckpointInterval = time.Hour // the broker allows a transaction 15 minutes
+	j.start().finish()
+	w.checkTallies(pipeline.AtLeastOnce, 50, 0)
+}
+
 func TestChangelogFormat1OpensWhole(t *testing.T) {
 	w := newWorld(t, 1)
 	require.NoError(t, w.CreateTopic("g-count-changelog", 1, compacted))
@@ -222,15 +284,16 @@ func TestChangelogFormat1OpensWhole(t *testing.T) {
 	require.Contains(t, j.logged(), "the group's offset is behind the state")
 	require.Equal(t, []string{`{"key":"k0","id":23,"count":0}`, `{"key":"k1","id":24,"count":4}`}, values(w.readCommitted("out")))
 	written := w.readCommitted("g-count-changelog")
-	require.JSONEq(t, `{"version":1,"kind":"tally","shards":1,"offsets":{"in":25}}`, string(written[len(written)-1].Value))
+	require.Regexp(t, `^{"version":1,"kind":"tally","node":"count","shards":1,"offsets":{"in":25},"ids":{"in":"[0-9a-f]{32}"}}$`, string(written[len(written)-1].Value))
 }
 
 func TestUnsuitableChangelogsAreRefused(t *testing.T) {
 	t.Parallel()
 	for want, message := range map[string][2]string{
 		"it has format 2":                  {"h", `{"version":2}`},
-		"holds the state of a window":      {"h", `{"version":1,"kind":"window","shards":1,"offsets":{}}`},
-		"is spread over 4 partitions":      {"h", `{"version":1,"kind":"tally","shards":4,"offsets":{}}`},
+		"holds the state of a window":      {"h", `{"version":1,"kind":"window","node":"count","shards":1,"offsets":{},"ids":{}}`},
+		`node "b-count" of another group`:  {"h", `{"version":1,"kind":"tally","node":"b-count","shards":1,"offsets":{},"ids":{}}`},
+		"is spread over 4 partitions":      {"h", `{"version":1,"kind":"tally","node":"count","shards":4,"offsets":{},"ids":{}}`},
 		"offset 0: the message is not one": {"x", "secret"},
 		"cleanup.policy=compact":           {},
 	} {

@@ -9,14 +9,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-
 	"github.com/windrowml/windrow/connectors/kafka/internal/placement"
 	"github.com/windrowml/windrow/pipeline"
 )
-
-// maxEntryMessage holds the largest entry.
-const maxEntryMessage = pipeline.MaxEntryKey + pipeline.MaxEntryValue + 1<<10
 
 // topicLayout is what is known of a changelog's topic.
 type topicLayout struct {
@@ -78,10 +73,7 @@ func (c *changelog) prepare(ctx context.Context, partitions []pipeline.Partition
 	if err != nil {
 		return err
 	}
-	layout := &topicLayout{id: id, partitions: placement.NewTopic(int32(len(leaders))), batchBytes: maxPartitionBytes}
-	if limit, err := strconv.Atoi(settings["max.message.bytes"]); err == nil {
-		layout.batchBytes = min(max(limit, minStoreBatchBytes), maxEntryMessage)
-	}
+	layout := &topicLayout{id: id, partitions: placement.NewTopic(int32(len(leaders))), batchBytes: ownBatchBytes(settings)}
 	if ms, err := strconv.ParseInt(settings["delete.retention.ms"], 10, 64); err == nil {
 		layout.tombstonesLast = time.Duration(min(ms, 1<<40)) * time.Millisecond
 	}
@@ -93,14 +85,21 @@ func (c *changelog) prepare(ctx context.Context, partitions []pipeline.Partition
 func (c *changelog) create(ctx context.Context, count int) error {
 	// Compaction leaves the newest segment alone, and a restore reads all that it has left.
 	settings := [][2]string{{"cleanup.policy", "compact"}, {"segment.bytes", strconv.Itoa(64 << 20)}, {"max.message.bytes", strconv.Itoa(maxEntryMessage)}}
-	err := c.admin.createTopic(ctx, c.topic, count, settings)
-	if errors.Is(err, kerr.PolicyViolation) || errors.Is(err, kerr.InvalidConfig) {
-		err = c.admin.createTopic(ctx, c.topic, count, settings[:1])
-	}
-	if err != nil {
+	if err := c.admin.createAsAllowed(ctx, c.topic, count, settings); err != nil {
 		return fmt.Errorf("create it, with %d partitions and cleanup.policy=compact: %w", count, err)
 	}
 	return nil
+}
+
+func (t *transactor) anyChangelogExists(ctx context.Context) (bool, error) {
+	for _, log := range t.changelogs {
+		if _, err := t.admin.topicSettings(ctx, log.topic, "cleanup.policy"); err == nil {
+			return true, nil
+		} else if !errors.Is(err, errNoTopic) {
+			return false, fmt.Errorf("changelog %q: %w", log.topic, err)
+		}
+	}
+	return false, nil
 }
 
 // checkInputs is for each look at the cluster, since partitions and topics can be added at any time.

@@ -42,10 +42,7 @@ func (g *gathering) prepare(ctx context.Context) error {
 			{"cleanup.policy", "delete"}, {"retention.bytes", strconv.Itoa(gatheredBytes)},
 			{"segment.bytes", strconv.Itoa(gatheredSegmentBytes)}, {limit, strconv.Itoa(maxEntryMessage)},
 		}
-		if err = g.admin.createTopic(ctx, g.topic, 1, wanted); errors.Is(err, kerr.PolicyViolation) || errors.Is(err, kerr.InvalidConfig) {
-			err = g.admin.createTopic(ctx, g.topic, 1, wanted[:1])
-		}
-		if err == nil {
+		if err = g.admin.createAsAllowed(ctx, g.topic, 1, wanted); err == nil {
 			if settings, err = g.admin.topicSettings(ctx, g.topic, limit); errors.Is(err, errNoTopic) {
 				err = kerr.UnknownTopicOrPartition // this broker has yet to hear of it
 			}
@@ -54,10 +51,7 @@ func (g *gathering) prepare(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("topic %q, which needs one partition: %w", g.topic, err)
 	}
-	g.batchBytes = maxPartitionBytes
-	if size, err := strconv.Atoi(settings[limit]); err == nil {
-		g.batchBytes = min(max(size, minStoreBatchBytes), maxEntryMessage)
-	}
+	g.batchBytes = ownBatchBytes(settings)
 	return nil
 }
 
@@ -79,29 +73,19 @@ func (t *transactor) Gather(ctx context.Context, node string, value []byte) erro
 // ReadGathered implements [membership.Transactor].
 func (t *transactor) ReadGathered(ctx context.Context, node string, at membership.Cursor, each func([]byte, membership.Cursor) error) (bool, error) {
 	p := pipeline.Partition{Stream: t.gathering(func(g *gathering) bool { return g.node == node }).topic}
-	var id [16]byte
-	var leaders map[int32]int32
-	var starts, ends offsets
-	err := t.retry(ctx, fmt.Sprintf("read topic %q", p.Stream), func(ctx context.Context) (err error) {
-		if id, leaders, err = t.admin.leaders(ctx, p.Stream); err != nil {
-			return err
-		}
-		if starts, err = t.admin.listOffsets(ctx, []pipeline.Partition{p}, logStart); err != nil {
-			return err
-		}
-		ends, err = t.admin.listOffsetsAs(ctx, readUncommitted, []pipeline.Partition{p}, logEnd)
-		return err
-	})
+	log, err := t.readLog(ctx, p)
 	if err != nil {
 		return false, err
 	}
-	if name := hex.EncodeToString(id[:]); at.Stream != p.Stream || at.ID != name || at.Next > ends[p] {
-		at = membership.Cursor{Stream: p.Stream, ID: name}
+	if id := hex.EncodeToString(log.id[:]); at.Stream != p.Stream || at.ID != id || at.Next > log.end {
+		at = membership.Cursor{Stream: p.Stream, ID: id}
 	}
-	for next := max(at.Next, starts[p]); next < ends[p]; {
-		answer, err := t.admin.fetch(ctx, readCommitted, leaders[p.Index], id, p, next)
-		if err != nil {
-			return false, fmt.Errorf("kafka at %s: cannot read topic %q: %w", t.connection, p.Stream, err)
+	for next := max(at.Next, log.start); next < log.end; {
+		answer, err := log.fetch(ctx, next)
+		if errors.Is(err, kerr.OffsetOutOfRange) {
+			return false, nil // retention has overtaken the reader, whose next call goes on from the new start
+		} else if err != nil {
+			return false, err
 		}
 		for _, r := range answer.records {
 			at.Next = r.Offset + 1

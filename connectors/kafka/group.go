@@ -3,6 +3,7 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -50,7 +51,10 @@ func (s *source) balancers() []kgo.GroupBalancer {
 	case s.aloneFor != "":
 		return []kgo.GroupBalancer{assign.Whole(unsuitable{fmt.Errorf("another copy of the job is running, and %s", s.aloneFor)})}
 	case s.transactor != nil && len(s.transactor.changelogs)+len(s.transactor.gatherings) > 0:
-		return []kgo.GroupBalancer{assign.ByIndex()}
+		return []kgo.GroupBalancer{assign.ByIndex(unsuitable{errors.New("its members read other topics, so they are another job; give each job a group of its own")})}
+	case s.transactor != nil:
+		// When a group falls back on an eager protocol, a partition has two owners of one generation, and both can commit.
+		return []kgo.GroupBalancer{kgo.CooperativeStickyBalancer()}
 	}
 	// Range lets a job join a group of other clients, to take over from them.
 	return []kgo.GroupBalancer{kgo.CooperativeStickyBalancer(), kgo.RangeBalancer()}
@@ -113,7 +117,12 @@ func (s *source) prepareGroup(ctx context.Context, partitions []pipeline.Partiti
 	if len(s.starts) == 0 {
 		return nil
 	}
-	// If the group has members, takePartitions commits these instead.
+	// If a changelog may know better, or the group has members, takePartitions commits these instead.
+	if s.transactor != nil {
+		if exists, err := s.transactor.anyChangelogExists(ctx); exists || err != nil {
+			return err
+		}
+	}
 	if err := s.admin.commitToEmptyGroup(ctx, s.group, s.starts); !outOfGeneration(err) {
 		return err
 	}
@@ -149,7 +158,7 @@ func (s *source) takePartitions(ctx context.Context, topics map[string]map[int32
 		}
 	}
 	if s.transactor != nil {
-		if err := s.transactor.restore(ctx, starts); err != nil {
+		if err := s.transactor.restore(ctx, committed, starts); err != nil {
 			return nil, err
 		}
 	}

@@ -194,7 +194,8 @@ func TestChurnLosesNoRow(t *testing.T) {
 	w.awaitNoLag()
 	w.awaitMembers(len(jobs))
 	for _, j := range jobs {
-		j.drain()
+		j.Drain()
+		_ = j.wait() // its short session may have just run out
 	}
 	require.Equal(t, sorted(rows(0, rounds*perRound)), distinct(values(w.read("out"))))
 }

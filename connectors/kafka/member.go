@@ -55,7 +55,7 @@ func (p *plannedSource) openSource(ctx context.Context) (pipeline.Source, error)
 
 // Unite implements [membership.Source].
 func (p *plannedSource) Unite(terms membership.Terms) (membership.Transactor, error) {
-	t := newTransactor(p.sourceSettings, terms.Interval)
+	t := newTransactor(p.sourceSettings, terms)
 	u := &union{settings: p.sourceSettings, feeds: map[*plannedSource]*pipeline.Feed{}, done: make(chan struct{})}
 	u.settings.topics, u.settings.transactor = nil, t
 	var problems []error

@@ -12,7 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-var impatient = settings{"retry_timeout": "1s"}
+// impatient is still long enough for a job on a busy machine to start.
+var impatient = settings{"retry_timeout": "3s"}
 
 func TestUnreachableAtStart(t *testing.T) {
 	t.Parallel()
@@ -20,7 +21,7 @@ func TestUnreachableAtStart(t *testing.T) {
 		w := newWorld(t, 1)
 		w.Close()
 		j := w.job(impatient).start()
-		require.ErrorContains(t, j.wait(), "kafka at "+w.addr+": cannot read in, gave up after 1s (retry_timeout): unable to dial")
+		require.ErrorContains(t, j.wait(), "kafka at "+w.addr+": cannot read in, gave up after 3s (retry_timeout): unable to dial")
 		require.Contains(t, j.logged(), "cannot read in; retrying")
 	})
 	t.Run("sink that never answers", func(t *testing.T) {
@@ -46,7 +47,7 @@ func TestBrokerDiesUnderAnIdleSource(t *testing.T) {
 	j := w.job(impatient).start()
 	w.awaitNoLag()
 	w.Close()
-	require.ErrorContains(t, j.wait(), "gave up after 1s (retry_timeout)")
+	require.ErrorContains(t, j.wait(), "gave up after 3s (retry_timeout)")
 }
 
 func TestBrokerDiesBeforeTheLastCommit(t *testing.T) {

@@ -27,7 +27,7 @@ type refusals struct {
 func (s *source) judge(ctx context.Context, p pipeline.Partition, err error) error {
 	if session, ok := errors.AsType[*kgo.ErrGroupSession](err); ok {
 		if errors.Is(session.Err, kerr.InconsistentGroupProtocol) {
-			return fmt.Errorf("kafka at %s: the members of group %q share partitions in another way, as copies of a job with other state do; "+
+			return fmt.Errorf("kafka at %s: the members of group %q share partitions in another way, as other clients or copies with other state may; "+
 				"stop them all first, or use another group: %w", s.connection, s.group, session.Err)
 		}
 		return s.joining.failed(time.Now(), session.Err)
@@ -81,7 +81,9 @@ func (s *source) outOfRange(ctx context.Context, p pipeline.Partition) error {
 			"to go on regardless, set aged_out: earliest", wanted, starts[p]))
 	}
 	remedy := fmt.Sprintf("reset the offsets of group %q or use a new group", s.group)
-	if _, ok := s.restored[p]; ok {
+	if s.transactor != nil && len(s.transactor.changelogs) > 0 {
+		remedy = "use a new group, which has a new changelog"
+	} else if _, ok := s.restored[p]; ok {
 		remedy += ", and delete state_dir"
 	}
 	return partitionError(p, fmt.Errorf("offset %d is past the end of the log, which was truncated or made anew; to go on regardless, %s", wanted, remedy))

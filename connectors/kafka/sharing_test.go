@@ -2,6 +2,7 @@ package kafka_test
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -49,7 +50,7 @@ func TestPartitionsWithOneIndexStayTogether(t *testing.T) {
 		}
 		before := held
 		for range 2 { // to give up, and to take
-			next := rebalance(t, assign.ByIndex(), held, counts)
+			next := rebalance(t, assign.ByIndex(errors.New("left out")), held, counts)
 			for id, topics := range next {
 				require.Equal(t, topics["a"], topics["b"])
 				require.Equal(t, slices.Contains(topics["a"], 0), len(topics["c"]) == 1)

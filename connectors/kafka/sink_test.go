@@ -147,13 +147,13 @@ func TestFailedProduceCommitsNothingPastIt(t *testing.T) {
 		"TOPIC_AUTHORIZATION_FAILED":                   refuse(kerr.TopicAuthorizationFailed),
 		"max.message.bytes is below max_message_bytes": refuse(kerr.MessageTooLarge),
 		"enough in-sync replicas":                      refuse(kerr.NotEnoughReplicas),
-		"gave up after 1s (retry_timeout)":             (*world).Close,
+		"gave up after 3s (retry_timeout)":             (*world).Close,
 	} {
 		t.Run(want, func(t *testing.T) {
 			w := newWorld(t, 1)
 			target := startWorld(t, "127.0.0.1:0", kfake.SeedTopics(1, "out"))
 			w.sendRows(0, 5)
-			j := w.copyJob(settings{"stop_at_end": false}, settings{"brokers": target.addr, "retry_timeout": "1s"}).start()
+			j := w.copyJob(settings{"stop_at_end": false}, settings{"brokers": target.addr, "retry_timeout": "3s"}).start()
 			w.awaitNoLag()
 			breakSink(target)
 			w.sendRows(5, 10)

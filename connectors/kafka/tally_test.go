@@ -123,12 +123,14 @@ func (w *world) checkTallies(delivery pipeline.Delivery, rows, before int) {
 	require.Equal(w.t, rows, total)
 }
 
-// leaveOpen writes rubbish to the topics in a transaction that never ends.
-func (w *world) leaveOpen(id string, topics ...string) {
+// leaveOpen writes rubbish to the topics in a transaction, as a former member of a group.
+func (w *world) leaveOpen(group string, topics ...string) *kgo.Client {
 	w.t.Helper()
-	producer := w.client(kgo.TransactionalID(w.name(id)), kgo.TransactionTimeout(10*time.Minute))
+	id := fmt.Sprint(w.name(group), "-windrow-elsewhere-7-0123456789ab-AAAAAAAA-BBBBBBBB-", len(w.name(group)))
+	producer := w.client(kgo.TransactionalID(id), kgo.TransactionTimeout(10*time.Minute))
 	require.NoError(w.t, producer.BeginTransaction())
 	for _, topic := range topics {
 		require.NoError(w.t, producer.ProduceSync(w.ctx(), &kgo.Record{Topic: w.name(topic), Key: []byte("ek1"), Value: []byte("?")}).FirstErr())
 	}
+	return producer
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -55,15 +56,30 @@ type transactor struct {
 	commits int64
 }
 
-func newTransactor(s sourceSettings, interval time.Duration) *transactor {
+func newTransactor(s sourceSettings, terms membership.Terms) *transactor {
+	longest := maxTransactionTimeout
+	if len(terms.Sinks) > 0 { // which keep a transaction open from one checkpoint to the next
+		longest = max(longest, terms.Interval+time.Minute)
+	}
 	return &transactor{
 		connection: s.connection, group: s.group, clientID: thisProcess().clientID() + "-" + rand.Text()[:8],
-		timeout: min(interval+2*s.retryTimeout, max(maxTransactionTimeout, interval+time.Minute)),
+		timeout: min(terms.Interval+2*s.retryTimeout, longest),
 		moved:   offsets{}, hunt: make(chan struct{}, 1),
 	}
 }
 
-func (t *transactor) id() string { return t.group + "-" + t.clientID }
+func (t *transactor) id() string { return t.idOf(t.clientID) }
+
+// idOf ends in the length of the group's name, without which "a" would take the ids of "a-windrow" for its own.
+func (t *transactor) idOf(clientID string) string {
+	return fmt.Sprint(t.group, "-", clientID, "-", len(t.group))
+}
+
+// ownerOf returns the client id in a transactional id of this group.
+func (t *transactor) ownerOf(id string) (clientID string, ok bool) {
+	clientID = strings.TrimPrefix(id[:max(strings.LastIndexByte(id, '-'), 0)], t.group+"-")
+	return clientID, t.idOf(clientID) == id && clientIDForm.MatchString(clientID)
+}
 
 // Open implements [membership.Transactor].
 func (t *transactor) Open(ctx context.Context, host membership.Host) (err error) {
@@ -134,7 +150,7 @@ func (t *transactor) connect(ctx context.Context) error {
 func (t *transactor) explain(err error) error {
 	switch {
 	case errors.Is(err, kerr.TransactionalIDAuthorizationFailed):
-		return fmt.Errorf("%w; allow Write and Describe on the transactional ids that start with %q", err, t.idPrefix())
+		return fmt.Errorf("%w; allow Write and Describe on the transactional ids that start with %q", err, t.group+"-windrow-")
 	case errors.Is(err, kerr.InvalidTransactionTimeout):
 		return fmt.Errorf("%w; %s is over the brokers' transaction.max.timeout.ms, so lower checkpoint_interval or retry_timeout", err, t.timeout)
 	case errors.Is(err, kerr.ConcurrentTransactions):

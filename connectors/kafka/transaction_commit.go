@@ -173,7 +173,7 @@ func (t *transactor) Token() string {
 // Committed implements [membership.Transactor].
 func (t *transactor) Committed(ctx context.Context, token string) (committed bool, err error) {
 	_, id, _ := strings.Cut(token, " ")
-	if !strings.HasPrefix(id, t.idPrefix()) {
+	if _, ok := t.ownerOf(id); !ok {
 		return false, nil // the job has another group now
 	}
 	err = t.retry(ctx, "learn how the last run's transaction ended", func(ctx context.Context) error {

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
@@ -128,11 +129,23 @@ func TestTransactionOfAMemberThatHasGoneIsAborted(t *testing.T) {
 	w := newWorld(t, 1)
 	w.sendKeyed(0, 50)
 	w.tallyJob(pipeline.ExactlyOnce, toEnd).start().finish()
-	w.leaveOpen("g-windrow-elsewhere-7-0123456789ab-AAAAAAAA-BBBBBBBB", "g-count-changelog", "out")
+	require.NoError(t, w.CreateTopic("other", 1, nil))
+	neighbour := w.leaveOpen("g-windrow", "other")
+	w.leaveOpen("g", "g-count-changelog", "out")
 
 	w.sendKeyed(50, 100)
 	w.tallyJob(pipeline.ExactlyOnce, toEnd).start().finish() // long before the transaction would time out
 	w.checkTallies(pipeline.ExactlyOnce, 100, 0)
+	require.NoError(t, neighbour.EndTransaction(w.ctx(), kgo.TryCommit), "a group whose name begins alike is left alone")
+}
+
+func TestTransactionsStayOutOfAnEagerGroup(t *testing.T) {
+	w := newWorld(t, 2)
+	w.client(kgo.ConsumerGroup("g"), kgo.ConsumeTopics("in"), kgo.Balancers(kgo.RangeBalancer()), kgo.HeartbeatInterval(100*time.Millisecond))
+	w.awaitMembers(1)
+	j := w.copyJob(settings{"stop_at_end": false}, nil)
+	j.spec.Delivery = pipeline.ExactlyOnce
+	require.ErrorContains(t, j.start().wait(), "stop them all first, or use another group")
 }
 
 // Each step of a commit fails, under both versions of the protocol.

@@ -3,7 +3,6 @@ package kafka
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -13,8 +12,6 @@ import (
 // A zombie is a copy of the job that has a transaction open and is no longer in the group. It can never commit, but
 // until its transaction times out, it holds up every reader of the topics that it wrote, and the restoring of its state.
 // So the members abort such transactions. That is only for speed, and a mistake costs the victim a restart.
-
-func (t *transactor) idPrefix() string { return t.group + "-windrow-" }
 
 // lookForZombies does not wait.
 func (t *transactor) lookForZombies() {
@@ -61,7 +58,7 @@ func (t *transactor) fenceZombies(ctx context.Context) (err error) {
 		resp := answer.Resp.(*kmsg.ListTransactionsResponse)
 		err = errors.Join(err, kerr.ErrorForCode(resp.ErrorCode))
 		for _, open := range resp.TransactionStates {
-			if owner, ok := strings.CutPrefix(open.TransactionalID, t.group+"-"); ok && owner != t.clientID && clientIDForm.MatchString(owner) {
+			if owner, ok := t.ownerOf(open.TransactionalID); ok && owner != t.clientID {
 				suspects[owner] = true
 			}
 		}
@@ -77,7 +74,7 @@ func (t *transactor) fenceZombies(ctx context.Context) (err error) {
 		delete(suspects, member.ClientID)
 	}
 	for owner := range suspects {
-		if fenceErr := t.admin.fence(ctx, t.group+"-"+owner); fenceErr != nil && !errors.Is(fenceErr, kerr.ConcurrentTransactions) {
+		if fenceErr := t.admin.fence(ctx, t.idOf(owner)); fenceErr != nil && !errors.Is(fenceErr, kerr.ConcurrentTransactions) {
 			err = errors.Join(err, fenceErr)
 		} else {
 			t.log.Info("aborted the transaction of a member that has gone", "member", owner)

@@ -25,9 +25,10 @@ type member struct {
 	meta *kmsg.ConsumerMemberMetadata
 }
 
-// ByIndex gives partition i of every topic to one member, and moves as few as it can.
-func ByIndex() kgo.GroupBalancer {
-	return &balancer{GroupBalancer: kgo.CooperativeStickyBalancer(), name: "windrow-by-index", balance: byIndex}
+// ByIndex gives partition i of every topic to one member, and moves as few as it can. The join of a member that
+// has no topic in common with the group fails with leftOut, as the indexes that it took would go unread in the others'.
+func ByIndex(leftOut error) kgo.GroupBalancer {
+	return &balancer{GroupBalancer: kgo.CooperativeStickyBalancer(), name: "windrow-by-index", balance: byIndex, leftOut: leftOut}
 }
 
 // Whole gives all of a topic to one member, the one that has it if any does. Every other member's join fails with leftOut.
@@ -59,11 +60,11 @@ func (b *balancer) Balance(group *kgo.ConsumerBalancer, counts map[string]int32)
 	return plan
 }
 
-// ParseSyncAssignment takes a topic without partitions for the sign that [whole] has left the member out.
+// ParseSyncAssignment takes a topic without partitions for the sign that the member was left out.
 func (b *balancer) ParseSyncAssignment(assignment []byte) (map[string][]int32, error) {
 	topics, err := b.GroupBalancer.ParseSyncAssignment(assignment)
 	for _, partitions := range topics {
-		if len(partitions) == 0 && b.leftOut != nil {
+		if len(partitions) == 0 {
 			return nil, b.leftOut
 		}
 	}
@@ -71,9 +72,12 @@ func (b *balancer) ParseSyncAssignment(assignment []byte) (map[string][]int32, e
 }
 
 func byIndex(plan *kgo.BalancePlan, members []member, counts map[string]int32) {
+	members = leaveOutStrangers(plan, members)
 	var total int32
-	for _, count := range counts {
-		total = max(total, count)
+	for _, m := range members {
+		for _, topic := range m.meta.Topics {
+			total = max(total, counts[topic])
+		}
 	}
 	held, taken := map[string][]int32{}, map[int32]bool{}
 	for _, m := range members {
@@ -107,6 +111,20 @@ func byIndex(plan *kgo.BalancePlan, members []member, counts map[string]int32) {
 			}
 		}
 	}
+}
+
+// leaveOutStrangers returns the rest. A member that is at work says what the group reads.
+func leaveOutStrangers(plan *kgo.BalancePlan, members []member) (rest []member) {
+	senior := max(slices.IndexFunc(members, func(m member) bool { return len(m.meta.OwnedPartitions) > 0 }), 0)
+	for _, m := range members {
+		mine, theirs := m.meta.Topics, members[senior].meta.Topics
+		if len(mine) == 0 || len(theirs) == 0 || slices.ContainsFunc(mine, func(topic string) bool { return slices.Contains(theirs, topic) }) {
+			rest = append(rest, m)
+		} else {
+			plan.AddPartitions(m.JoinGroupResponseMember, mine[0], nil)
+		}
+	}
+	return rest
 }
 
 func whole(plan *kgo.BalancePlan, members []member, counts map[string]int32) {
