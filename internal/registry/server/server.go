@@ -50,7 +50,7 @@ func New() http.Handler {
 	return mux
 }
 
-func noRoute(*http.Request, api.Schema) (any, *api.Refusal) {
+func noRoute(*http.Request, api.Schema) (any, *api.Refusal) { //nolint:unparam // every route has this shape
 	return nil, &api.Refusal{Status: http.StatusNotFound, Code: http.StatusNotFound, Message: "this registry has no such route"}
 }
 
