@@ -31,6 +31,11 @@ func TestStrategiesFollowTheTreesAndTheBatch(t *testing.T) {
 	}
 }
 
+func TestOneRowTakesLanesHoweverManyCategorySetsThereAre(t *testing.T) {
+	e := build(t, randmodel.Spec(randmodel.Source(1), randmodel.Shape{Trees: 100, Depth: 6, Features: 5, Outputs: 1, Categorical: 5, Codes: 100}))
+	require.Regexp(t, `\(lanes( below|\))`, kernel.Describe(compile(t, "auto", e)))
+}
+
 func TestFewRowsRepayLessCompiling(t *testing.T) {
 	e := build(t, randmodel.Spec(randmodel.Source(1), randmodel.Shape{Trees: 50, Depth: 5, Features: 200, Outputs: 1, Thresholds: 9}))
 	for rows, want := range map[int]string{1: `^go$`, 200: `\(lanes\)$`, 1_000_000: `masks\)$`} {

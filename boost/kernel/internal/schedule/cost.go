@@ -45,7 +45,7 @@ func (m model) run(s Strategy) cost {
 	case Masks:
 		return cost{compile: 5000 + 1000*m.features, pass: (100 + 60*m.features) * m.set.MaskCost, row: (3*m.features + m.outputs) * m.set.MaskCost}
 	}
-	return cost{compile: 2000, pass: 30, row: 6 * max(m.features, m.slots)}
+	return cost{compile: 2000, pass: 30, row: 6 * max(m.features, m.views)}
 }
 
 func (m model) tree(s Strategy, t *shape) cost {

@@ -25,6 +25,8 @@ type shape struct {
 type survey struct {
 	trees                    []shape
 	features, outputs, fresh float64
+	// views counts the keys that are made of a row's numbers.
+	views float64
 	// slots estimates how many a scan of all small trees needs, from their views and the thresholds scanned.
 	slots, scanned   float64
 	hasSets, doubles bool
@@ -49,7 +51,8 @@ func newSurvey(e *boost.Ensemble) *survey {
 		s.fresh += s.trees[i].fresh
 	}
 	views.Settle()
-	s.slots += max(float64(len(views.Views)), s.scanned/scan.SlotThresholds+float64(len(views.Views))/2)
+	s.views = float64(len(views.Views))
+	s.slots += max(s.views, s.scanned/scan.SlotThresholds+s.views/2)
 	return s
 }
 
