@@ -19,10 +19,10 @@ import (
 // What a topic has in common with a directory is tested in model/store.
 
 func (w *world) store(topic string) *kafka.Store {
-	timeout := "2s"
-	if onApache(w.t) {
-		timeout = patience.String()
-	}
+	return w.storeThatRetriesFor(topic, patience.String())
+}
+
+func (w *world) storeThatRetriesFor(topic, timeout string) *kafka.Store {
 	s, err := kafka.NewStore("kafka://" + w.addr + "/" + w.name(topic) + "?retry_timeout=" + timeout)
 	require.NoError(w.t, err)
 	w.t.Cleanup(func() { require.NoError(w.t, s.Close()) })
@@ -127,8 +127,12 @@ func TestStoreRefusesAnUnsuitableTopic(t *testing.T) {
 
 func TestStoreReportsAnOutageRatherThanAnEmptyIndex(t *testing.T) {
 	w := newWorld(t, 1)
-	s := w.store("models")
-	w.swap(s, nil, "one")
+	w.swap(w.store("models"), nil, "one")
+	s := w.storeThatRetriesFor("models", "2s")
+	eventually(t, "the index is read", func() bool {
+		index, _ := s.ReadIndex(w.ctx())
+		return string(index) == "one"
+	})
 	w.Close()
 	_, err := s.ReadIndex(w.ctx())
 	assert.ErrorContains(t, err, "gave up after 2s (retry_timeout)")
