@@ -52,6 +52,10 @@ func (t *taking) takeFixed(widths ...int) {
 			continue
 		}
 		from, to := t.source(i + 1)[t.first*width:], t.buffers[i+1].Bytes()
+		if t.unbroken {
+			copy(to, from[int(t.chosen[0])*width:])
+			continue
+		}
 		switch width {
 		case 1:
 			gather(to, from, t.chosen)
@@ -95,6 +99,10 @@ func takeBytes[Offset int32 | int64](t *taking) {
 	offsets, total := takeOffsets[Offset](t)
 	t.buffers[2] = t.allocate(int(total))
 	from, to := t.source(2), t.buffers[2].Bytes()
+	if t.unbroken {
+		copy(to, from[offsets[t.chosen[0]]:])
+		return
+	}
 	for _, row := range t.chosen {
 		rest, size := from[offsets[row]:], offsets[row+1]-offsets[row]
 		if size <= shortValue && len(rest) >= shortValue && len(to) >= shortValue {

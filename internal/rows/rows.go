@@ -28,14 +28,24 @@ func Take(mem memory.Allocator, rec arrow.Record, chosen []int32) arrow.Record {
 
 // Gather returns a copy of the chosen rows, which may be in any order. The caller releases it.
 func Gather(mem memory.Allocator, rec arrow.Record, chosen []int32) arrow.Record {
-	columns := make([]arrow.Array, rec.NumCols())
+	columns, unbroken := make([]arrow.Array, rec.NumCols()), isUnbroken(chosen)
 	for i, column := range rec.Columns() {
-		data := take(mem, column.Data(), chosen, 0)
+		t := taking{mem: mem, from: column.Data(), chosen: chosen, unbroken: unbroken, first: column.Data().Offset()}
+		data := t.finish()
 		columns[i] = array.MakeFromData(data)
 		defer columns[i].Release()
 		data.Release()
 	}
 	return array.NewRecord(rec.Schema(), columns, int64(len(chosen)))
+}
+
+func isUnbroken(chosen []int32) bool {
+	for i, row := range chosen {
+		if row != chosen[0]+int32(i) {
+			return false
+		}
+	}
+	return len(chosen) > 0
 }
 
 // taking is one array under construction.
@@ -44,6 +54,8 @@ type taking struct {
 	from   arrow.ArrayData
 	chosen []int32
 	first  int // the element of from's buffers that row 0 means
+	// unbroken says that each chosen row follows the last, so that they can be moved at once.
+	unbroken bool
 
 	buffers  []*memory.Buffer
 	children []arrow.ArrayData
@@ -53,6 +65,11 @@ type taking struct {
 // take chooses among the rows of from that follow the first skip, which is how a parent's offset reaches its children.
 func take(mem memory.Allocator, from arrow.ArrayData, chosen []int32, skip int) *array.Data {
 	t := taking{mem: mem, from: from, chosen: chosen, first: from.Offset() + skip}
+	return t.finish()
+}
+
+func (t *taking) finish() *array.Data {
+	from := t.from
 	t.buffers = make([]*memory.Buffer, max(1, len(from.Buffers())))
 	defer t.release()
 	t.takeValidity()
@@ -61,7 +78,7 @@ func take(mem memory.Allocator, from arrow.ArrayData, chosen []int32, skip int) 
 		storage = extension.StorageType()
 	}
 	t.takeValues(storage)
-	data := array.NewData(from.DataType(), len(chosen), t.buffers, t.children, t.nulls, 0)
+	data := array.NewData(from.DataType(), len(t.chosen), t.buffers, t.children, t.nulls, 0)
 	if storage.ID() == arrow.DICTIONARY {
 		data.SetDictionary(from.Dictionary())
 	}

@@ -110,6 +110,8 @@ var byPoint = [2][8]float64{{1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1, 1}, {-1e7, -1e6,
 func anyFloat(b []byte, i int) (f float64, end int) {
 	if i >= len(b) {
 		return 0, 0
+	} else if i == len(b)-1 && b[i]-'0' <= 9 { // such as a label in a CSV file
+		return float64(b[i] - '0'), i + 1
 	}
 	negative := 0
 	if b[i] == '-' {

@@ -170,6 +170,9 @@ func (a *ADWIN) cut() (change Change) {
 		}
 		before, after := excess/float64(older), -excess/float64(newer)
 		gap, scarcity := math.Abs(after-before), 1/float64(older-leastSide+1)+1/float64(newer-leastSide+1)
+		if gap*gap < scarcity*variance*surprise { // far within the bound, as nearly always
+			continue
+		}
 		bound := math.Sqrt(2*scarcity*variance*surprise) + 2.0/3*scarcity*surprise*(all.High-all.Low)
 		if clarity := gap / math.Sqrt(scarcity); gap > bound && clarity > clearest {
 			clearest, at = clarity, i+1

@@ -60,6 +60,11 @@ func NewProfile(table arrow.Record, inputs []Input, weights []float64) (*Profile
 	chosen, chosenWeights := sampleOf(weights)
 	for _, input := range inputs {
 		in, s := newCells(table.Column(input.Column)), sample{Name: input.Name, Kind: input.Kind}
+		if input.Kind == Categories {
+			s.Names = make([]string, 0, len(chosen))
+		} else {
+			s.Measures = make([]float32, 0, len(chosen))
+		}
 		for _, row := range chosen {
 			s.add(in, row)
 		}

@@ -57,7 +57,7 @@ func copyRows(schema *arrow.Schema, record arrow.Record, columns []int, chosen [
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", fields[i].Name, err)
 		}
-		if arrays[i] = values; !arrow.TypeEqual(values.DataType(), schema.Field(i).Type) {
+		if arrays[i] = values; values.DataType() != schema.Field(i).Type && !arrow.TypeEqual(values.DataType(), schema.Field(i).Type) {
 			return nil, fmt.Errorf("column %q has type %s, where the learner expects %s", fields[i].Name, values.DataType(), schema.Field(i).Type)
 		}
 	}

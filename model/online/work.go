@@ -1,6 +1,7 @@
 package online
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -216,14 +217,14 @@ func (w *Work) predictionsFor(piece *segment) (predictions []float64, err error)
 
 // screenRow takes the serving model's prediction, which is empty if there is none.
 func (w *Work) screenRow(at int64, y float64, prediction []float64, worth float64) {
-	loss, evidence := math.NaN(), -1.0
+	seen, evidence := outcome{distance: math.NaN()}, -1.0
 	if w.classes.Task != Regression && len(prediction) > 0 {
 		chance, confidence := chancesOf(prediction, int(y))
 		w.surprises.add(at, chance)
-		loss, evidence = -math.Log(max(chance, leastChance)), worth*flipEvidence(confidence, chance < confidence)
+		seen, evidence = outcome{chance: max(chance, leastChance)}, worth*flipEvidence(confidence, chance < confidence)
 	} else if w.classes.Task == Regression {
 		if len(prediction) > 0 {
-			loss = math.Abs(prediction[0] - y)
+			seen = outcome{distance: math.Abs(prediction[0] - y), chance: 1}
 		}
 		if w.Series.isWild(y, w.firstScale) {
 			evidence = alarm
@@ -240,15 +241,21 @@ func (w *Work) screenRow(at int64, y float64, prediction []float64, worth float6
 		w.noteChange(w.Screen.Run.From)
 	}
 	w.Series.add(y, len(w.classes.List))
-	if loss <= math.MaxFloat32 { // neither NaN nor an overflow
-		w.watch(at, loss)
+	if seen.distance+seen.chance <= math.MaxFloat32 { // neither NaN nor an overflow
+		w.watch(at, seen)
 	}
 }
 
+// outcome is a row's loss: the distance from an amount, less the logarithm of the chance of a class.
+type outcome struct{ distance, chance float64 }
+
 // block adds up the losses of rows that are together worth one independent row, as ADWIN assumes.
 type block struct {
-	Sum  float64 `json:"sum"`
-	Rows int64   `json:"rows"`
+	Sum float64 `json:"sum"`
+	// Chance, unless 0, is the product of the rows' chances, which takes one logarithm for them all. It has up to 50
+	// factors, so it cannot underflow.
+	Chance float64 `json:"chance,omitempty"`
+	Rows   int64   `json:"rows"`
 }
 
 // leastChance bounds a loss, or one sure mistake would hide a change.
@@ -268,11 +275,12 @@ func (w *Work) followThinning(weight float64) {
 	}
 }
 
-func (w *Work) watch(at int64, loss float64) {
-	if w.Block.Sum, w.Block.Rows = w.Block.Sum+loss, w.Block.Rows+1; float64(w.Block.Rows+1)*w.independence <= 1 || w.Block.Rows < leastBlock && w.Thinning == 0 {
+func (w *Work) watch(at int64, seen outcome) {
+	w.Block = block{w.Block.Sum + seen.distance, cmp.Or(w.Block.Chance, 1) * seen.chance, w.Block.Rows + 1}
+	if float64(w.Block.Rows+1)*w.independence <= 1 || w.Block.Rows < leastBlock && w.Thinning == 0 {
 		return
 	}
-	change := w.losses.Add(w.Block.Sum / float64(w.Block.Rows))
+	change := w.losses.Add((w.Block.Sum - math.Log(w.Block.Chance)) / float64(w.Block.Rows))
 	since := int64(change.Since) * w.Block.Rows
 	// Between the rows of a rare class the losses are so even that a new model alone shows as a change. So a rise must
 	// add up to one sure mistake.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/internal/recycle"
 	"github.com/windrowml/windrow/internal/trees/offload"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/online"
@@ -26,6 +27,8 @@ type replay struct {
 	serving *model.Model
 	out     *predictionWriter
 	report  *Report
+	// mem is for the copies of the input.
+	mem recycle.Allocator
 
 	// waiting holds the rows from revealed up to predicted.
 	waiting             []scored
@@ -71,13 +74,16 @@ func (r *replay) take(ctx context.Context, record arrow.Record) error {
 }
 
 func (r *replay) predict(record arrow.Record, from, to int64) error {
-	predictions, err := r.learner.Predict(record.NewSlice(from, to))
+	rows := record.NewSlice(from, to)
+	defer rows.Release()
+	predictions, err := r.learner.Predict(rows)
 	if err != nil {
 		return err
 	}
 	if last := len(r.waiting) - 1; last >= 0 && r.waiting[last].record == record && r.waiting[last].by == r.serving {
 		r.waiting[last].to, r.waiting[last].predictions = to, append(r.waiting[last].predictions, predictions...)
 	} else {
+		record.Retain()
 		r.waiting = append(r.waiting, scored{record, from, to, r.serving, slices.Clip(predictions)})
 	}
 	r.predicted += to - from
@@ -121,9 +127,11 @@ func (r *replay) reveal(end int64) error {
 		if err != nil {
 			return err
 		}
+		record.Release()
 		r.report.addRows(r.revealed, truth, predictions, unusable, r.learner.Stats().Task == online.Regression)
 		r.revealed += count
 		if next.from, next.predictions = next.from+count, next.predictions[count*width:]; next.from == next.to {
+			next.record.Release()
 			r.waiting[0], r.waiting = scored{}, r.waiting[1:]
 		}
 	}

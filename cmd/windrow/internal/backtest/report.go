@@ -50,9 +50,26 @@ type Stretch struct {
 
 	// sums has the log loss and the hits, or the squared and the absolute errors.
 	sums [2]float64
+	// chances is the product of those that the log loss still lacks, as one logarithm can do for many.
+	chances float64
 }
 
+func (s *Stretch) addAmount(miss float64) {
+	s.Scored, s.sums[0], s.sums[1] = s.Scored+1, s.sums[0]+float64(miss*miss), s.sums[1]+math.Abs(miss)
+}
+
+func (s *Stretch) addClass(chance, hit float64) {
+	const leastChance, leastProduct = 1e-15, 1e-200
+	s.Scored, s.sums[1], s.chances = s.Scored+1, s.sums[1]+hit, s.chances*max(chance, leastChance)
+	if s.chances < leastProduct {
+		s.settle()
+	}
+}
+
+func (s *Stretch) settle() { s.sums[0], s.chances = s.sums[0]-math.Log(s.chances), 1 }
+
 func (s *Stretch) absorb(other *Stretch) {
+	other.settle()
 	s.Last, s.Scored, s.sums = other.Last, s.Scored+other.Scored, [2]float64{s.sums[0] + other.sums[0], s.sums[1] + other.sums[1]}
 }
 
@@ -106,7 +123,7 @@ func (r *Report) stretchOf(row int64) *Stretch {
 		r.Stretches, r.stretchRows = r.Stretches[:mostStretches/2], 2*r.stretchRows
 	}
 	if row == int64(len(r.Stretches))*r.stretchRows {
-		r.Stretches = append(r.Stretches, &Stretch{First: row + 1})
+		r.Stretches = append(r.Stretches, &Stretch{First: row + 1, chances: 1})
 	}
 	return r.Stretches[len(r.Stretches)-1]
 }
@@ -122,33 +139,31 @@ func (r *Report) addRows(first int64, truth, predictions []float64, bad []online
 	width := len(predictions) / len(truth)
 	for row, y := range truth {
 		s := r.stretchOf(first + int64(row))
-		if s.Last = first + int64(row) + 1; width > 0 && !math.IsNaN(y) {
-			a, b := losses(predictions[row*width:][:width], y, regression)
-			s.Scored, s.sums[0], s.sums[1] = s.Scored+1, s.sums[0]+a, s.sums[1]+b
+		switch s.Last = first + int64(row) + 1; {
+		case width == 0 || math.IsNaN(y):
+		case regression:
+			s.addAmount(predictions[row*width] - y)
+		default:
+			s.addClass(judge(predictions[row*width:][:width], int(y)))
 		}
 	}
 }
 
-const leastChance = 1e-15
-
-func losses(prediction []float64, y float64, regression bool) (first, second float64) {
-	if regression {
-		return float64((prediction[0] - y) * (prediction[0] - y)), math.Abs(prediction[0] - y)
-	}
-	if p := prediction[0]; len(prediction) == 1 && y <= 1 { // with no branch on the class, which is hard to foresee
+// judge returns the chance that a class was given, and 1 if it was the likeliest.
+func judge(prediction []float64, class int) (chance, hit float64) {
+	switch p := prediction[0]; {
+	case len(prediction) == 1: // with no branch on the class, which is hard to foresee
 		likeliest := 0
 		if p > 1-p {
 			likeliest = 1
 		}
-		return -math.Log(max([2]float64{1 - p, p}[int(y)], leastChance)), float64(1 ^ likeliest ^ int(y))
+		return [2]float64{1 - p, p}[class], float64(1 ^ likeliest ^ class)
+	case class >= len(prediction): // the model does not know it yet
+		return 0, 0
+	case slices.Index(prediction, slices.Max(prediction)) == class:
+		hit = 1
 	}
-	chance := 0.0 // of a class that the model does not know yet
-	if class := int(y); class < len(prediction) {
-		if chance = prediction[class]; slices.Index(prediction, slices.Max(prediction)) == class {
-			second = 1
-		}
-	}
-	return -math.Log(max(chance, leastChance)), second
+	return prediction[class], hit
 }
 
 func (r *Report) addCheckpoint(d *online.Decision, predicted int64) {

@@ -105,9 +105,12 @@ type writer struct {
 }
 
 func (w *writer) Encode(record arrow.Record) error {
-	columns, err := table.Copy(record)
+	columns, err := table.Copy(&w.replay.mem, record)
 	if err == nil {
 		w.pending = append(w.pending, array.NewRecord(w.replay.schema, columns, record.NumRows()))
+	}
+	for _, values := range columns {
+		values.Release()
 	}
 	return err
 }
@@ -118,6 +121,7 @@ func (w *writer) Write(ctx context.Context) error {
 		if err := w.replay.take(ctx, record); err != nil {
 			return err
 		}
+		record.Release()
 	}
 	w.pending = nil
 	return nil

@@ -16,6 +16,7 @@ import (
 
 	"github.com/windrowml/windrow/cmd/windrow/internal/oneshot"
 	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/recycle"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -131,12 +132,14 @@ type writer struct {
 
 // Copy returns a record's columns, with dictionaries decoded, in memory of their own. A sink that keeps rows needs
 // it, as a record may point into the source's buffers.
-func Copy(record arrow.Record) (columns []arrow.Array, err error) {
+func Copy(mem memory.Allocator, record arrow.Record) (columns []arrow.Array, err error) {
 	for i, values := range record.Columns() {
 		if dictionary, ok := values.(*array.Dictionary); ok {
 			values, err = compute.TakeArray(context.Background(), dictionary.Dictionary(), dictionary.Indices())
+		} else if id := values.DataType().ID(); arrow.IsInteger(id) || arrow.IsFloating(id) {
+			values, err = array.Concatenate([]arrow.Array{values}, recycle.ForNumbers(mem))
 		} else {
-			values, err = array.Concatenate([]arrow.Array{values}, memory.DefaultAllocator)
+			values, err = array.Concatenate([]arrow.Array{values}, mem)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", record.ColumnName(i), err)
@@ -147,7 +150,7 @@ func Copy(record arrow.Record) (columns []arrow.Array, err error) {
 }
 
 func (w *writer) Encode(record arrow.Record) error {
-	columns, err := Copy(record)
+	columns, err := Copy(memory.DefaultAllocator, record)
 	w.pending, w.pendingRows = append(w.pending, columns...), w.pendingRows+record.NumRows()
 	return err
 }
