@@ -198,8 +198,11 @@ func TestDamagedColumnarFilesNeverPanic(t *testing.T) {
 	rec := columnOf(t, arrow.StructOf(arrow.Field{Name: "l", Type: list, Nullable: true}, arrow.Field{Name: "d", Type: arrow.PrimitiveTypes.Int32}),
 		`[{"l":["x","yz"],"d":1},null,{"l":[],"d":2}]`)
 	for _, name := range []string{"x.arrows", "x.parquet"} {
-		data, refused := write(t, name, rec), 0
-		for i := range data {
+		data, refused, step := write(t, name, rec), 0, 1
+		if testing.Short() {
+			step = 7
+		}
+		for i := 0; i < len(data); i += step {
 			for _, mask := range []byte{0x02, 0x70} {
 				data[i] ^= mask
 				if read(t, bytes.NewReader(data), name, arrowio.ReadOptions{}).err != nil {
@@ -208,6 +211,6 @@ func TestDamagedColumnarFilesNeverPanic(t *testing.T) {
 				data[i] ^= mask
 			}
 		}
-		assert.Greater(t, refused, len(data)/4, name)
+		assert.Greater(t, refused, len(data)/step/4, name)
 	}
 }

@@ -1,6 +1,8 @@
 package kernel_test
 
 import (
+	"math"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -38,7 +40,9 @@ func TestOneRowTakesLanesHoweverManyCategorySetsThereAre(t *testing.T) {
 
 func TestFewRowsRepayLessCompiling(t *testing.T) {
 	e := build(t, randmodel.Spec(randmodel.Source(1), randmodel.Shape{Trees: 50, Depth: 5, Features: 200, Outputs: 1, Thresholds: 9}))
-	for rows, want := range map[int]string{1: `^go$`, 200: `\(lanes\)$`, 1_000_000: `masks\)$`} {
+	// Which strategy is best in the long run depends on the CPU.
+	lasting := regexp.QuoteMeta(kernel.Describe(compile(t, "auto", e)))
+	for rows, want := range map[int]string{1: `^go$`, 200: `\(lanes\)$`, math.MaxInt32: lasting} {
 		scorer, err := kernel.ForRows(rows, e)
 		require.NoError(t, err)
 		require.Regexp(t, want, kernel.Describe(scorer), "%d rows", rows)

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/windrowml/windrow/boost/loss"
+	"github.com/windrowml/windrow/internal/testenv"
 )
 
 func TestFitsAreScikitLearns(t *testing.T) {
@@ -29,7 +30,7 @@ func TestFitsAreScikitLearns(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(text, &file))
 	require.NotEmpty(t, file.Cases)
-	for _, c := range file.Cases {
+	for _, c := range testenv.Thinned(file.Cases) {
 		l, data := loss.Loss{Classes: 3, Alpha: 0.8}, table(file.Labels[c.Labels], file.Columns...)
 		require.NoError(t, l.Set("objective", c.Objective))
 		if c.Weighted {

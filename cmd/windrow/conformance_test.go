@@ -27,7 +27,7 @@ func TestScoreGivesEachLibrarysOwnAnswers(t *testing.T) {
 	}
 	conformance.Each(t, func(t *testing.T, c conformance.Case) {
 		t.Parallel()
-		for _, name := range append(kernel.Available(), last) {
+		for _, name := range testenv.Thinned(append([]string{last}, kernel.Available()...)) {
 			var margins, predictions []float64
 			var leaves []int32
 			for line := range bytes.Lines(scoreCase(t, c, "--kernel", name)) {

@@ -29,7 +29,11 @@ func TestWordsOfOneSplit(t *testing.T) {
 }
 
 func TestBlocksFitSharedMemory(t *testing.T) {
-	for seed := range uint64(100) {
+	seeds := uint64(100)
+	if testing.Short() {
+		seeds = 9
+	}
+	for seed := range seeds {
 		r := randmodel.Source(seed)
 		e, err := boost.New(randmodel.Spec(r, randmodel.AnyShape(r)))
 		require.NoError(t, err)

@@ -6,8 +6,6 @@ import (
 	"github.com/windrowml/windrow/internal/scalar"
 )
 
-const secondsPerHour = 60 * 60
-
 // part is something that a calendar or a clock tells.
 type part struct {
 	name string
