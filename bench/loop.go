@@ -24,6 +24,8 @@ const (
 	windowRows = 50_000
 	// loopRounds alternate between the two jobs, so that a slow spell of the machine hits both.
 	loopRounds = 3
+	// trainingRuns are in each round, as checkpoints are short and most payments fall between them.
+	trainingRuns = 3
 )
 
 func measureLoop(ctx context.Context, b *bench) (*table, error) {
@@ -92,19 +94,13 @@ func addLoopLatency(ctx context.Context, b *bench, k *broker, t *table) error {
 			return cmp.Or(err, errors.New("the idle learner ran a checkpoint"))
 		}
 
-		j = &loopJob{broker: k, delay: 1000, env: []string{"THIN_RATIO=0", "INTERVAL=1ms"}}
-		start, delays, errTimes := j.timePayments(ctx, b)
-		spans, err := j.checkpoints()
-		if err = cmp.Or(errTimes, err); err != nil {
-			return err
-		}
-		for i, delay := range delays {
-			due := start.Add(time.Duration(i) * latencyGap)
-			if slices.ContainsFunc(spans, func(s [2]time.Time) bool { return due.After(s[0]) && due.Before(s[1]) }) {
-				training = append(training, delay)
+		for range trainingRuns {
+			delays, n, err := timeWhileTraining(ctx, b, k)
+			if err != nil {
+				return err
 			}
+			training, checkpoints = append(training, delays...), checkpoints+n
 		}
-		checkpoints += len(spans)
 	}
 	if len(training) < len(idle)/4 {
 		return fmt.Errorf("only %d payments were due while a checkpoint trained", len(training))
@@ -117,6 +113,21 @@ func addLoopLatency(ctx context.Context, b *bench, k *broker, t *table) error {
 	t.add(fmt.Sprintf("the same while one of %s checkpoints trains", count(checkpoints)), describe(training), "", "")
 	t.add("p99 while training, against none", fmt.Sprintf("%.2f times", ratio), "at most 2", t.judge(ratio <= 2))
 	return nil
+}
+
+// timeWhileTraining returns the delays of the payments that were due during a checkpoint.
+func timeWhileTraining(ctx context.Context, b *bench, k *broker) (during []time.Duration, checkpoints int, err error) {
+	// Checkpoints that are set by rows try every candidate, retraining too, and so are the heaviest.
+	j := &loopJob{broker: k, delay: 1000, env: []string{"THIN_RATIO=0", "CHECKPOINT_ROWS=128"}}
+	start, delays, errTimes := j.timePayments(ctx, b)
+	spans, err := j.checkpoints()
+	for i, delay := range delays {
+		due := start.Add(time.Duration(i) * latencyGap)
+		if slices.ContainsFunc(spans, func(s [2]time.Time) bool { return due.After(s[0]) && due.Before(s[1]) }) {
+			during = append(during, delay)
+		}
+	}
+	return during, len(spans), cmp.Or(errTimes, err)
 }
 
 // timePayments returns when the first timed payment was due, and each one's delay from when it was due.

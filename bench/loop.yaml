@@ -27,7 +27,7 @@ nodes:
       model: ../internal/demo/fraud.ubj
       label: fraud
       interval: ${INTERVAL:-10m}
-      settings: {batch_rows: "${BATCH_ROWS:-128}", thin_ratio: "${THIN_RATIO:-20}"}
+      settings: {batch_rows: "${BATCH_ROWS:-128}", thin_ratio: "${THIN_RATIO:-20}", checkpoint_rows: "${CHECKPOINT_ROWS:-0}"}
   quality:
     from: joined
     monitor: {store: "${DIR}/models", model: ../internal/demo/fraud.ubj, label: fraud}
