@@ -103,6 +103,7 @@ func (l limit) heavy() bool { return l.at > 10_000 || l.past > 10_000 }
 
 func TestLimits(t *testing.T) {
 	testenv.Program(t, "go")
+	testenv.Program(t, "sh")
 	require.NoError(t, binary.build())
 	cases := limits
 	if *largestModel {
