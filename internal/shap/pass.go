@@ -3,6 +3,8 @@ package shap
 import (
 	"math"
 	"slices"
+
+	"github.com/windrowml/windrow/internal/cell"
 )
 
 // rowSet has a bit for each row of a block.
@@ -42,8 +44,7 @@ func (x *Explainer) blockRows() int {
 }
 
 func (b *block) resize(x *Explainer, rows int) {
-	resized := func(buffer []float64, n int) []float64 { return slices.Grow(buffer[:0], n)[:n] }
-	b.rows, b.values, b.stack = rows, resized(b.values, x.used*rows), resized(b.stack, 2*(x.depth+1)*x.points*rows)
+	b.rows, b.values, b.stack = rows, cell.Resize(b.values, x.used*rows), cell.Resize(b.stack, 2*(x.depth+1)*x.points*rows)
 	if b.above == nil {
 		b.above = slices.Repeat([]history{{1, math.MaxUint32}}, len(x.players))
 	}
