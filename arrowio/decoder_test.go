@@ -13,6 +13,7 @@ import (
 
 	"github.com/windrowml/windrow/arrowio"
 	"github.com/windrowml/windrow/internal/recycle"
+	"github.com/windrowml/windrow/internal/testenv"
 )
 
 // Each line is a type, a JSON value, and the value as written again or "! part of the error".
@@ -246,12 +247,12 @@ func TestNothingIsAllocatedPerRow(t *testing.T) {
 		arrowio.CSV:  `"a,b",1e-9,NA,1700000000000,"[1,2]",True`,
 	} {
 		d, text := newDecoder(t, format, schema), []byte(message)
-		assert.Zero(t, testing.AllocsPerRun(1000, func() { _, _ = d.Append(text) }), format)
+		assert.Zero(t, testenv.Allocations(func() { _, _ = d.Append(text) }), format)
 		rec := d.NewRecord()
 		require.EqualValues(t, 1001, rec.NumRows())
 		e, err := arrowio.NewEncoder(format, rec.Schema(), arrowio.EncodeOptions{})
 		require.NoError(t, err)
-		assert.Zero(t, testing.AllocsPerRun(1000, func() {
+		assert.Zero(t, testenv.Allocations(func() {
 			text, _ = e.AppendRow(text[:0], rec, 0)
 			text = arrowio.AppendText(text, rec.Column(0), 0)
 		}), format)

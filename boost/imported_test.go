@@ -9,6 +9,7 @@ import (
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/internal/randmodel"
 	"github.com/windrowml/windrow/internal/spread"
+	"github.com/windrowml/windrow/internal/testenv"
 )
 
 // importedSpec has one of everything that format 2 added.
@@ -123,7 +124,7 @@ func TestImportedEnsembleSurvivesStoringAndScoresAlikeThroughItsCore(t *testing.
 		batch := randmodel.EdgeRows(r, e, 600) // more than a block
 		want, got := make([]float64, batch.Rows*e.NumOutputs()), make([]float64, batch.Rows*e.NumOutputs())
 		require.NoError(t, e.Margins(want, batch))
-		require.Zero(t, testing.AllocsPerRun(1, func() { err = scorer.Margins(got, batch) }))
+		require.Zero(t, testenv.Allocations(func() { err = scorer.Margins(got, batch) }))
 		require.NoError(t, err)
 		require.Equal(t, bitsOf(want), bitsOf(got), "seed %d", seed)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/internal/randbundle"
 	"github.com/windrowml/windrow/internal/randmodel"
+	"github.com/windrowml/windrow/internal/testenv"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/transform"
 )
@@ -65,12 +66,12 @@ func TestABundleScoresItsTransformsFeaturesAndKeepsThemSparse(t *testing.T) {
 
 func TestABundleAllocatesNothingPerRow(t *testing.T) {
 	parts := randbundle.Parts(t, randmodel.Source(1))
-	allocations := func(count int) float64 {
+	allocations := func(count int) int {
 		rows := randbundle.Record(t, randbundle.Rows(randmodel.Source(1), count, false))
 		binding, err := newBundle(t, parts).Bind(rows.Schema(), model.Options{})
 		require.NoError(t, err)
 		p := binding.NewPredictor(&spy{Ensemble: parts.Ensemble}, nil)
-		return testing.AllocsPerRun(3, func() { predictAndRelease(t, p, rows) })
+		return testenv.Allocations(func() { predictAndRelease(t, p, rows) })
 	}
 	require.Equal(t, allocations(10), allocations(500))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/testenv"
 	"github.com/windrowml/windrow/model"
 )
 
@@ -103,9 +104,9 @@ func predictAndRelease(t testing.TB, p *model.Predictor, rows arrow.Record) {
 }
 
 func TestNothingIsAllocatedPerRow(t *testing.T) {
-	allocations := func(rows int) float64 {
+	allocations := func(rows int) int {
 		p, batch := mixedRows(t, rows)
-		return testing.AllocsPerRun(5, func() { predictAndRelease(t, p, batch) })
+		return testenv.Allocations(func() { predictAndRelease(t, p, batch) })
 	}
 	require.Equal(t, allocations(2), allocations(2000))
 }

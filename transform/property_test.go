@@ -14,6 +14,8 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/windrowml/windrow/internal/testenv"
 )
 
 // everyStep uses each featurizer, on the columns of randomTable.
@@ -188,7 +190,7 @@ func TestApplyAllocatesNothingOnceWarm(t *testing.T) {
 		binding, err := fitted.Bind(table.Schema(), nil)
 		require.NoError(t, err)
 		applier := binding.NewApplier()
-		assert.Zero(t, testing.AllocsPerRun(3, func() { _, err = applier.Apply(table) }), table.Schema())
+		assert.Zero(t, testenv.Allocations(func() { _, err = applier.Apply(table) }), table.Schema())
 		assert.NoError(t, err)
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/windrowml/windrow/boost/kernel"
 	"github.com/windrowml/windrow/internal/conformance"
 	"github.com/windrowml/windrow/internal/randmodel"
+	"github.com/windrowml/windrow/internal/testenv"
 )
 
 var mixed = randmodel.Shape{Trees: 30, Depth: 6, Features: 5, Outputs: 2, Thresholds: 200, Categorical: 1, Codes: 9, Quirks: true}
@@ -77,7 +78,7 @@ func TestBatchesAllocateNothing(t *testing.T) {
 			for _, rows := range []int{1, 600} {
 				batch, dst := randmodel.EdgeRows(r, e, rows), make([]float64, rows*e.NumOutputs())
 				var err error
-				allocations := testing.AllocsPerRun(2, func() {
+				allocations := testenv.Allocations(func() {
 					if name == "auto" && rows == 1 && shape.Inputs == boost.Float32 && shape.Sums == boost.Float32 {
 						runtime.GC() // two collections would empty a sync.Pool
 						runtime.GC()

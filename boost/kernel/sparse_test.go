@@ -8,6 +8,7 @@ import (
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/kernel"
 	"github.com/windrowml/windrow/internal/randmodel"
+	"github.com/windrowml/windrow/internal/testenv"
 )
 
 // One scorer meets batches of several sizes and layouts, so each meets the last one's leftovers.
@@ -39,7 +40,7 @@ func TestSparseRowsAllocateNothing(t *testing.T) {
 	batch, _ := randmodel.SparseRows(r, e, 300)
 	require.NotEmpty(t, batch.Sparse)
 	scorer, dst := compile(t, "auto", e), make([]float64, batch.Rows)
-	require.Zero(t, testing.AllocsPerRun(3, func() { require.NoError(t, scorer.Margins(dst, batch)) }))
+	require.Zero(t, testenv.Allocations(func() { require.NoError(t, scorer.Margins(dst, batch)) }))
 }
 
 func TestLinearModelHasOnlyTheGoKernel(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/windrowml/windrow/internal/testenv"
 )
 
 func (t Time) text() string {
@@ -124,7 +126,7 @@ func TestParseTimeAllocatesNothing(t *testing.T) {
 	for _, texts := range spellings {
 		for _, text := range texts {
 			b := []byte(text)
-			require.Zero(t, testing.AllocsPerRun(2, func() { _, _ = ParseTime(b, DayFirst, zone) }), text)
+			require.Zero(t, testenv.Allocations(func() { _, _ = ParseTime(b, DayFirst, zone) }), text)
 		}
 	}
 }

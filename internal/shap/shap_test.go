@@ -12,6 +12,7 @@ import (
 	"github.com/windrowml/windrow/internal/conformance"
 	"github.com/windrowml/windrow/internal/randmodel"
 	"github.com/windrowml/windrow/internal/shap"
+	"github.com/windrowml/windrow/internal/testenv"
 )
 
 func firstRows(n int) []int32 {
@@ -175,7 +176,7 @@ func TestAWarmWorkerAllocatesNothing(t *testing.T) {
 	x, err := shap.New(covered(t, 1, randmodel.Spec(r, randmodel.Shape{Trees: 5, Depth: 4, Features: 3, Outputs: 1, Thresholds: 9})))
 	require.NoError(t, err)
 	w, batch, rows, dst := x.NewWorker(), randmodel.NormalRows(r, 3, 70, boost.Float32), firstRows(70), make([]float64, 70*4)
-	require.Zero(t, testing.AllocsPerRun(2, func() { w.Explain(dst, batch, rows, shap.Columns{Count: 3}) }))
+	require.Zero(t, testenv.Allocations(func() { w.Explain(dst, batch, rows, shap.Columns{Count: 3}) }))
 }
 
 func BenchmarkExplain(b *testing.B) {

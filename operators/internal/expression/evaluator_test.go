@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/windrowml/windrow/internal/rows"
+	"github.com/windrowml/windrow/internal/testenv"
 	"github.com/windrowml/windrow/operators/internal/expression"
 )
 
@@ -95,7 +96,7 @@ func TestAWarmEvaluatorAllocatesNothing(t *testing.T) {
 		require.NoError(t, err)
 		evaluator := program.NewEvaluator()
 		chosen := evaluator.Select(nil, rec, nil)
-		assert.Zero(t, testing.AllocsPerRun(3, func() { chosen = evaluator.Select(chosen[:0], rec, nil) }), source)
+		assert.Zero(t, testenv.Allocations(func() { chosen = evaluator.Select(chosen[:0], rec, nil) }), source)
 	}
 }
 

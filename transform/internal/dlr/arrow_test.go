@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/windrowml/windrow/internal/testenv"
 	"github.com/windrowml/windrow/transform"
 	"github.com/windrowml/windrow/transform/internal/dlr"
 )
@@ -188,7 +189,7 @@ func sample(t require.TestingT) arrow.Record {
 func TestBuffersAreReused(t *testing.T) {
 	table := sample(t)
 	applier := bind(t, named(t, everyType, "x", "y", "z"), table).NewApplier()
-	assert.Zero(t, testing.AllocsPerRun(5, func() { _, _ = applier.Apply(table) }))
+	assert.Zero(t, testenv.Allocations(func() { _, _ = applier.Apply(table) }))
 }
 
 func TestVersion1StillLoads(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/windrowml/windrow/internal/testenv"
 	"github.com/windrowml/windrow/transform"
 )
 
@@ -154,7 +155,7 @@ func TestBuffersAreReused(t *testing.T) {
 	table := tableOf(multilingual(t)...)
 	for _, c := range comparisons {
 		applier := newApplier(t, mustFit(t, c[0], table), table)
-		assert.Zero(t, testing.AllocsPerRun(2, func() { _, _ = applier.Apply(table) }), c[0])
+		assert.Zero(t, testenv.Allocations(func() { _, _ = applier.Apply(table) }), c[0])
 	}
 }
 
