@@ -17,7 +17,7 @@ func newRootCommand() *cobra.Command {
 		newDemoCommand(), newScoreCommand(), newInitCommand(), newLintCommand(), newPlanCommand(), newRunCommand(),
 		newRecipeCommand(),
 		newTrainCommand(), newBacktestCommand(), newTransformCommand(),
-		newBrokerCommand(), newSchemaCommand(),
+		newBrokerCommand(), newGenerateCommand(), newSchemaCommand(),
 		newGroup("model", "Look at a model, make another file of it, or manage a store of versions",
 			newInspectCommand(), newBundleCommand(), newExportCommand(),
 			newListCommand(), newPublishCommand(), newPromoteCommand(), newRejectCommand(), newRollbackCommand(), newReleaseCommand()),
