@@ -40,6 +40,7 @@ type scope struct {
 	stateDir   string                 // of the job, if it has one
 	directory  directory
 	keepsState bool
+	allRead    bool // the node is a [Step], whose caller gets every output
 	changelog  bool
 	gathered   membership.Transactor // nil unless the node gathers
 }
