@@ -30,8 +30,14 @@ func newVersionCommand() *cobra.Command {
 	}
 }
 
-// version is the tag or commit that the go command recorded.
+// stampedVersion is set by the linker, for internal/release and the Dockerfile.
+var stampedVersion string
+
+// version is the stamped one, or else the tag or commit that the go command recorded.
 func version() string {
+	if stampedVersion != "" {
+		return stampedVersion
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

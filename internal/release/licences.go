@@ -1,0 +1,67 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var legalFile = regexp.MustCompile(`(?i)^((un)?licen[cs]e|copying|notice|patents)([-_]\w+)?(\.(txt|md|rst))?$`)
+
+// linkedFormat prints the module, the module's folder and the package's own, for each package that is not ours.
+const linkedFormat = `{{if .Standard}}go	{{.Root}}	{{.Dir}}{{else if not .Module.Main}}{{.Module.Path}}	{{.Module.Dir}}	{{.Dir}}{{end}}`
+
+// licences returns the legal texts of all that is linked, Go's own included. It looks in each folder from a package up
+// to its module, as code that a module has borrowed keeps a licence of its own.
+func (t target) licences(s source) ([]entry, error) {
+	linked, err := s.run(t.env(), "go", "list", "-deps", "-f", linkedFormat, mainPackage)
+	if err != nil {
+		return nil, err
+	}
+	texts := map[string]entry{}
+	for line := range strings.SplitSeq(linked, "\n") {
+		fields := strings.Split(line, "\t")
+		module, root := fields[0], fields[1]
+		folder, err := filepath.Rel(root, fields[2])
+		if err != nil {
+			return nil, err
+		}
+		found, err := legalFilesAbove(root, filepath.ToSlash(folder))
+		if err != nil {
+			return nil, err
+		} else if len(found) == 0 {
+			return nil, fmt.Errorf("%s has no licence in %s, so it cannot be shipped", module, root)
+		}
+		for _, file := range found {
+			name := path.Join("licenses", module, file)
+			content, err := os.ReadFile(filepath.Join(root, file))
+			if err != nil {
+				return nil, err
+			}
+			texts[name] = entry{name: name, content: content}
+		}
+	}
+	return slices.Collect(maps.Values(texts)), nil
+}
+
+func legalFilesAbove(root, folder string) (found []string, err error) {
+	for ; ; folder = path.Dir(folder) {
+		files, err := os.ReadDir(filepath.Join(root, folder))
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			if !file.IsDir() && legalFile.MatchString(file.Name()) {
+				found = append(found, path.Join(folder, file.Name()))
+			}
+		}
+		if folder == "." {
+			return found, nil
+		}
+	}
+}
