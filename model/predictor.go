@@ -45,10 +45,7 @@ func (p *Predictor) Predict(record arrow.Record) ([]arrow.Array, error) {
 // PredictWhere is [Predictor.Predict], but explains only the rows that choose lists, in ascending
 // order. That borrows the results, in which each one that [Output.Explains] is still nil.
 func (p *Predictor) PredictWhere(record arrow.Record, choose func(results []arrow.Array) []int32) ([]arrow.Array, error) {
-	defer func() { // they may point into the record
-		clear(p.batch.Columns)
-		clear(p.batch.Sparse)
-	}()
+	defer p.forgetRecord()
 	if err := p.readFeatures(record); err != nil {
 		return nil, err
 	}

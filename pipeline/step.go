@@ -115,20 +115,13 @@ func planStep(ctx context.Context, kind Kind, o StepOptions) (*Plan, error) {
 func (o StepOptions) callerKind() Kind {
 	return Kind{Name: callerName, PlanSource: func(_ context.Context, cfg *Config) (plan SourcePlan, err error) {
 		plan = SourcePlan{Schema: o.Schema, Unbounded: true, Resumes: o.StateDir != "",
-			Open: func(context.Context) (Source, error) { return caller{}, nil }}
+			Open: func(context.Context) (Source, error) { return funcSource{}, nil }} // it is never read
 		if plan.Schema == nil {
 			plan.Schema, err = o.Infer(cfg.Wanted())
 		}
 		return plan, err
 	}}
 }
-
-// caller is a source that is never read.
-type caller struct{}
-
-func (caller) Read(context.Context, *Feed) error { return nil }
-func (caller) NewDecoder() (Decoder, error)      { return nil, nil }
-func (caller) Close() error                      { return nil }
 
 // InputSchema returns the schema that batches must have.
 func (s *Step) InputSchema() *arrow.Schema { return s.run.nodes[0].flow.Schema }

@@ -7,17 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/windrowml/windrow/builtin"
 	"github.com/windrowml/windrow/cmd/windrow/internal/versions"
-	"github.com/windrowml/windrow/connectors/kafka"
 	"github.com/windrowml/windrow/internal/modelfile"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/store"
 )
 
-// storeSchemes are the places other than a directory in which a model store can be.
-var storeSchemes = []store.Scheme{
-	{Name: kafka.StoreScheme, Open: func(location string) (store.Backend, error) { return kafka.NewStore(location) }},
-}
+var storeSchemes = builtin.StoreSchemes()
 
 // storeAction is the work of a command whose first argument is a store. It gets the second argument, or "".
 type storeAction func(cmd *cobra.Command, s *store.Store, argument string) error

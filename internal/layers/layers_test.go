@@ -40,9 +40,11 @@ var layers = []layer{
 	{"bench", nil},
 	{"cmd", nil},
 	{"plugins", nil},
+	{"builtin", nil},
 	{"connectors", models},
 	{"operators", slices.Concat(kafka, wireFormats)},
 	{"pipeline", slices.Concat(models, kafka)},
+	{".", slices.Concat(kafka, []string{module + "gpu"})},
 	{"model", kafka},
 	{"gpu", slices.Concat(arrow, kafka)},
 	{"transform", slices.Concat(models, kafka)},
@@ -75,7 +77,11 @@ func readGraph(t *testing.T) graph {
 			return err
 		}
 		for _, spec := range file.Imports {
-			g[path.Dir(name)] = append(g[path.Dir(name)], strings.Trim(spec.Path.Value, `"`))
+			imported := strings.Trim(spec.Path.Value, `"`)
+			if imported+"/" == module {
+				imported = module + "." // the root package, by its folder
+			}
+			g[path.Dir(name)] = append(g[path.Dir(name)], imported)
 		}
 		return nil
 	}))
