@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/windrowml/windrow/internal/membership"
+	"github.com/windrowml/windrow/internal/observe"
 )
 
 var errEnded = errors.New("the job has ended")
@@ -22,6 +23,8 @@ type attempt struct {
 	visits []*runNode // in the order in which a worker visits them
 	queue  *queue
 	state  *stateDir // nil if the job has none
+
+	recorder *observe.Recorder // nil unless the job is being observed
 
 	ctx      context.Context // ends on abort, and after the last checkpoint
 	cancel   context.CancelCauseFunc
@@ -40,11 +43,13 @@ type attempt struct {
 }
 
 func newAttempt(ctx context.Context, p *Plan) *attempt {
-	r := &attempt{plan: p, queue: newQueue(p.workers), requests: make(chan checkpointRequest)}
+	r := &attempt{plan: p, queue: newQueue(p.workers), requests: make(chan checkpointRequest), recorder: observe.Of(ctx)}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	r.reading, r.drain = context.WithCancel(r.ctx)
+	edges := 0
 	for _, n := range p.nodes {
-		r.nodes = append(r.nodes, newRunNode(n))
+		r.nodes = append(r.nodes, newRunNode(n, edges))
+		edges += len(n.inputs)
 	}
 	if p.started.Swap(true) {
 		r.abort(errors.New("a plan runs only once; plan the job again"))
@@ -66,6 +71,7 @@ func (r *attempt) fail(err error) {
 	r.mu.Lock()
 	if r.failure == nil {
 		r.failure = err
+		r.recordFailure(err)
 	}
 	r.mu.Unlock()
 	r.drain()
@@ -95,6 +101,7 @@ func (r *attempt) work() {
 		return
 	}
 
+	r.recorder.Enter(observe.Running)
 	for _, w := range workers {
 		others.Go(w.work)
 	}
@@ -135,7 +142,7 @@ func (r *attempt) failToOpen(err error) {
 }
 
 func (r *attempt) read(n *runNode) {
-	err := n.reader.Read(r.reading, &Feed{run: r, node: n})
+	err := n.reader.Read(r.reporting(n), &Feed{run: r, node: n})
 	switch {
 	case err == nil:
 		n.reached.ended.Store(r.reading.Err() == nil)

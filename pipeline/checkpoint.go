@@ -80,7 +80,9 @@ func (r *attempt) checkpointUntil(allRead <-chan struct{}) error {
 
 func (r *attempt) checkpoint(last bool) error {
 	var c cut
+	var began time.Time // stays zero if the job is aborted first
 	err := r.queue.between(r.ctx, func() error {
+		began = time.Now()
 		durable, err := r.settleSinks(last)
 		if err == nil && durable {
 			c, err = r.takeCut()
@@ -92,6 +94,9 @@ func (r *attempt) checkpoint(last bool) error {
 	})
 	if err == nil && !r.plan.exactlyOnce {
 		err = r.commit(c)
+	}
+	if !began.IsZero() {
+		r.recorder.Checkpointed(began, c.hasNews(), err)
 	}
 	if err != nil || !c.hasNews() {
 		return err

@@ -135,5 +135,9 @@ func (w *worker) carryEmission(t *task) error {
 		return err
 	}
 	t.emission.more = more
-	return w.write()
+	if err := w.write(); err != nil {
+		return err
+	}
+	w.recordWritten(t)
+	return nil
 }

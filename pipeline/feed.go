@@ -20,7 +20,7 @@ func (f *Feed) Send(ctx context.Context, chunk Chunk) error {
 	f.node.reached.underWay.Add(1)
 	if f.stopped(ctx) == nil {
 		select {
-		case f.run.queue.items <- item{source: f.node, chunk: chunk}:
+		case f.run.queue.items <- item{source: f.node, chunk: chunk, sent: f.run.recorder.Now()}:
 			return nil
 		case <-ctx.Done():
 		case <-f.run.ctx.Done():

@@ -24,6 +24,7 @@ func (w *worker) visit(t *task, n *runNode) error {
 	if err := w.admit(t, n, in.rec.NumRows()); err != nil {
 		return err
 	}
+	defer w.meter.Charge(n.index)
 	if s.writer != nil {
 		s.out += in.rec.NumRows()
 		if err := s.writer.Encode(in.rec); err != nil {
@@ -144,6 +145,7 @@ func (w *worker) post(e *edge, b batch) {
 		b.rec = array.NewRecord(e.schema, b.rec.Columns(), b.rec.NumRows())
 	}
 	w.stages[e.to.index].inbox[e.slot] = b
+	w.meter.Carry(w.run.nodes[e.to.index].firstEdge+e.slot, b.rec.NumRows())
 }
 
 func (s *stage) clearInbox() {

@@ -192,6 +192,7 @@ func (w *worker) join(t *task, n *runNode) error {
 	if err := w.admit(t, n, count); err != nil {
 		return err
 	}
+	defer w.meter.Charge(n.index)
 	if err := w.enter(t, n, nil, s.joined...); err != nil {
 		return n.wrap(t.locate(err))
 	}

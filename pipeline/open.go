@@ -22,6 +22,8 @@ type runNode struct {
 	emits       bool
 	// settings name the inputs: the main one, which has no name, and then those of [TypeInput].
 	settings []string
+	// firstEdge is the number of its first input, among the inputs of all nodes in turn.
+	firstEdge int
 
 	restored map[Partition]int64
 	// partial says that a drain left some of the node's input unread for good.
@@ -33,8 +35,8 @@ type runNode struct {
 // hasState reports whether the node must get the batches of each partition in order.
 func (n *runNode) hasState() bool { return n.stateful != nil || n.shards != nil }
 
-func newRunNode(n *planNode) *runNode {
-	node := &runNode{planNode: n, settings: append([]string{""}, n.inputSettings()...)}
+func newRunNode(n *planNode, firstEdge int) *runNode {
+	node := &runNode{planNode: n, firstEdge: firstEdge, settings: append([]string{""}, n.inputSettings()...)}
 	node.setProgress(-1)
 	return node
 }
@@ -45,7 +47,7 @@ func (r *attempt) open() (workers []*worker, err error) {
 		return nil, err
 	}
 	if transactor := r.plan.transactor; transactor != nil {
-		if err := transactor.Open(r.reading, shardHost{r}); err != nil {
+		if err := transactor.Open(r.reporting(r.nodes[r.plan.firstMember().index]), shardHost{r}); err != nil {
 			return nil, r.plan.firstMember().wrap(err)
 		}
 	}
@@ -95,13 +97,13 @@ func (r *attempt) openNode(n *runNode) (err error) {
 	var shared io.Closer
 	switch {
 	case n.isSource():
-		n.reader, err = n.source.Open(r.reading)
+		n.reader, err = n.source.Open(r.reporting(n))
 		shared = n.reader
 	case n.isSink():
-		n.writer, err = n.sink.Open(r.reading)
+		n.writer, err = n.sink.Open(r.reporting(n))
 		shared = n.writer
 	default:
-		n.transformer, err = n.operator.Open(r.reading)
+		n.transformer, err = n.operator.Open(r.reporting(n))
 		n.stateful, _ = n.transformer.(Stateful)
 		shared = n.transformer
 	}

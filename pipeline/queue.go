@@ -3,6 +3,8 @@ package pipeline
 import (
 	"context"
 	"sync"
+
+	"github.com/windrowml/windrow/internal/observe"
 )
 
 // queue carries chunks from the sources to the workers, lines them up by partition, and can stop between two of them.
@@ -20,6 +22,7 @@ type queue struct {
 type item struct {
 	source   *runNode
 	chunk    Chunk
+	sent     observe.Instant
 	emission *emission
 	pause    *pause
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/windrowml/windrow/internal/membership"
+	"github.com/windrowml/windrow/internal/observe"
 )
 
 const (
@@ -26,6 +27,7 @@ type Run struct {
 	drain    context.CancelFunc
 	done     chan struct{}
 	began    time.Time
+	recorder *observe.Recorder // nil unless the job is being observed
 
 	mu      sync.Mutex
 	current *attempt
@@ -39,12 +41,20 @@ func (p *Plan) Run(ctx context.Context) error { return p.Start(ctx).Wait() }
 
 // Start runs the job in the background. Cancelling ctx aborts it: nothing more is flushed or committed.
 func (p *Plan) Start(ctx context.Context) *Run {
-	r := &Run{began: time.Now(), done: make(chan struct{}), current: newAttempt(ctx, p)}
+	r := &Run{began: time.Now(), done: make(chan struct{}), current: newAttempt(ctx, p), recorder: observe.Of(ctx)}
+	if r.recorder != nil {
+		r.recorder.Begin(r.graph(p))
+	}
 	r.draining, r.drain = context.WithCancel(ctx)
 	go func() {
 		defer close(r.done)
 		defer r.drain()
 		err := r.run(ctx)
+		if err != nil {
+			r.recorder.Enter(observe.Failed)
+		} else {
+			r.recorder.Enter(observe.Ended)
+		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.failure, r.ended = err, time.Now()
@@ -70,6 +80,7 @@ func (r *Run) run(ctx context.Context) error {
 		if !mendable || r.draining.Err() != nil || fruitless >= maxFruitless {
 			return err
 		}
+		r.recorder.Enter(observe.Restarting)
 		plan.env.Logger.Warn("starting again from the last commit", "cause", err)
 		select {
 		case <-time.After(restartPause * time.Duration(fruitless)):
@@ -107,6 +118,7 @@ func (p *Plan) canRestart() bool {
 func (r *Run) Drain() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.recorder.Enter(observe.Draining)
 	r.drain()
 	r.current.drain()
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"sort"
+
+	"github.com/windrowml/windrow/internal/observe"
 )
 
 // errHalted drops a chunk that comes after a bad record. The rows that it has left in the worker's writers are never
@@ -18,6 +20,9 @@ type worker struct {
 	order  rowOrder
 	times  []int64
 	key    []byte
+
+	meter        *observe.Meter // nil unless the job is being observed
+	messageTimes []int64        // for the meter
 }
 
 // stage is one worker's part of a node.
@@ -44,7 +49,7 @@ func (s *stage) part() any {
 
 // newWorker returns a worker even with an error, holding the parts made so far.
 func newWorker(r *attempt) (*worker, error) {
-	w := &worker{run: r, stages: make([]stage, len(r.nodes))}
+	w := &worker{run: r, stages: make([]stage, len(r.nodes)), meter: r.recorder.NewMeter()}
 	for i, n := range r.nodes {
 		s := stage{inbox: make([]batch, len(n.inputs)), joined: make([]Batch, len(n.settings))}
 		var err error
@@ -90,7 +95,7 @@ func (w *worker) carry(t *task) error {
 	if w.run.halted.Load() {
 		return w.awaitTurn(t)
 	}
-	if t.emission != nil {
+	if w.meter.Resume(); t.emission != nil {
 		return w.carryEmission(t)
 	}
 	if err := w.decodeAndSend(t); err != nil {
@@ -112,6 +117,7 @@ func (w *worker) carry(t *task) error {
 	}
 	t.source.reached.advance(t.chunk.Partition, t.lane.next)
 	t.source.reached.underWay.Add(-1)
+	w.recordWritten(t)
 	t.source.countRejects(t.chunk.Partition, rejected)
 	return nil
 }
@@ -138,6 +144,7 @@ func (w *worker) decodeAndSend(t *task) error {
 	defer w.clearInboxes()
 	if rec != nil {
 		t.goodRows = rec.NumRows()
+		w.noteTimes(t)
 		w.stages[source.index].in += t.goodRows
 		source.cfg.scope.badValues.rows.Add(t.goodRows)
 		err := w.send(source.planNode, "", source.flow.Schema, batch{rec, w.order.next(t.goodRows)})
@@ -155,6 +162,7 @@ func (w *worker) decodeAndSend(t *task) error {
 
 // visitAll takes what the task's source has sent through the rest of the graph.
 func (w *worker) visitAll(t *task) error {
+	w.meter.Charge(t.source.index)
 	for _, n := range w.run.visits {
 		if err := w.visit(t, n); err != nil {
 			return err
@@ -193,10 +201,7 @@ func (w *worker) awaitTurn(t *task) error {
 		return nil
 	}
 	if t.previous != nil {
-		select {
-		case <-t.previous:
-		case <-w.run.ctx.Done():
-		}
+		w.await(t.previous)
 	}
 	if err := context.Cause(w.run.ctx); err != nil {
 		return err
@@ -208,6 +213,20 @@ func (w *worker) awaitTurn(t *task) error {
 	return nil
 }
 
+// await charges the wait to no node.
+func (w *worker) await(done <-chan struct{}) {
+	select {
+	case <-done:
+		return
+	default:
+	}
+	select {
+	case <-done:
+	case <-w.run.ctx.Done():
+	}
+	w.meter.Resume()
+}
+
 // write empties the writers, and then counts the chunk's rows.
 func (w *worker) write() error {
 	for i, n := range w.run.nodes {
@@ -215,6 +234,7 @@ func (w *worker) write() error {
 			if err := s.writer.Write(w.run.ctx); err != nil {
 				return n.wrap(err)
 			}
+			w.meter.Charge(i)
 		}
 	}
 	for i, n := range w.run.nodes {

@@ -111,7 +111,7 @@ type TrainingCheckpoint struct {
 	Number  int       `json:"number"`
 	Version string    `json:"version,omitempty"`
 	Time    time.Time `json:"time"`
-	// Status is the store's at present, such as "promoted", "refused", "awaiting" or "blocked".
+	// Status is the store's at present: "promoted", "refused", "awaiting_approval", "blocked" or "rolled_back".
 	Status string `json:"status"`
 	Reason string `json:"reason"`
 	// Candidate names the best way of training, and Metrics are its means over the folds.
