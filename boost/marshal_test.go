@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/testenv"
 )
 
 func bitsOf(values []float64) []uint64 {
@@ -59,8 +60,7 @@ func TestEveryFormatStillOpens(t *testing.T) {
 	for path, spec := range storedSpecs {
 		want, err := boost.New(spec)
 		require.NoError(t, err)
-		data, err := os.ReadFile(path)
-		require.NoError(t, err)
+		data := testenv.Fixture(t, path, want.MarshalBinary)
 		got, err := boost.Unmarshal(data)
 		require.NoError(t, err)
 		require.Equal(t, want, got)

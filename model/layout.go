@@ -30,6 +30,8 @@ func layOut(schema *arrow.Schema, names, listed []string) (layout, error) {
 	for _, field := range schema.Fields() {
 		if info, ok := featurecolumn.Describe(field); ok {
 			made = append(made, featureField{field.Name, info})
+		} else if err := featurecolumn.CheckVersion(field); err != nil {
+			return layout{}, err
 		}
 	}
 	if len(listed) == 0 && len(made) > 0 && match.Unnamed(names) {

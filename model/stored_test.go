@@ -18,6 +18,7 @@ import (
 	"github.com/windrowml/windrow/internal/randbundle"
 	"github.com/windrowml/windrow/internal/randmodel"
 	"github.com/windrowml/windrow/internal/safefile"
+	"github.com/windrowml/windrow/internal/testenv"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/internal/container"
 )
@@ -89,6 +90,17 @@ func TestFormat1OpensWhole(t *testing.T) {
 	require.True(t, isBundle)
 	require.Equal(t, []any{want.Zeros, want.Labels, want.Lineage}, []any{got.Zeros, got.Labels, got.Lineage})
 	require.Equal(t, `[["ok" "fraud" "fraud"] [-0.5 0.5 0.5] [-0.5 0.5 0.5]]`, fmt.Sprint(predict(t, m, results, pinnedRows(t))))
+}
+
+func TestFormat1OpensWithItsProfile(t *testing.T) {
+	profiled, err := newBundle(t, pinnedParts(t)).WithProfile(pinnedRows(t), nil)
+	require.NoError(t, err)
+	m, err := model.Parse(testenv.Fixture(t, "testdata/format1-profile.windrow", profiled.MarshalBinary), format.Options{})
+	require.NoError(t, err)
+	got, _ := m.Bundle()
+	want, _ := profiled.Bundle()
+	require.Len(t, got.Profile.Columns(), 2)
+	require.Equal(t, want.Profile, got.Profile)
 }
 
 func TestLineageKeepsOnlyFiniteMetrics(t *testing.T) {

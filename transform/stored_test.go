@@ -2,7 +2,6 @@ package transform
 
 import (
 	"bytes"
-	"flag"
 	"fmt"
 	"os"
 	"strings"
@@ -11,9 +10,9 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-)
 
-var pin = flag.Bool("pin", false, "write the files that pin a new version of the stored form")
+	"github.com/windrowml/windrow/internal/testenv"
+)
 
 func pinnedTable(t testing.TB) arrow.Record {
 	return tableOf("amount", valuesOf(t, floatType, `12.5, null, -300`), "code", valuesOf(t, intType, `0, 99, null`),
@@ -28,8 +27,7 @@ func TestEveryStoredVersionStillOpens(t *testing.T) {
 		matrix, _ := mustApply(t, fitted, pinnedTable(t))
 		return featureNames(fitted) + "\n" + strings.ReplaceAll(showRows(matrix), " | ", "\n") + "\n"
 	}
-	if name := fmt.Sprintf("testdata/v%d", storedVersion); *pin {
-		require.NoFileExists(t, name+".transform")
+	if name := fmt.Sprintf("testdata/v%d", storedVersion); testenv.FixtureIsWanted(name + ".transform") {
 		table, options := randomTable(t, 40, 2, 2)
 		fitted, _ := mustFit(t, everyStep, table, options)
 		stored, err := fitted.MarshalBinary()
@@ -46,6 +44,22 @@ func TestEveryStoredVersionStillOpens(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, strings.Fields(string(want)), strings.Fields(describe(fitted)))
 	}
+}
+
+func TestARecipeOfVersion1MakesTheSameFeatures(t *testing.T) {
+	recipe := testenv.Fixture(t, "testdata/v1.recipe.yaml", func() ([]byte, error) {
+		r, err := ParseRecipe([]byte(everyStep))
+		require.NoError(t, err)
+		return []byte(r.String()), nil
+	})
+	require.Contains(t, string(recipe), "version: 1\n")
+	table, options := randomTable(t, 40, 2, 2)
+	describe := func(recipe string) []string {
+		fitted, _ := mustFit(t, recipe, table, options)
+		matrix, _ := mustApply(t, fitted, pinnedTable(t))
+		return []string{featureNames(fitted), showRows(matrix)}
+	}
+	assert.Equal(t, describe(everyStep), describe(string(recipe)))
 }
 
 func TestBytesThatAreNotTextSurviveStoring(t *testing.T) {

@@ -7,6 +7,7 @@ package featurecolumn
 
 import (
 	"encoding/json"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -73,6 +74,16 @@ func Describe(field arrow.Field) (Info, bool) {
 		return Info{}, false
 	}
 	return s.Info, true
+}
+
+// CheckVersion refuses a field that a later release made, which [Describe] would take for a plain column.
+func CheckVersion(field arrow.Field) error {
+	var s stored
+	text, _ := field.Metadata.GetValue(metadataKey)
+	if _ = json.Unmarshal([]byte(text), &s); s.Version > version { // a field of another type does not hide the version
+		return fmt.Errorf("column %q holds features in format %d, which needs a newer version of Windrow", field.Name, s.Version)
+	}
+	return nil
 }
 
 // ZerosAreValues reports whether a kind of group is one of DLR's, which hands its models dense matrices.

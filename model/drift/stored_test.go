@@ -1,6 +1,7 @@
 package drift_test
 
 import (
+	_ "embed"
 	"math"
 	"strings"
 	"testing"
@@ -13,14 +14,13 @@ import (
 )
 
 // Every later release must read these.
-const (
-	adwinFormat1 = `{"format":1,"unchecked":3,"buckets":[{"count":2,"mean":1.5,"squares":0.5,"low":1,"high":2},` +
-		`{"count":1,"mean":6,"squares":0,"low":6,"high":6}]}`
-	profileFormat1 = `{"format":1,"rows":100,"columns":[{"name":"x","kind":"numbers","edges":[1.5],"shares":[0.25,0,0.25,0.5]},` +
-		`{"name":"y","kind":"categories","names":["a"],"shares":[0,0.5,0.5]},{"name":"at","kind":"dates","edges":[19000,27000],` +
-		`"shares":[0,0,0,1,0]},{"name":"note","kind":"text","edges":[20],"shares":[0,0,0.5,0.5]}]}`
-	baselineFormat1 = `{"format":1,"rows":2,"columns":[{"name":"x","kind":"numbers","bits":[1065353216,2143289344]},` +
-		`{"name":"y","kind":"categories","names":["a",""]}]}`
+var (
+	//go:embed testdata/adwin1.json
+	adwinFormat1 string
+	//go:embed testdata/profile1.json
+	profileFormat1 string
+	//go:embed testdata/baseline1.json
+	baselineFormat1 string
 )
 
 func TestFormat1IsReadWhole(t *testing.T) {

@@ -2,7 +2,6 @@ package online_test
 
 import (
 	"bytes"
-	"flag"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -13,10 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/windrowml/windrow/internal/testenv"
 	"github.com/windrowml/windrow/model/online"
 )
-
-var writeState = flag.String("write-state", "", "write a state to this new folder, to pin a new format")
 
 type saved map[string][]byte
 
@@ -72,19 +70,20 @@ func TestASaveRepeatsFewRows(t *testing.T) {
 }
 
 func TestStatesOfEveryFormatOpen(t *testing.T) {
-	if *writeState != "" {
+	const pinned = "testdata/state1"
+	if testenv.FixtureIsWanted(pinned) {
 		s := newStream(t, "", "")
 		s.feed(draw(1, 400, byA))
-		require.NoError(t, os.MkdirAll(*writeState, 0o777))
+		require.NoError(t, os.MkdirAll(pinned, 0o777))
 		for name, data := range save(t, s.Learner) {
-			require.NoError(t, os.WriteFile(filepath.Join(*writeState, name), data, 0o666))
+			require.NoError(t, os.WriteFile(filepath.Join(pinned, name), data, 0o666))
 		}
 	}
 	files := saved{}
-	entries, err := os.ReadDir("testdata/state1")
+	entries, err := os.ReadDir(pinned)
 	require.NoError(t, err)
 	for _, entry := range entries {
-		files[entry.Name()], err = os.ReadFile(filepath.Join("testdata/state1", entry.Name()))
+		files[entry.Name()], err = os.ReadFile(filepath.Join(pinned, entry.Name()))
 		require.NoError(t, err)
 	}
 	s := newStream(t, "", "")

@@ -1,7 +1,7 @@
 package join_test
 
 import (
-	"flag"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,9 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/windrowml/windrow/connectors/broker"
+	"github.com/windrowml/windrow/internal/testenv"
 )
-
-var update = flag.Bool("update", false, "write the state of the present format into testdata, if it is not there")
 
 type cluster struct {
 	*broker.Broker
@@ -90,32 +89,55 @@ func TestABackfillExpiresOnlyWhatIsPastItsLimit(t *testing.T) {
 // TestSavedStateOpens goes on from the committed state of format 1, with a job whose columns have changed.
 func TestSavedStateOpens(t *testing.T) {
 	t.Parallel()
-	const pinned, source = "testdata/state1", "stop_at_end: true"
+	t.Run("from its log", func(t *testing.T) { goOnFrom(t, "testdata/state1", false) })
+	t.Run("from Pebble's files", func(t *testing.T) { goOnFrom(t, "testdata/state1-kept", true) })
+}
+
+// goOnFrom takes a state as a crash leaves it or, if kept, as a clean stop does.
+func goOnFrom(t *testing.T, pinned string, kept bool) {
+	t.Parallel()
+	const source = "stop_at_end: true"
+	only := func(dir, pattern string) string {
+		paths, _ := filepath.Glob(filepath.Join(dir, "state", "joined-*", pattern))
+		require.Len(t, paths, 1)
+		return paths[0]
+	}
 	c := newCluster(t)
 	c.send("events", epoch, `{"id": 1, "gone": 1.5, "tags": ["a", null]}`, `{"id": 2, "tags": []}`, `{"id": 3}`)
 	c.send("labels", epoch, `{"id": "3", "y": true}`, `{"id": "4", "y": true}`)
-	if _, err := os.Stat(pinned); err != nil && *update {
+	if testenv.FixtureIsWanted(pinned) {
 		dir := t.TempDir()
 		job := kafkaJob(c, c, "{id: int64, gone: float64, tags: list<string>}", source, "within: 30d")
 		require.NoError(t, setup{dir: dir}.start(t.Context(), t, job).Wait())
-		kept, _ := filepath.Glob(filepath.Join(dir, "state", "joined-*", "0*"))
-		for _, path := range kept { // so that it is the log that is pinned
-			require.NoError(t, os.RemoveAll(path))
+		if !kept {
+			require.NoError(t, errors.Join(os.RemoveAll(only(dir, "0")), os.Remove(only(dir, "0.*"))))
 		}
 		require.NoError(t, os.CopyFS(pinned, os.DirFS(filepath.Join(dir, "state"))))
 	}
 	c.send("events", epoch.Add(time.Hour), `{"id": 4, "new": "n"}`)
 	c.send("labels", epoch.Add(time.Hour), `{"id": "1", "y": true}`, `{"id": "3", "y": true}`)
 	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(filepath.Join(dir, "state"), os.DirFS(pinned)))
 	try := func(schema, join string) error {
 		job := strings.Replace(kafkaJob(c, c, schema, source, join), "out.csv", "out.jsonl", 1)
 		return setup{dir: dir}.start(t.Context(), t, job).Wait()
 	}
-	require.ErrorContains(t, try("{id: int64, tags: string}", "within: 30d"), `events wait whose column "tags" was list<string> and is now string`)
-	require.ErrorContains(t, try("{id: int64}", "within: 30d, hold: true"), "hold was false and is now true")
-
+	restore := func() {
+		require.NoError(t, os.RemoveAll(filepath.Join(dir, "state")))
+		require.NoError(t, os.CopyFS(filepath.Join(dir, "state"), os.DirFS(pinned)))
+		if kept { // with the log wiped, the rows can come only from Pebble
+			log, err := os.ReadFile(only(dir, "log-0"))
+			require.NoError(t, errors.Join(err, os.WriteFile(only(dir, "log-0"), make([]byte, len(log)), 0o600)))
+		}
+	}
 	const schema = "{new: string, tags: list<string>, id: int64}"
+	if restore(); kept {
+		require.NoError(t, os.WriteFile(only(dir, "0/state.json"), []byte(`{"version":2}`), 0o600))
+		require.ErrorContains(t, try(schema, "within: 30d"), "its log is damaged", "newer files are passed over for the log")
+		restore()
+	} else {
+		require.ErrorContains(t, try("{id: int64, tags: string}", "within: 30d"), `events wait whose column "tags" was list<string> and is now string`)
+		require.ErrorContains(t, try("{id: int64}", "within: 30d, hold: true"), "hold was false and is now true")
+	}
 	require.NoError(t, try(schema, "within: 30d"))
 	require.NoError(t, try(schema, "within: 30d, at_end: expire"))
 	require.NoError(t, try("{id: string}", "within: 30d, hold: true"), "nothing waits any more")

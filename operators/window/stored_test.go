@@ -5,17 +5,15 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/json"
-	"flag"
 	"os"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/windrowml/windrow/internal/testenv"
 	"github.com/windrowml/windrow/operators/window"
 	"github.com/windrowml/windrow/pipeline"
 )
-
-var update = flag.Bool("update", false, "write the state of the present format into testdata, if it is not there")
 
 const fixture = "testdata/state-1.json.gz"
 
@@ -88,7 +86,7 @@ func TestTheStateOfFormat1GoesOnWithTheSameBits(t *testing.T) {
 	rows := payments(900, 25_000)
 	rows[799] = payment{"0", `{"id":799,"card":"0","at":1900000000000}`} // which shelves the hot card's rows
 	before, after := rows[:800], rows[800:]
-	if _, err := os.Stat(fixture); *update && err != nil {
+	if testenv.FixtureIsWanted(fixture) {
 		var s stored
 		replay(t, tappedKind(&s.Entries), t.TempDir(), before, 1, 4096)
 		whole, _ := replay(t, window.Kind(), t.TempDir(), rows, 1, 4096)

@@ -1,7 +1,6 @@
 package monitor_test
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -10,11 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/windrowml/windrow/internal/testenv"
 	"github.com/windrowml/windrow/model/drift"
 	"github.com/windrowml/windrow/operators/internal/monitor"
 )
-
-var writeState = flag.String("write-state", "", "a file to save the pinned stream's state to, for a new format")
 
 // eventful has rows before the first model, a shadow, stray versions, and both kinds of drift.
 func eventful(count int) []row {
@@ -73,12 +71,7 @@ func TestFormat1IsReadWhole(t *testing.T) {
 	s.Window = 100
 	fresh, rows := monitor.New(s), eventful(400)
 	observe(t, fresh, rows[:200])
-	if *writeState != "" {
-		state, err := fresh.Save()
-		require.NoError(t, err)
-		require.NoError(t, os.WriteFile(*writeState, state, 0o600))
-	}
-	s, state := pinned(t)
+	state := testenv.Fixture(t, "testdata/format1.state", fresh.Save)
 	restored := monitor.New(s)
 	require.NoError(t, restored.Restore(state))
 	want, got := append(observe(t, fresh, rows[200:]), fresh.End()...), append(observe(t, restored, rows[200:]), restored.End()...)

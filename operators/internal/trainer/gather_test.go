@@ -3,13 +3,13 @@ package trainer
 import (
 	"context"
 	"encoding/json"
-	"os"
 	"testing"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/stretchr/testify/require"
 
+	"github.com/windrowml/windrow/internal/testenv"
 	"github.com/windrowml/windrow/model/online"
 	"github.com/windrowml/windrow/model/store"
 	"github.com/windrowml/windrow/pipeline"
@@ -104,14 +104,9 @@ func TestANewLeaderDoesNotJudgeAModelOnItsOwnRows(t *testing.T) {
 }
 
 func TestParcelsOfFormat1AreReadAndOthersAreNot(t *testing.T) {
-	const pinned = "testdata/parcel1.state"
 	c := newCopies(t)
 	c.add(3, byA)
-	if _, err := os.Stat(pinned); err != nil && *update {
-		require.NoError(t, os.WriteFile(pinned, c.parcels[0], 0o600))
-	}
-	parcel, err := os.ReadFile(pinned)
-	require.NoError(t, err)
+	parcel := testenv.Fixture(t, "testdata/parcel1.state", func() ([]byte, error) { return c.parcels[0], nil })
 	record, err := unpack(parcel, schema)
 	require.NoError(t, err)
 	require.True(t, array.RecordEqual(rowsFrom(0, 3, byA), record))

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"flag"
 	"log/slog"
 	"math/rand/v2"
 	"os"
@@ -19,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/windrowml/windrow/internal/testenv"
 	"github.com/windrowml/windrow/model/online"
 	"github.com/windrowml/windrow/model/store"
 	"github.com/windrowml/windrow/pipeline"
@@ -311,12 +311,10 @@ func TestBadStateIsRefused(t *testing.T) {
 	assert.ErrorContains(t, restore(head), path)
 }
 
-var update = flag.Bool("update", false, "write the state in testdata, which must never change once it is released")
-
 func TestStateOfFormat1Opens(t *testing.T) {
 	dir := filepath.Join("testdata", "format1")
 	r := newRigAt(t, t.TempDir(), dir, "y")
-	if *update {
+	if testenv.FixtureIsWanted(dir + ".json") {
 		require.NoError(t, os.MkdirAll(dir, 0o755))
 		r.learn(1000, byA)
 		require.NoError(t, os.WriteFile(dir+".json", r.save(), 0o644))

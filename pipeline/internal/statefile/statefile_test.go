@@ -8,32 +8,39 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/windrowml/windrow/internal/testenv"
 )
 
-// version1 must stay readable for ever.
-const version1 = "WINDROWC\x00\x00\x00\x01\x9a\x80\x81\x4f" +
-	`{"job":"fraud","nodes":{"in":{"kind":"kafka_source","positions":{"payments":{"3":9007199254740993}}},` +
-	`"w":{"kind":"window","state":"AP8="}}}`
-
-var sample = Checkpoint{Job: "fraud", Nodes: map[string]Node{
+var sample = Checkpoint{Job: "fraud", Token: "7 fraud-windrow-host", Nodes: map[string]Node{
 	"in": {Kind: "kafka_source", Positions: map[string]map[int32]int64{"payments": {3: 1<<53 + 1}}},
 	"w":  {Kind: "window", State: []byte{0, 0xff}},
 }}
 
-func TestFormatIsPinned(t *testing.T) {
+const fixture = "testdata/checkpoint1.state"
+
+func saved(t testing.TB) ([]byte, error) {
 	path := filepath.Join(t.TempDir(), "checkpoint")
 	require.NoError(t, Save(path, sample))
-	data, err := os.ReadFile(path)
-	require.NoError(t, err)
-	assert.Equal(t, version1, string(data))
+	return os.ReadFile(path)
+}
 
-	loaded, err := Load(path)
+func version1(t testing.TB) []byte {
+	return testenv.Fixture(t, fixture, func() ([]byte, error) { return saved(t) })
+}
+
+func TestFormatIsPinned(t *testing.T) {
+	data, err := saved(t)
+	require.NoError(t, err)
+	assert.Equal(t, string(version1(t)), string(data))
+
+	loaded, err := Load(fixture)
 	require.NoError(t, err)
 	assert.Equal(t, sample, loaded)
 }
 
 func TestAnyDamageIsNoticed(t *testing.T) {
-	whole := []byte(version1)
+	whole := version1(t)
 	for i := range whole {
 		_, err := decode(whole[:i])
 		assert.Error(t, err, "cut at %d", i)
@@ -48,7 +55,7 @@ func TestAnyDamageIsNoticed(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	f.Add([]byte(version1))
+	f.Add(version1(f))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c, err := decode(data)
 		assert.Equal(t, err == nil, c.Nodes != nil)
