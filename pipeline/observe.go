@@ -9,8 +9,8 @@ import (
 )
 
 // graph describes the job to its recorder. Edges come in the order of [runNode.firstEdge].
-func (r *Run) graph(p *Plan) observe.Graph {
-	g := observe.Graph{Job: p.name, Workers: p.workers, CountRows: r.countRows}
+func (p *Plan) graph(stats func() Stats) observe.Graph {
+	g := observe.Graph{Job: p.name, Workers: p.workers, CountRows: func(nodes []observe.Node) { countRows(nodes, stats()) }}
 	for _, n := range p.nodes {
 		g.Nodes = append(g.Nodes, observe.Node{Name: n.Name, Kind: n.Kind, Role: string(n.kind.role()), Detail: n.detail()})
 		for _, e := range n.inputs {
@@ -20,8 +20,8 @@ func (r *Run) graph(p *Plan) observe.Graph {
 	return g
 }
 
-func (r *Run) countRows(nodes []observe.Node) {
-	for i, s := range r.Stats().Nodes {
+func countRows(nodes []observe.Node, stats Stats) {
+	for i, s := range stats.Nodes {
 		n := &nodes[i]
 		n.RowsIn, n.RowsOut, n.Rejected, n.Discarded = s.RowsIn, s.RowsOut, s.Rejected, s.Discarded
 		for _, bad := range s.BadValues {

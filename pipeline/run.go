@@ -43,7 +43,7 @@ func (p *Plan) Run(ctx context.Context) error { return p.Start(ctx).Wait() }
 func (p *Plan) Start(ctx context.Context) *Run {
 	r := &Run{began: time.Now(), done: make(chan struct{}), current: newAttempt(ctx, p), recorder: observe.Of(ctx)}
 	if r.recorder != nil {
-		r.recorder.Begin(r.graph(p))
+		r.recorder.Begin(p.graph(r.Stats))
 	}
 	r.draining, r.drain = context.WithCancel(ctx)
 	go func() {

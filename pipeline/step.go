@@ -62,6 +62,7 @@ func OpenStep(ctx context.Context, kind Kind, options StepOptions) (*Step, error
 	}
 	s := &Step{run: newAttempt(context.WithoutCancel(ctx), plan), idle: make(chan *worker, plan.workers)}
 	s.node = s.run.nodes[len(s.run.nodes)-1]
+	s.run.recorder.Begin(plan.graph(func() Stats { return s.run.stats(Stats{}) }))
 	opened := context.AfterFunc(ctx, s.run.drain)
 	s.workers, err = s.run.open()
 	if opened(); err != nil {
