@@ -33,8 +33,18 @@ func newRunner(cmd *cobra.Command, hidden ...string) (*runner, error) {
 		return nil, err
 	}
 	r.log = console.NewLogger(r.stderr, r.level, hidden...)
+	if log, ok := cmd.ErrOrStderr().(*console.JSON); ok {
+		r.log = log.Logger(r.level)
+	}
 	r.registry, err = newRegistry()
 	return r, err
+}
+
+// logAsService adds times and levels, unless a person is watching or they are there already.
+func (r *runner) logAsService() {
+	if _, isJSON := r.cmd.ErrOrStderr().(*console.JSON); !isJSON && !r.stderr.Live() {
+		r.log = slog.New(slog.NewTextHandler(r.stderr, &slog.HandlerOptions{Level: r.level}))
+	}
 }
 
 func (r *runner) plan(ctx context.Context, job *pipeline.Job) (*pipeline.Plan, error) {

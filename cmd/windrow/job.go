@@ -10,11 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/windrowml/windrow/cmd/windrow/internal/progress"
+	"github.com/windrowml/windrow/internal/operate"
 	"github.com/windrowml/windrow/pipeline"
 )
 
 func newRunCommand() *cobra.Command {
 	var workers int
+	var listen listenFlags
 	cmd := &cobra.Command{
 		Use:   "run JOB.yaml",
 		Short: "Run a job",
@@ -22,15 +24,23 @@ func newRunCommand() *cobra.Command {
 
 SIGINT or SIGTERM drains it: the rows under way are written and their offsets
 committed. A second signal aborts, and the next run repeats the uncommitted rows.`,
-		Example: "  windrow run job.yaml\n  BROKERS=kafka-1:9092 windrow run job.yaml --workers 4",
+		Example: "  windrow run job.yaml\n  windrow run job.yaml --listen 9090 --log-format json\n  BROKERS=kafka-1:9092 windrow run job.yaml --workers 4",
 		Args:    oneArgument("job file"),
 		RunE: action(func(cmd *cobra.Command, args []string) error {
 			r, err := newRunner(cmd)
 			if err != nil {
 				return err
 			}
-			if !r.stderr.Live() { // a service's log needs times and levels
-				r.log = slog.New(slog.NewTextHandler(r.stderr, &slog.HandlerOptions{Level: r.level}))
+			r.logAsService()
+			server, err := listen.open(r.log, 0)
+			if err != nil {
+				return err
+			}
+			if server != nil { // before planning, which a large model makes slow
+				observed, stop := operate.ServeJob(cmd.Context(), server, version(), listen.pprof)
+				defer stop()
+				cmd.SetContext(observed)
+				r.log.Info("serving the live page, metrics and probes", "url", server.URL())
 			}
 			plan, err := r.planFile(args[0], workers)
 			if err != nil {
@@ -49,6 +59,7 @@ committed. A second signal aborts, and the next run repeats the uncommitted rows
 		}),
 	}
 	cmd.Flags().IntVar(&workers, "workers", 0, "process `N` batches side by side, in place of the job's own setting")
+	listen.add(cmd, "", "serve the live page, /metrics, /healthz and /readyz")
 	return cmd
 }
 

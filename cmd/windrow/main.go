@@ -7,12 +7,14 @@ package main
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -24,7 +26,11 @@ const (
 func main() {
 	// By default a write to a closed pipe kills the process, with no word of what was left unwritten.
 	signal.Ignore(syscall.SIGPIPE)
-	cmd, err := newRootCommand().ExecuteC()
+	root := newRootCommand()
+	cmd, err := root, chooseLogFormat(root, os.Args[1:])
+	if err == nil {
+		cmd, err = root.ExecuteC()
+	}
 	if err != nil {
 		os.Exit(report(cmd, err))
 	}
@@ -52,18 +58,20 @@ func action(do func(cmd *cobra.Command, args []string) error) func(*cobra.Comman
 
 // report prints an error and returns its exit code.
 func report(cmd *cobra.Command, err error) int {
-	stderr := cmd.ErrOrStderr()
+	code, text := exitUsage, fmt.Sprint("windrow: ", err)
 	if _, ok := errors.AsType[*pipeline.JobError](err); ok {
-		fmt.Fprintln(stderr, err) // each line starts with its file, as editors expect
-		return exitUsage
+		text = err.Error() // each line starts with its file, as editors expect
+	} else if _, refused := errors.AsType[refusal](err); !refused {
+		if _, ok := errors.AsType[failure](err); ok {
+			code = exitFailed
+		} else {
+			text += fmt.Sprintf("\nRun %q for usage.", cmd.CommandPath()+" --help")
+		}
 	}
-	fmt.Fprintln(stderr, "windrow:", err)
-	if _, ok := errors.AsType[refusal](err); ok {
-		return exitUsage
+	if log, ok := cmd.ErrOrStderr().(*console.JSON); ok {
+		log.Logger(slog.LevelError).Error(err.Error(), "exit_code", code)
+	} else {
+		cmd.PrintErrln(text)
 	}
-	if _, ok := errors.AsType[failure](err); ok {
-		return exitFailed
-	}
-	fmt.Fprintf(stderr, "Run %q for usage.\n", cmd.CommandPath()+" --help")
-	return exitUsage
+	return code
 }

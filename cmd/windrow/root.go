@@ -14,10 +14,10 @@ import (
 
 func newRootCommand() *cobra.Command {
 	root := newGroup("windrow", "Windrow scores and trains tree models on Kafka topics and files.",
-		newDemoCommand(), newScoreCommand(), newInitCommand(), newLintCommand(), newPlanCommand(), newRunCommand(),
+		newDemoCommand(), newScoreCommand(), newServeCommand(), newInitCommand(), newLintCommand(), newPlanCommand(), newRunCommand(),
 		newRecipeCommand(),
 		newTrainCommand(), newBacktestCommand(), newTransformCommand(),
-		newBrokerCommand(), newGenerateCommand(), newSchemaCommand(),
+		newBrokerCommand(), newProduceCommand(), newConsumeCommand(), newGenerateCommand(), newSchemaCommand(),
 		newGroup("model", "Look at a model, make another file of it, or manage a store of versions",
 			newInspectCommand(), newBundleCommand(), newExportCommand(),
 			newListCommand(), newPublishCommand(), newPromoteCommand(), newRejectCommand(), newRollbackCommand(), newReleaseCommand()),
@@ -32,6 +32,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(suggestFlag)
 	root.PersistentFlags().TextVar(new(slog.Level), logLevelFlag, slog.LevelInfo,
 		"least `LEVEL` to log: debug, info, warn or error; above info, progress is hidden too")
+	addLogFormatFlag(root.PersistentFlags())
 	root.InitDefaultHelpCmd()
 	if help, _, err := root.Find([]string{"help"}); err == nil {
 		help.Args = knownCommand

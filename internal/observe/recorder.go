@@ -14,7 +14,7 @@ const (
 	mostTextBytes   = 500
 )
 
-// Recorder follows one job. It is safe for concurrent use. All but Snapshot is for the engine, and may be called on nil.
+// Recorder follows one job. It is safe for concurrent use. What the engine calls may be called on nil.
 type Recorder struct {
 	started time.Time
 
@@ -70,7 +70,7 @@ func (r *Recorder) Begin(g Graph) {
 	r.locked(func() {
 		r.graph, r.edgeRows = g, make([]int64, len(g.Edges))
 		for range g.Nodes {
-			r.reporters = append(r.reporters, &Reporter{recorder: r, waits: map[any]string{}})
+			r.reporters = append(r.reporters, &Reporter{recorder: r, waits: map[any]wait{}})
 		}
 	})
 }
@@ -91,7 +91,7 @@ func (r *Recorder) Enter(phase Phase) {
 		if over || phase == Restarting { // every node is closed
 			for _, n := range r.reporters {
 				clear(n.waits)
-				n.partitions, n.learner = nil, nil
+				n.partitions = nil
 			}
 		}
 		if r.phase != Ended && r.phase != Failed && (r.phase != Draining || over) {
@@ -127,6 +127,24 @@ func (r *Recorder) Reject(count int, describe func(i int) (letter DeadLetter, ke
 		letters = append(letters, l)
 	}
 	r.locked(func() { r.letters = keepLast(r.letters, mostDeadLetters, letters...) })
+}
+
+// Phase returns where the job is in its life.
+func (r *Recorder) Phase() (phase Phase) {
+	r.locked(func() { phase = r.phase })
+	return phase
+}
+
+// Obstacles is [Snapshot.Obstacles], without the cost of a snapshot.
+func (r *Recorder) Obstacles() []string {
+	var s Snapshot
+	r.locked(func() {
+		s.Phase = r.phase
+		for i, n := range r.graph.Nodes {
+			s.Nodes = append(s.Nodes, Node{Name: n.Name, Waits: r.reporters[i].awaited()})
+		}
+	})
+	return s.Obstacles()
 }
 
 // Snapshot returns the job as it is now.

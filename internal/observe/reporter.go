@@ -3,7 +3,6 @@ package observe
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 )
@@ -14,7 +13,7 @@ type Reporter struct {
 
 	busy         time.Duration
 	failures     int64
-	waits        map[any]string
+	waits        map[any]wait
 	latency, age histogram
 	shared       bool
 	partitions   func() []Partition
@@ -51,8 +50,20 @@ func (r *Reporter) locked(do func()) {
 // Failed counts an error that has ended or restarted the job.
 func (r *Reporter) Failed() { r.locked(func() { r.failures++ }) }
 
-// Wait makes the job unready until Proceed is called with the same key. Anybody may read the reason, with no token.
-func (r *Reporter) Wait(key any, reason string) { r.locked(func() { r.waits[key] = text(reason) }) }
+type wait struct {
+	reason string
+	from   time.Time
+}
+
+// Wait makes the job unready, from the end of the grace until Proceed is called with the same key. Until then, more
+// calls with that key change nothing. Anybody may read the reason, with no token.
+func (r *Reporter) Wait(key any, reason string, grace time.Duration) {
+	r.locked(func() {
+		if _, waits := r.waits[key]; !waits {
+			r.waits[key] = wait{text(reason), time.Now().Add(grace)}
+		}
+	})
+}
 
 // Proceed ends a Wait, if there is one.
 func (r *Reporter) Proceed(key any) { r.locked(func() { delete(r.waits, key) }) }
@@ -62,10 +73,22 @@ func (r *Reporter) Share(partitions func() []Partition) {
 	r.locked(func() { r.shared, r.partitions = true, partitions })
 }
 
+func (r *Reporter) awaited() (waits []string) {
+	for _, w := range r.waits {
+		if !time.Now().Before(w.from) {
+			waits = append(waits, w.reason)
+		}
+	}
+	if len(r.roles) > 0 && r.roles[0].model.Version == "" {
+		waits = append(waits, "has no model")
+	}
+	slices.Sort(waits)
+	return slices.Compact(waits)
+}
+
 // describe needs the recorder's lock. The function that it returns does the part that is slow or calls the node, and must not have it.
 func (r *Reporter) describe(n *Node) (finish func()) {
-	n.BusySeconds, n.Failures = r.busy.Seconds(), r.failures
-	n.Waits = slices.Compact(slices.Sorted(maps.Values(r.waits)))
+	n.BusySeconds, n.Failures, n.Waits = r.busy.Seconds(), r.failures, r.awaited()
 	if n.Role == "source" {
 		n.Source = &Source{Latency: r.latency.read(), Age: r.age.read(), Shared: r.shared}
 	}
@@ -73,9 +96,6 @@ func (r *Reporter) describe(n *Node) (finish func()) {
 		n.Scoring = &Scoring{Swaps: r.swaps}
 		for _, role := range r.roles {
 			n.Scoring.Models = append(n.Scoring.Models, role.model)
-		}
-		if r.roles[0].model.Version == "" {
-			n.Waits = append(n.Waits, "has no model")
 		}
 	}
 	if r.training != nil {
