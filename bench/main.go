@@ -23,7 +23,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [workers] [memory] [latency] [shap] [expression] [features] [text] [formats] [train] [acceleration] [stream] [loop] [delivery] [window]
+const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [workers] [memory] [latency] [shap] [expression] [features] [text] [formats] [train] [acceleration] [stream] [loop] [delivery] [window] [benthos] [serve]
 
 Runs the named sections, or all. The exit code is 1 if a check fails or, without --quick, a target is missed.
 `
@@ -46,6 +46,8 @@ var sections = []section{{"kernel", measureKernel}, {"cpu", measureCPU}, {"worke
 	{"loop", measureLoop},
 	{"delivery", measureDelivery},
 	{"window", measureWindow},
+	{"benthos", measureBenthos},
+	{"serve", measureServe},
 	{"train", measureTraining}, {"acceleration", measureAcceleration}}
 
 // sizes says how much work each section does.
