@@ -9,7 +9,7 @@ import (
 )
 
 func narrow() {
-	convert("narrow", single, double, func(from, to Mem) {
+	convert("narrow", emit.Single, emit.Double, func(from, to Mem) {
 		v := XMM()
 		VCVTPD2PSY(from, v)
 		VMOVUPS(v, to)
@@ -17,35 +17,35 @@ func narrow() {
 }
 
 func widen() {
-	convert("widen", double, single, func(from, to Mem) {
+	convert("widen", emit.Double, emit.Single, func(from, to Mem) {
 		v := YMM()
 		VCVTPS2PD(from, v)
 		VMOVUPD(v, to)
 	})
 }
 
-func convert(name string, to, from width, four func(from, to Mem)) {
-	emit.Routine(name, "dst []"+to.goType+", src []"+from.goType)
+func convert(name string, to, from emit.Width, four func(from, to Mem)) {
+	emit.Routine(name, "dst []"+to.GoType+", src []"+from.GoType)
 	dst, src := emit.Base("dst"), emit.Base("src")
 	emit.Repeat("values", emit.Length("src"), 4, func() {
 		four(emit.At(src, 0), emit.At(dst, 0))
-		emit.Advance(src, 4*from.bytes)
-		emit.Advance(dst, 4*to.bytes)
+		emit.Advance(src, 4*from.Bytes)
+		emit.Advance(dst, 4*to.Bytes)
 	})
 	emit.Finish()
 }
 
 // comparePacked compares x with some vectors in memory, and packs the results to one vector. The
 // packs work within each 128-bit lane, so they interleave the vectors.
-func comparePacked(w width, predicate U8, x reg.VecVirtual, from Mem, vectors int) reg.VecVirtual {
+func comparePacked(w emit.Width, predicate U8, x reg.VecVirtual, from Mem, vectors int) reg.VecVirtual {
 	if vectors == 1 {
 		v := YMM()
-		w.compare(predicate, from, x, v)
+		w.Compare(predicate, from, x, v)
 		return v
 	}
 	low := comparePacked(w, predicate, x, from, vectors/2)
 	high := comparePacked(w, predicate, x, from.Offset(vectors/2*vectorBytes), vectors/2)
-	if vectors == 2 || vectors == 4 && w.bytes == 8 {
+	if vectors == 2 || vectors == 4 && w.Bytes == 8 {
 		VPACKSSDW(high, low, low)
 	} else {
 		VPACKSSWB(high, low, low)
@@ -53,9 +53,9 @@ func comparePacked(w width, predicate U8, x reg.VecVirtual, from Mem, vectors in
 	return low
 }
 
-func compareAll(w width) {
-	order := GLOBL("rowOrder"+w.name, RODATA|NOPTR)
-	if w.bytes == 4 {
+func compareAll(w emit.Width) {
+	order := GLOBL("rowOrder"+w.Name, RODATA|NOPTR)
+	if w.Bytes == 4 {
 		for i, dword := range []uint32{0, 4, 1, 5, 2, 6, 3, 7} {
 			DATA(4*i, U32(dword))
 		}
@@ -66,22 +66,22 @@ func compareAll(w width) {
 		}
 	}
 
-	emit.Routine("compareAll"+w.name, "rungs []byte, values, thresholds []"+w.goType)
+	emit.Routine("compareAll"+w.Name, "rungs []byte, values, thresholds []"+w.GoType)
 	rung, thresholds, rows := emit.Base("rungs"), emit.Base("thresholds"), emit.Length("values")
 	last := emit.Base("values")
-	LEAQ(Mem{Base: last, Index: rows, Scale: uint8(w.bytes), Disp: -vectorBytes * w.bytes}, last)
-	restore := load(order)
+	LEAQ(Mem{Base: last, Index: rows, Scale: uint8(w.Bytes), Disp: -vectorBytes * w.Bytes}, last)
+	restore := ymm.Load(order)
 	emit.Repeat("thresholds", emit.Length("thresholds"), 1, func() {
-		threshold, bits, values := YMM(), zero(), emit.Copy(last)
-		w.broadcast(emit.At(thresholds, 0), threshold)
+		threshold, bits, values := YMM(), ymm.Zero(), emit.Copy(last)
+		w.Broadcast(emit.At(thresholds, 0), threshold)
 		Comment("Each vector of rows shifts its bit in, the last vector first.")
 		emit.Repeat("rows", emit.Copy(rows), vectorBytes, func() {
-			above := comparePacked(w, emit.LessOrNaN, threshold, emit.At(values, 0), w.bytes)
+			above := comparePacked(w, emit.LessOrNaN, threshold, emit.At(values, 0), w.Bytes)
 			VPADDB(bits, bits, bits)
 			VPSUBB(above, bits, bits)
-			emit.Advance(values, -vectorBytes*w.bytes)
+			emit.Advance(values, -vectorBytes*w.Bytes)
 		})
-		if w.bytes == 4 {
+		if w.Bytes == 4 {
 			VPERMD(bits, restore, bits)
 		} else {
 			VPERMQ(U8(0b11_01_10_00), bits, bits)
@@ -89,17 +89,17 @@ func compareAll(w width) {
 		}
 		VMOVDQU(bits, emit.At(rung, 0))
 		emit.Advance(rung, emit.MaskBytes)
-		emit.Advance(thresholds, w.bytes)
+		emit.Advance(thresholds, w.Bytes)
 	})
 	emit.Finish()
 }
 
-func search(w width) {
+func search(w emit.Width) {
 	const bitsPerKey = 2
-	emit.Search("search"+w.name, w.goType, w.bytes, func(value, node Mem) reg.GPVirtual {
+	emit.Search(w, func(value, node Mem) reg.GPVirtual {
 		x, count := YMM(), GP64()
-		w.broadcast(value, x)
-		VPMOVMSKB(comparePacked(w, emit.LessOrEqual, x, node, emit.NodeKeys/w.lanes()), count.As32())
+		w.Broadcast(value, x)
+		VPMOVMSKB(comparePacked(w, emit.LessOrEqual, x, node, emit.NodeKeys/lanes(w)), count.As32())
 		POPCNTL(count.As32(), count.As32())
 		return count
 	}, bitsPerKey)
@@ -107,7 +107,7 @@ func search(w width) {
 
 func accumulate() {
 	emit.Routine("accumulate", "rungs []byte")
-	rung, unions := emit.Base("rungs"), []reg.VecVirtual{zero(), zero()}
+	rung, unions := emit.Base("rungs"), []reg.VecVirtual{ymm.Zero(), ymm.Zero()}
 	emit.Repeat("rungs", emit.Length("rungs"), 1, func() {
 		for half, union := range unions {
 			VPOR(emit.At(rung, half*vectorBytes), union, union)
@@ -120,12 +120,12 @@ func accumulate() {
 
 func joinRanges() {
 	emit.Routine("joinRanges", "masks, ranges []byte")
-	masks, r, unions := emit.Base("masks"), emit.Base("ranges"), []reg.VecVirtual{zero(), zero()}
+	masks, r, unions := emit.Base("masks"), emit.Base("ranges"), []reg.VecVirtual{ymm.Zero(), ymm.Zero()}
 	emit.Repeat("ranges", emit.Length("ranges"), 1, func() {
 		from, to, into, keep := emit.Mask(masks, r, emit.RangeFrom), emit.Mask(masks, r, emit.RangeTo), emit.Mask(masks, r, emit.RangeInto), YMM()
 		VPBROADCASTD(emit.At(r, emit.RangeKeep), keep)
 		for half, union := range unions {
-			between := load(to.Offset(half * vectorBytes))
+			between := ymm.Load(to.Offset(half * vectorBytes))
 			VPANDN(from.Offset(half*vectorBytes), between, between)
 			VPAND(keep, union, union)
 			VPOR(between, union, union)

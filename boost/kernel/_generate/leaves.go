@@ -12,11 +12,14 @@ import (
 
 const pageLeaves = 16 // what one byte shuffle can choose from
 
+// maxPages is by the size of a value, as in package avx2.
+var maxPages = map[int]int{4: 8, 8: 2}
+
 // lookup holds the registers that one table's loop over the rows works with.
 type lookup struct{ sums, numbers, table, rows reg.Register }
 
-func addLeaves(w width) {
-	emit.Routine("addLeaves"+w.name, "sums []"+w.goType+", numbers, lookups, tables []byte, rows int")
+func addLeaves(w emit.Width) {
+	emit.Routine("addLeaves"+w.Name, "sums []"+w.GoType+", numbers, lookups, tables []byte, rows int")
 	sums, numbers, record, table := emit.Base("sums"), emit.Base("numbers"), emit.Base("lookups"), emit.Base("tables")
 	pageStep := everyByte(pageLeaves)
 	emit.Repeat("lookups", emit.Length("lookups"), 1, func() {
@@ -24,7 +27,7 @@ func addLeaves(w width) {
 		ADDQ(sums, l.sums)
 		ADDQ(numbers, l.numbers)
 		pages := emit.Field(record, emit.LookupPages)
-		for n := 1; n <= w.maxPages; n++ {
+		for n := 1; n <= maxPages[w.Bytes]; n++ {
 			CMPQ(pages, U8(n))
 			JNE(LabelRef(fmt.Sprint("not", n)))
 			l.byShuffles(w, n, pageStep)
@@ -41,21 +44,21 @@ func addLeaves(w width) {
 
 // byShuffles looks up each of a value's bytes on every page. A row's number turns negative after
 // its own page, and a shuffle gives zero for that.
-func (l lookup) byShuffles(w width, pages int, pageStep reg.VecVirtual) {
-	together := 8 / w.bytes // vectors of rows that share each load from the table
+func (l lookup) byShuffles(w emit.Width, pages int, pageStep reg.VecVirtual) {
+	together := 8 / w.Bytes // vectors of rows that share each load from the table
 	emit.Repeat(fmt.Sprint("pages", pages), l.rows, together*vectorBytes, func() {
 		numbers, bytes := make([]reg.VecVirtual, together), make([][]reg.VecVirtual, together)
 		for page := range pages {
 			for v := range together {
 				if page == 0 {
-					numbers[v] = load(emit.At(l.numbers, v*vectorBytes))
+					numbers[v] = ymm.Load(emit.At(l.numbers, v*vectorBytes))
 				} else {
 					VPSUBB(pageStep, numbers[v], numbers[v])
 				}
 			}
-			for b := range w.bytes {
+			for b := range w.Bytes {
 				choices := YMM()
-				VBROADCASTI128(emit.At(l.table, (page*w.bytes+b)*pageLeaves), choices)
+				VBROADCASTI128(emit.At(l.table, (page*w.Bytes+b)*pageLeaves), choices)
 				for v := range together {
 					chosen := YMM()
 					VPSHUFB(numbers[v], choices, chosen)
@@ -69,11 +72,11 @@ func (l lookup) byShuffles(w width, pages int, pageStep reg.VecVirtual) {
 		}
 		for v := range together {
 			for i, values := range joinBytes(bytes[v]) {
-				l.add(w, values, v*w.bytes+i)
+				l.add(w, values, v*w.Bytes+i)
 			}
 		}
 		emit.Advance(l.numbers, together*vectorBytes)
-		emit.Advance(l.sums, together*vectorBytes*w.bytes)
+		emit.Advance(l.sums, together*vectorBytes*w.Bytes)
 	})
 }
 
@@ -100,11 +103,11 @@ func joinBytes(bytes []reg.VecVirtual) []reg.VecVirtual {
 
 // byLoads loads each row's value by itself. A gather is slower than this on AMD's Zen 3, and far
 // slower on Intel models whose microcode guards it.
-func (l lookup) byLoads(w width) {
+func (l lookup) byLoads(w emit.Width) {
 	emit.Repeat("loads", l.rows, vectorBytes, func() {
-		for vector := range w.bytes {
+		for vector := range w.Bytes {
 			values := YMM()
-			for lane := 0; lane < w.lanes(); lane += 2 {
+			for lane := 0; lane < lanes(w); lane += 2 {
 				first, second := GP64(), GP64()
 				MOVWLZX(emit.At(l.numbers, rowOfSum(w, vector, lane)), second.As32())
 				MOVBLZX(second.As8(), first.As32())
@@ -115,28 +118,28 @@ func (l lookup) byLoads(w width) {
 			l.add(w, values, vector)
 		}
 		emit.Advance(l.numbers, vectorBytes)
-		emit.Advance(l.sums, vectorBytes*w.bytes)
+		emit.Advance(l.sums, vectorBytes*w.Bytes)
 	})
 }
 
-func (l lookup) loadLane(w width, values reg.VecVirtual, lane int, number reg.Register) {
-	from := Mem{Base: l.table, Index: number, Scale: uint8(w.bytes)}
+func (l lookup) loadLane(w emit.Width, values reg.VecVirtual, lane int, number reg.Register) {
+	from := Mem{Base: l.table, Index: number, Scale: uint8(w.Bytes)}
 	if lane == 0 {
-		w.broadcast(from, values)
+		w.Broadcast(from, values)
 		return
 	}
-	value, dwords := YMM(), w.bytes/4
-	w.broadcast(from, value)
+	value, dwords := YMM(), w.Bytes/4
+	w.Broadcast(from, value)
 	VPBLENDD(U8((1<<dwords-1)<<(lane*dwords)), value, values, values)
 }
 
 // rowOfSum keeps sums in the order in which joinBytes leaves them, as it cannot cross 128-bit lanes.
-func rowOfSum(w width, vector, lane int) int {
-	half := w.lanes() / 2
+func rowOfSum(w emit.Width, vector, lane int) int {
+	half := lanes(w) / 2
 	return lane/half*vectorBytes/2 + vector*half + lane%half
 }
 
-func (l lookup) add(w width, values reg.VecVirtual, vector int) {
-	w.add(emit.At(l.sums, vector*vectorBytes), values, values)
+func (l lookup) add(w emit.Width, values reg.VecVirtual, vector int) {
+	w.Add(emit.At(l.sums, vector*vectorBytes), values, values)
 	VMOVUPS(values, emit.At(l.sums, vector*vectorBytes))
 }

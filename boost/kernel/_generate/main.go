@@ -11,28 +11,17 @@ import (
 
 const vectorBytes = 32 // also the rows in a vector of bytes
 
-// width is a floating-point type, and the instructions that depend on it.
-type width struct {
-	name, goType string
-	bytes        int
-	maxPages     int // as in package avx2
-	broadcast    func(from, to Op)
-	compare      func(ops ...Op)
-	add          func(ops ...Op)
+func lanes(w emit.Width) int { return vectorBytes / w.Bytes }
+
+var ymm = emit.Vectors{
+	New: YMM, Move: func(ops ...Op) { VMOVDQU(ops[0], ops[1]) }, Xor: func(ops ...Op) { VPXOR(ops[0], ops[1], ops[2]) },
 }
-
-var (
-	single = width{"32", "float32", 4, 8, func(from, to Op) { VBROADCASTSS(from, to) }, VCMPPS, VADDPS}
-	double = width{"64", "float64", 8, 2, func(from, to Op) { VBROADCASTSD(from, to) }, VCMPPD, VADDPD}
-)
-
-func (w width) lanes() int { return vectorBytes / w.bytes }
 
 func main() {
 	ConstraintExpr("!noasm")
 	narrow()
 	widen()
-	for _, w := range []width{single, double} {
+	for _, w := range []emit.Width{emit.Single, emit.Double} {
 		compareAll(w)
 		search(w)
 	}
@@ -43,23 +32,11 @@ func main() {
 	matchSets()
 	findLeaves()
 	readLevels()
-	addLeaves(single)
-	addLeaves(double)
+	addLeaves(emit.Single)
+	addLeaves(emit.Double)
 	scanTrees()
 	passes()
 	Generate()
-}
-
-func load(from Mem) reg.VecVirtual {
-	v := YMM()
-	VMOVDQU(from, v)
-	return v
-}
-
-func zero() reg.VecVirtual {
-	v := YMM()
-	VPXOR(v, v, v)
-	return v
 }
 
 // everyByte returns a vector of one repeated byte.

@@ -102,7 +102,7 @@ func (s scanner) splits(label string, leaf reg.VecVirtual, step reg.Register, co
 
 // goesRight relies on a slot turning negative after its own page, for which a shuffle gives zero.
 func (s scanner) goesRight(step Mem) reg.VecVirtual {
-	slot, rank := load(step.Offset(stepSlot)), YMM()
+	slot, rank := ymm.Load(step.Offset(stepSlot)), YMM()
 	VPSHUFB(slot, s.pages[0], rank)
 	for _, page := range s.pages[1:] {
 		part := YMM()

@@ -25,7 +25,7 @@ func matchSets() {
 		emit.Repeat("halves", rows, emit.BlockRows/2, func() {
 			var answers [8]reg.VecVirtual
 			for i := range answers {
-				answers[i] = zero()
+				answers[i] = ymm.Zero()
 			}
 			page, indexes, pages := emit.Copy(table), emit.Copy(half), emit.Integer("pages")
 			for _, vectors := range []int{2, 4} {
@@ -58,7 +58,7 @@ func indexPages() {
 	step, overflow := everyByte(pageClasses), everyByte(0x80-pageClasses)
 	row := emit.Integer("classes")
 	emit.Repeat("rows", emit.Integer("rows"), vectorBytes, func() {
-		class, out := load(emit.At(row, 0)), emit.Copy(row)
+		class, out := ymm.Load(emit.At(row, 0)), emit.Copy(row)
 		emit.Repeat("indexes", emit.Integer("pages"), 1, func() {
 			index := YMM()
 			VPADDUSB(overflow, class, index)

@@ -16,7 +16,7 @@ func unions(masks reg.Register, pair Mem, halves int) []reg.VecVirtual {
 	a, b := emit.Pair(masks, pair)
 	out := make([]reg.VecVirtual, halves)
 	for half := range out {
-		out[half] = load(a.Offset(half * vectorBytes))
+		out[half] = ymm.Load(a.Offset(half * vectorBytes))
 		VPOR(b.Offset(half*vectorBytes), out[half], out[half])
 	}
 	return out
@@ -45,10 +45,10 @@ func findLeaves() {
 	emit.Repeat("windows", emit.Length("windows"), 1, func() {
 		masks, out, strides := emit.Base("masks"), emit.Copy(numbers), emit.Field(window, emit.WindowStrides)
 		emit.Repeat("halves", emit.Integer("rows"), emit.BlockRows/2, func() {
-			open := load(emit.Mask(masks, window, emit.WindowOpen))
+			open := ymm.Load(emit.Mask(masks, window, emit.WindowOpen))
 			var planes [8]reg.VecVirtual
 			for i := range 7 {
-				planes[i] = zero()
+				planes[i] = ymm.Zero()
 			}
 			Comment("Rows that are not open start at the Gray code of 255, and stay there.")
 			planes[7] = YMM()
@@ -99,7 +99,7 @@ func readLevels() {
 		emit.Repeat("halves", emit.Integer("rows"), emit.BlockRows/2, func() {
 			var planes [8]reg.VecVirtual
 			for i := range planes {
-				planes[i] = load(emit.Mask(masks, levels, 4*i))
+				planes[i] = ymm.Load(emit.Mask(masks, levels, 4*i))
 			}
 			transpose(planes, selectors)
 			for i, v := range planes {

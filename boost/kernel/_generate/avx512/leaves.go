@@ -18,8 +18,8 @@ const (
 	heldVectors = 16
 )
 
-func addLeaves(w width) {
-	emit.Routine("addLeaves"+w.name, "sums []"+w.goType+", numbers, lookups, tables []byte, rows int")
+func addLeaves(w emit.Width) {
+	emit.Routine("addLeaves"+w.Name, "sums []"+w.GoType+", numbers, lookups, tables []byte, rows int")
 	allSums, allNumbers, record, table := emit.Base("sums"), emit.Base("numbers"), emit.Base("lookups"), emit.Base("tables")
 	pageBits := []reg.VecVirtual{everyDword(pageLeaves), everyDword(2 * pageLeaves), everyDword(4 * pageLeaves)}
 	emit.Repeat("lookups", emit.Length("lookups"), 1, func() {
@@ -32,11 +32,11 @@ func addLeaves(w width) {
 				CMPQ(pages, U8(n))
 				JNE(LabelRef(fmt.Sprint("not", n)))
 			}
-			vectors := tableVectors(table, n*w.bytes/2)
+			vectors := tableVectors(table, n*w.Bytes/2)
 			emit.Repeat(fmt.Sprint("pages", n), rows, vectorBytes, func() {
-				add64Rows(w, sums, load(vector(numbers, 0)), vectors, pageBits[:bits.Len(uint(n-1))])
+				add64Rows(w, sums, zmm.Load(vector(numbers, 0)), vectors, pageBits[:bits.Len(uint(n-1))])
 				emit.Advance(numbers, vectorBytes)
-				emit.Advance(sums, vectorBytes*w.bytes)
+				emit.Advance(sums, vectorBytes*w.Bytes)
 			})
 			if n < maxPages {
 				JMP(LabelRef("added"))
@@ -54,15 +54,15 @@ func tableVectors(table reg.Register, count int) []Op {
 	vectors := make([]Op, count)
 	for i := range vectors {
 		if vectors[i] = vector(table, i); i < heldVectors {
-			vectors[i] = load(vectors[i])
+			vectors[i] = zmm.Load(vectors[i])
 		}
 	}
 	return vectors
 }
 
 // add64Rows takes one byte of each dword at a time. A permutation ignores the bits above its page.
-func add64Rows(w width, sums reg.Register, numbers reg.VecVirtual, table []Op, pageBits []reg.VecVirtual) {
-	parts := w.bytes / 4
+func add64Rows(w emit.Width, sums reg.Register, numbers reg.VecVirtual, table []Op, pageBits []reg.VecVirtual) {
+	parts := w.Bytes / 4
 	for quarter := range 4 {
 		if quarter > 0 {
 			VPSRLD(U8(8), numbers, numbers)
@@ -83,7 +83,7 @@ func add64Rows(w width, sums reg.Register, numbers reg.VecVirtual, table []Op, p
 			values[0] = first
 		}
 		for i, v := range values {
-			w.add(vector(sums, quarter*parts+i), v, v)
+			w.Add(vector(sums, quarter*parts+i), v, v)
 			VMOVDQU32(v, vector(sums, quarter*parts+i))
 		}
 	}
@@ -92,7 +92,7 @@ func add64Rows(w width, sums reg.Register, numbers reg.VecVirtual, table []Op, p
 // choose looks every row up on every page, and keeps the right one by the page number's bits.
 func choose(table []Op, numbers reg.VecVirtual, inHigher []reg.OpmaskVirtual) reg.VecVirtual {
 	if len(table) == 2 {
-		v := load(table[0])
+		v := zmm.Load(table[0])
 		VPERMT2D(table[1], numbers, v)
 		return v
 	}

@@ -17,21 +17,11 @@ const (
 // The truth tables of VPTERNLOGD's operands, to write its functions with.
 const third, second, target uint8 = 0xaa, 0xcc, 0xf0
 
-// width is a floating-point type, and the instructions that depend on it.
-type width struct {
-	name, goType            string
-	bytes                   int
-	broadcast, compare, add func(ops ...Op)
-}
-
-var (
-	single = width{"32", "float32", 4, VBROADCASTSS, VCMPPS, VADDPS}
-	double = width{"64", "float64", 8, VBROADCASTSD, VCMPPD, VADDPD}
-)
+var zmm = emit.Vectors{New: ZMM, Move: VMOVDQU32, Xor: VPXORD}
 
 func main() {
 	ConstraintExpr("!noasm")
-	for _, w := range []width{single, double} {
+	for _, w := range []emit.Width{emit.Single, emit.Double} {
 		compareAll(w)
 		search(w)
 		addLeaves(w)
@@ -42,18 +32,6 @@ func main() {
 	joinPairs()
 	findLeaves()
 	Generate()
-}
-
-func load(from Op) reg.VecVirtual {
-	v := ZMM()
-	VMOVDQU32(from, v)
-	return v
-}
-
-func zero() reg.VecVirtual {
-	v := ZMM()
-	VPXORD(v, v, v)
-	return v
 }
 
 func everyDword(value uint32) reg.VecVirtual {

@@ -16,7 +16,7 @@ func joinPairs() {
 	emit.Repeat("pairs", emit.Length("pairs"), emit.Stride, func() {
 		for i := range emit.Stride {
 			a, b := emit.Pair(masks, emit.At(pairs, i*emit.PairBytes))
-			union := load(a)
+			union := zmm.Load(a)
 			VPORD(b, union, union)
 			VMOVDQU32(union, vector(dst, i))
 		}
@@ -32,13 +32,13 @@ func findLeaves() {
 	selectors := [3]reg.VecVirtual{everyDword(0x55555555), everyDword(0x33333333), everyDword(0x0f0f0f0f)}
 	ones := everyDword(0xffffffff)
 	emit.Repeat("windows", emit.Length("windows"), 1, func() {
-		open, strides := load(emit.Mask(masks, window, emit.WindowOpen)), emit.Field(window, emit.WindowStrides)
-		planes := [8]reg.VecVirtual{zero(), zero(), zero(), zero(), zero(), zero(), zero(), ZMM()}
+		open, strides := zmm.Load(emit.Mask(masks, window, emit.WindowOpen)), emit.Field(window, emit.WindowStrides)
+		planes := [8]reg.VecVirtual{zmm.Zero(), zmm.Zero(), zmm.Zero(), zmm.Zero(), zmm.Zero(), zmm.Zero(), zmm.Zero(), ZMM()}
 		Comment("Rows that are not open start at the Gray code of 255, and stay there.")
 		VPXORD(ones, open, planes[7])
 		for count := 1; count <= 255; count++ {
 			a, b := emit.Pair(masks, emit.At(pairs, (count-1)*emit.PairBytes))
-			VPTERNLOGD(U8(target&(second|third)), b, load(a), open)
+			VPTERNLOGD(U8(target&(second|third)), b, zmm.Load(a), open)
 			plane := planes[bits.TrailingZeros(uint(count))]
 			VPXORD(open, plane, plane)
 			if count%emit.Stride == 0 {

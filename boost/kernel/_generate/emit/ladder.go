@@ -8,14 +8,15 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// Search writes the routine that ranks rows in a search tree of numbers of some size. passed counts
+// Search writes the routine that ranks rows in a search tree of numbers of some width. passed counts
 // the keys of a node that a value passes, each one perKey times.
 //
 // All rows go through one level at a time. A row's steps depend on each other, so this keeps more
 // rows in flight than finishing each in turn does.
-func Search(name, goType string, size int, passed func(value, node operand.Mem) reg.GPVirtual, perKey int) {
+func Search(w Width, passed func(value, node operand.Mem) reg.GPVirtual, perKey int) {
 	const together = 8
-	Routine(name, "ranks []uint32, values, keys []"+goType+", levels []int")
+	size := w.Bytes
+	Routine("search"+w.Name, "ranks []uint32, values, keys []"+w.GoType+", levels []int")
 	keys, toRef := Base("keys"), uint8(RefScale/perKey)
 	// A rank is kept as a Ref, 8 times the number of keys passed. step returns the next one.
 	eachRow := func(label string, step func(value, rank operand.Mem) reg.GPVirtual) {
