@@ -286,7 +286,11 @@ def libraries() -> Iterator[Library]:
         cases = import_module("catboost_cases")
         yield Library("cat", cases.catboost, cases.recipes, cases.train, np.float32, 1e-12, 1e-12)
     if find_spec("skl2onnx"):
-        cases = import_module("onnx_cases")
+        try:
+            cases = import_module("onnx_cases")
+        except ImportError as error:
+            advice = "install the releases in testdata/requirements.txt"
+            raise SystemExit(f"cannot write the ONNX cases: {error}; {advice}") from error
         yield Library("ort", cases.onnxruntime, cases.recipes, cases.train, np.float32, 3e-6, 3e-6)
 
 
@@ -333,7 +337,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="write only the cases whose names match")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
-    for library in libraries():
+    for library in list(libraries()):  # A bad install fails before any case is written.
         release = ".".join(library.module.__version__.split(".")[:2])
         for recipe in library.recipes(release):
             name = f"{library.prefix}{release.replace('.', '')}-{recipe.name}"
