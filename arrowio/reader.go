@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -51,41 +50,6 @@ type ReadOptions struct {
 
 	// ChunkRows is the most records in a chunk; 4,096 by default.
 	ChunkRows int
-}
-
-// BadRecord is a record that could not be decoded.
-type BadRecord struct {
-	Line int64  // where it starts, from 1; the row's number in Arrow and Parquet
-	Row  int    // how many of the chunk's good rows come before it
-	Data []byte // as in the input, once that is decompressed and UTF-8; the row as JSON in Arrow and Parquet
-	Err  error  // a *DecodeError
-}
-
-// Chunk is a run of whole records that are yet to be decoded.
-type Chunk struct {
-	end     int64
-	content interface {
-		decode() (arrow.Record, []BadRecord)
-		release()
-	}
-}
-
-// End returns the position after the last record: in bytes of text, or in rows of Arrow and Parquet.
-func (c *Chunk) End() int64 { return c.end }
-
-// Decode returns the good rows, which may be none, and the bad records. It releases the chunk, so it can be called
-// only once. Different chunks can be decoded at the same time, and after the reader is closed.
-func (c *Chunk) Decode() (arrow.Record, []BadRecord) {
-	defer c.Release()
-	return c.content.decode()
-}
-
-// Release gives up a chunk without decoding it. It does nothing the second time.
-func (c *Chunk) Release() {
-	if c.content != nil {
-		c.content.release()
-		c.content = nil
-	}
 }
 
 // Reader cuts a file or a stream into chunks. Next and Close are for one goroutine at a time, the rest for any.
@@ -186,23 +150,6 @@ func (r *Reader) Next(ctx context.Context) (*Chunk, error) {
 // BytesRead returns how much of the source has been read, to compare with its size. It runs a little ahead of Next.
 func (r *Reader) BytesRead() int64 { return r.bytesRead.Load() }
 
-// Absent returns the columns whose key has been in no JSON record so far, sampled or decoded. They read as null, so
-// a caller that needs one should look here, before the first chunk or after the last. With no records, none is absent.
-func (r *Reader) Absent() []string {
-	r.findings.Lock()
-	defer r.findings.Unlock()
-	return append([]string(nil), r.findings.absent...)
-}
-
-// Notes returns the warnings that have come up since the last call: what was skipped, renamed or assumed.
-func (r *Reader) Notes() []string {
-	r.findings.Lock()
-	defer r.findings.Unlock()
-	notes := r.findings.notes
-	r.findings.notes = nil
-	return notes
-}
-
 // Close stops reading ahead. A Read that is waiting on a pipe goes on until the caller closes the pipe.
 func (r *Reader) Close() (err error) {
 	r.err = fs.ErrClosed
@@ -222,18 +169,4 @@ func (r *Reader) stopFeed() {
 		r.feed.Close(r.file != nil)
 		r.feed = nil
 	}
-}
-
-// findings is what sampling and decoding learn about the input, from any goroutine.
-type findings struct {
-	sync.Mutex
-	notes    []string
-	absent   []string
-	lateKeys map[string]bool
-}
-
-func (f *findings) note(notes ...string) {
-	f.Lock()
-	defer f.Unlock()
-	f.notes = append(f.notes, notes...)
 }
