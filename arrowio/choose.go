@@ -5,7 +5,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/windrowml/windrow/internal/alias"
+	"github.com/windrowml/windrow/internal/match"
 )
 
 // keeps returns the test for whether a column is to be read, or nil if all are.
@@ -32,7 +32,7 @@ func (o *ReadOptions) respellHints(columns []string) {
 	isNull := func(hint arrow.Field) bool { return hint.Type.ID() == arrow.NULL }
 	untyped := slices.DeleteFunc(slices.Clone(o.Hints), func(hint arrow.Field) bool { return !isNull(hint) })
 	typed := slices.DeleteFunc(slices.Clone(o.Hints), isNull)
-	index, keeps := alias.NewIndex(columns, fieldNames(typed)), o.keeps()
+	index, keeps := match.NewIndex(columns, fieldNames(typed)), o.keeps()
 	o.Columns = slices.Clip(o.Columns)
 	for i, hint := range typed {
 		found := index.Find(hint.Name)

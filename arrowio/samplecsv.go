@@ -10,8 +10,8 @@ import (
 
 	"github.com/windrowml/windrow/arrowio/internal/csvio"
 	"github.com/windrowml/windrow/arrowio/internal/infer"
-	"github.com/windrowml/windrow/internal/alias"
 	"github.com/windrowml/windrow/internal/column"
+	"github.com/windrowml/windrow/internal/match"
 )
 
 func (r *Reader) sampleCSV(ctx context.Context, t *textSource, format Format) (newParser, error) {
@@ -95,7 +95,7 @@ func (r *Reader) matchColumns(ctx context.Context, t *textSource, layout *csvio.
 	hinted := infer.ByName(r.opts.Hints)
 	unhinted := slices.DeleteFunc(slices.Clone(r.opts.Columns), func(name string) bool { return hinted[name].Type != nil })
 	r.opts.respellHints(layout.Names)
-	alias.Rename(layout.Names, append(fieldNames(slices.Concat(required, r.opts.Hints)), unhinted...))
+	match.Rename(layout.Names, append(fieldNames(slices.Concat(required, r.opts.Hints)), unhinted...))
 	evidence, err := r.csvEvidence(ctx, t, layout)
 	if err != nil {
 		return nil, err

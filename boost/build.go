@@ -23,6 +23,7 @@ func New(spec Spec) (*Ensemble, error) {
 		inputs:   spec.Inputs,
 		sums:     spec.Sums,
 	}
+	e.holdInternals()
 	for i := range e.features {
 		e.features[i].Categories = slices.Clone(e.features[i].Categories)
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/windrowml/windrow/internal/derived"
 )
 
 // Isolation turns the sum s of an isolation forest into its margin, Offset - 2^s.
@@ -12,18 +14,19 @@ type Isolation struct{ Offset float64 }
 
 // Core returns the part that a kernel runs: the same trees, with every derived feature as a column
 // after the inputs, and with plain sums as margins. Most ensembles are their own core. For the
-// others, a [Deriver] comes before the core and [Ensemble.Finish] after it.
-func (e *Ensemble) Core() *Ensemble {
+// others, a deriver comes before the core and Finish after it.
+func (e *internals) Core() *Ensemble {
 	if e.core == nil {
-		return e
+		return e.public()
 	}
 	return e.core
 }
 
-// NumDerived counts the derived features. A split names them from NumFeatures on.
-func (e *Ensemble) NumDerived() int { return len(e.Core().features) - len(e.features) }
+// NumDerived counts the features that tables derive from the inputs, as CatBoost's counters do. A split
+// names them from NumFeatures on.
+func (e *Ensemble) NumDerived() int { return len(e.tableOf) }
 
-// Sources lists, in order, the inputs that get the credit for a feature of the [Ensemble.Core]. As in CatBoost,
+// Sources lists, in order, the inputs that get the credit for a feature, derived or not. As in CatBoost,
 // those that its table only tests get none, unless the table has no others.
 func (e *Ensemble) Sources(feature int) []int {
 	if feature < len(e.features) {
@@ -31,7 +34,7 @@ func (e *Ensemble) Sources(feature int) []int {
 	}
 	var sources, tested []int
 	for _, part := range e.tables[e.tableOf[feature-len(e.features)]].parts {
-		if part.Kind == HashPart || part.Kind == NumberPart {
+		if part.Kind == derived.HashPart || part.Kind == derived.NumberPart {
 			sources = append(sources, part.Feature)
 		} else {
 			tested = append(tested, part.Feature)
@@ -45,10 +48,10 @@ func (e *Ensemble) Sources(feature int) []int {
 }
 
 // Knows reports whether a table on a hashed feature alone has an entry for a hash.
-func (e *Ensemble) Knows(feature int, hash float64) bool {
+func (e *internals) Knows(feature int, hash float64) bool {
 	for i := range e.tables {
-		if x := &e.tables[i]; len(x.parts) == 1 && x.parts[0] == (Part{Feature: feature}) {
-			key := [1]uint64{NextKey(0, hashPart(hash))}
+		if x := &e.tables[i]; len(x.parts) == 1 && x.parts[0] == (derived.Part{Feature: feature}) {
+			key := [1]uint64{derived.NextKey(0, hashPart(hash))}
 			if x.find(key[:]); key[0] != 0 {
 				return true
 			}
@@ -60,8 +63,8 @@ func (e *Ensemble) Knows(feature int, hash float64) bool {
 // IsIsolation reports whether the margin is an isolation forest's score, and so not a sum.
 func (e *Ensemble) IsIsolation() bool { return e.isolation != nil }
 
-// Finish turns the margins of the [Ensemble.Core] into the ensemble's own, in place.
-func (e *Ensemble) Finish(margins []float64) {
+// Finish turns the margins of the core into the ensemble's own, in place.
+func (e *internals) Finish(margins []float64) {
 	if e.isolation != nil {
 		mapInPlace(margins, func(sum float64) float64 { return e.isolation.Offset - math.Exp2(sum) })
 	}
@@ -90,6 +93,7 @@ func (e *Ensemble) setCore(spec *Spec) error {
 		return errors.New("a linear model has neither tables nor an isolation score")
 	}
 	core := *e
+	core.holdInternals()
 	core.features = make([]Feature, len(e.used))
 	e.core, e.used = &core, slices.Clone(e.used[:inputs])
 	for i := range spec.Tables {

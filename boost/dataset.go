@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/windrowml/windrow/internal/pick"
+	"github.com/windrowml/windrow/internal/perrow"
 )
 
 // Dataset is a batch with what a trainer needs to know about it. Trainers leave it untouched.
@@ -49,32 +49,17 @@ func (d *Dataset) Check() error {
 			return fmt.Errorf("row %d: the label is %v", row+1, label)
 		}
 	}
-	return CheckWeights(d.Weights)
-}
-
-// CheckWeights reports row weights that are negative, not finite or all zero. It counts rows from 1.
-func CheckWeights(weights []float64) error {
-	total := 0.0
-	for row, weight := range weights {
-		if weight < 0 || !isFinite(weight) {
-			return fmt.Errorf("row %d: the weight is %v, but weights must be finite and at least 0", row+1, weight)
-		}
-		total += weight
-	}
-	if len(weights) > 0 && (total == 0 || !isFinite(total)) {
-		return fmt.Errorf("the weights add up to %v", total)
-	}
-	return nil
+	return perrow.CheckWeights(d.Weights)
 }
 
 // Subset returns a copy of the listed rows of a dataset that has passed [Dataset.Check].
 func (d *Dataset) Subset(rows []int32) Dataset {
 	out := Dataset{
 		Batch:    Batch{Rows: len(rows), Columns: make([]Column, len(d.Columns)), Sparse: make([]Sparse, len(d.Sparse))},
-		Features: d.Features, Categorical: d.Categorical, Labels: pick.Rows(d.Labels, rows), Weights: pick.Rows(d.Weights, rows),
+		Features: d.Features, Categorical: d.Categorical, Labels: perrow.Pick(d.Labels, rows), Weights: perrow.Pick(d.Weights, rows),
 	}
 	for i, c := range d.Columns {
-		out.Columns[i] = Column{Float32: pick.Rows(c.Float32, rows), Float64: pick.Rows(c.Float64, rows)}
+		out.Columns[i] = Column{Float32: perrow.Pick(c.Float32, rows), Float64: perrow.Pick(c.Float64, rows)}
 	}
 	for i := range d.Sparse {
 		from := &d.Sparse[i]

@@ -2,12 +2,13 @@ package boost
 
 import (
 	"math"
-	"slices"
+
+	"github.com/windrowml/windrow/internal/derived"
+	"github.com/windrowml/windrow/internal/reuse"
 )
 
-// Deriver turns an ensemble's batches into those of its [Ensemble.Core], for one goroutine at a time.
-// Once its buffers have grown it allocates nothing.
-type Deriver struct {
+// deriver turns an ensemble's batches into those of its core.
+type deriver struct {
 	ensemble *Ensemble
 	batch    Batch
 	values   []float32
@@ -16,12 +17,12 @@ type Deriver struct {
 	hashes   map[int][]uint64
 }
 
-// NewDeriver returns a Deriver with empty buffers.
-func (e *Ensemble) NewDeriver() *Deriver { return &Deriver{ensemble: e, hashes: map[int][]uint64{}} }
+// NewDeriver returns a deriver with empty buffers.
+func (e *internals) NewDeriver() derived.Deriver[Batch] {
+	return &deriver{ensemble: e.public(), hashes: map[int][]uint64{}}
+}
 
-// Derive returns the rows from start up to end of a batch that has passed [Ensemble.Check], with
-// the derived columns added. The result shares the batch's memory, and is valid until the next call.
-func (d *Deriver) Derive(batch Batch, start, end int) Batch {
+func (d *deriver) Derive(batch Batch, start, end int) Batch {
 	e, rows := d.ensemble, end-start
 	d.batch = Batch{Rows: rows, Columns: d.batch.Columns[:0], Sparse: d.batch.Sparse[:0]}
 	for feature, c := range batch.Dense {
@@ -39,7 +40,7 @@ func (d *Deriver) Derive(batch Batch, start, end int) Batch {
 		block.Starts = block.Starts[start:]
 		d.batch.Sparse = append(d.batch.Sparse, block)
 	}
-	d.keys, d.values = resized(d.keys, rows), resized(d.values, rows*e.NumDerived())
+	d.keys, d.values = reuse.Resize(d.keys, rows), reuse.Resize(d.values, rows*e.NumDerived())
 	for feature, hashes := range d.hashes {
 		d.hashes[feature] = hashes[:0]
 	}
@@ -65,22 +66,19 @@ func gather(dst, values []float32, places []uint64) {
 	}
 }
 
-// Forget drops the references to the last batch.
-func (d *Deriver) Forget() {
+func (d *deriver) Forget() {
 	clear(d.batch.Columns)
 	clear(d.batch.Sparse)
 }
 
-func resized[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }
-
 // findEntries leaves in keys where each row's entry starts.
-func (d *Deriver) findEntries(x *index) {
+func (d *deriver) findEntries(x *index) {
 	keys := d.keys
 	clear(keys)
 	for _, part := range x.parts {
-		if part.Kind == HashPart {
+		if part.Kind == derived.HashPart {
 			for row, hash := range d.hashesOf(part.Feature)[:len(keys)] {
-				keys[row] = NextKey(keys[row], hash)
+				keys[row] = derived.NextKey(keys[row], hash)
 			}
 			continue
 		}
@@ -98,10 +96,10 @@ func (d *Deriver) findEntries(x *index) {
 }
 
 // hashesOf converts a hashed feature once for all the tables that read it.
-func (d *Deriver) hashesOf(feature int) []uint64 {
+func (d *deriver) hashesOf(feature int) []uint64 {
 	hashes := d.hashes[feature]
 	if len(hashes) == 0 {
-		hashes = resized(hashes, d.batch.Rows)
+		hashes = reuse.Resize(hashes, d.batch.Rows)
 		c := d.column(feature)
 		for row := range hashes {
 			hashes[row] = hashPart(c.at(row))
@@ -118,35 +116,35 @@ func hashPart(x float64) uint64 {
 	return 1 << 40 // no 32-bit hash
 }
 
-func (d *Deriver) column(feature int) Column {
+func (d *deriver) column(feature int) Column {
 	if len(d.batch.Sparse) == 0 {
 		return d.batch.Columns[feature]
 	}
-	d.spread = resized(d.spread, d.batch.Rows)
+	d.spread = reuse.Resize(d.spread, d.batch.Rows)
 	for row := range d.spread {
 		d.spread[row] = d.batch.at(row, feature)
 	}
 	return Column{Float64: d.spread}
 }
 
-func addPart[T float32 | float64](keys []uint64, values []T, part Part, p Precision) {
+func addPart[T float32 | float64](keys []uint64, values []T, part derived.Part, p Precision) {
 	values = values[:len(keys)]
 	switch part.Kind {
-	case NumberPart:
+	case derived.NumberPart:
 		for row, x := range values {
-			keys[row] = NextKey(keys[row], NumberBits(p.round(float64(x))))
+			keys[row] = derived.NextKey(keys[row], derived.NumberBits(p.round(float64(x))))
 		}
-	case EqualPart:
+	case derived.EqualPart:
 		for row, x := range values {
-			keys[row] = NextKey(keys[row], truth(p.round(float64(x)) == part.Operand))
+			keys[row] = derived.NextKey(keys[row], truth(p.round(float64(x)) == part.Operand))
 		}
-	case AbovePart:
+	case derived.AbovePart:
 		for row, x := range values {
-			keys[row] = NextKey(keys[row], truth(p.round(float64(x)) > part.Operand))
+			keys[row] = derived.NextKey(keys[row], truth(p.round(float64(x)) > part.Operand))
 		}
 	default:
 		for row, x := range values {
-			keys[row] = NextKey(keys[row], truth(!(p.round(float64(x)) <= part.Operand)))
+			keys[row] = derived.NextKey(keys[row], truth(!(p.round(float64(x)) <= part.Operand)))
 		}
 	}
 }

@@ -14,9 +14,8 @@
 //
 // A linear model is an Ensemble with weights in place of trees, which it adds in feature order.
 //
-// Three things lie outside that form, each in one place. Tables derive features before the trees, and
-// an isolation forest's score comes after them: see [Ensemble.Core]. A leaf may hold a linear model:
-// see [Ensemble.NeedsWalk].
+// Three things lie outside that form. Tables may derive features before the trees: see [Ensemble.NumDerived]. An
+// isolation forest's score comes after them: see [Isolation]. A leaf may hold a linear model: see [LinearLeaf].
 //
 // The order and width of the sums are part of the contract. Every [Scorer] therefore returns the
 // same bits as [Ensemble.Margins], whatever the batch size or the hardware.

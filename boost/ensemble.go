@@ -1,10 +1,15 @@
 package boost
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/windrowml/windrow/internal/private"
+)
 
 // Ensemble is a checked, immutable set of trees, or a linear model. Make one with [New], or load one with package
 // boost/format.
 type Ensemble struct {
+	holder
 	info         Info
 	features     []Feature
 	used         []bool
@@ -23,6 +28,15 @@ type Ensemble struct {
 	tableOf   []int32 // by derived feature
 	isolation *Isolation
 }
+
+// internals is an [Ensemble] with the methods that only this module's kernels and trainers call, through [private.Of].
+type internals Ensemble
+
+type holder = private.Holder[*internals]
+
+func (e *Ensemble) holdInternals() { e.holder = private.Hold((*internals)(e)) }
+
+func (e *internals) public() *Ensemble { return (*Ensemble)(e) }
 
 // Info says where the ensemble came from.
 func (e *Ensemble) Info() Info { return e.info }

@@ -7,20 +7,20 @@ import (
 )
 
 // Outline is [Ensemble.Spec] without the trees.
-func (e *Ensemble) Outline() Spec {
-	bare := *e
+func (e *internals) Outline() Spec {
+	bare := *e.public()
 	bare.trees = nil
 	return bare.Spec()
 }
 
-// Graft is [New] for a spec made from [Ensemble.Outline]. Before the spec's own trees it puts those of e from first
+// Graft is [New] for a spec made from Outline. Before the spec's own trees it puts those of e from first
 // on, with their leaves multiplied by a factor. They share their splits with e, so it takes far less time than New.
-func (e *Ensemble) Graft(spec Spec, first int, factor float64) (*Ensemble, error) {
+func (e *internals) Graft(spec Spec, first int, factor float64) (*Ensemble, error) {
 	out, err := New(spec)
 	switch {
 	case err != nil:
 		return nil, err
-	case e.core != nil || out.core != nil || e.linearLeaves || e.IsLinear() || out.IsLinear():
+	case e.core != nil || out.core != nil || e.linearLeaves || e.public().IsLinear() || out.IsLinear():
 		return nil, errors.New("only plain trees can be grafted")
 	case len(out.features) != len(e.features) || len(out.base) != len(e.base) || out.inputs != e.inputs || out.sums != e.sums || out.lowestCode != e.lowestCode:
 		return nil, errors.New("the features, outputs or precisions are not those of the trees")

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/internal/randmodel"
 )
 
@@ -17,7 +18,7 @@ func TestGraftBuildsWhatNewWould(t *testing.T) {
 		shape.Trees, shape.Depth = 6, 3
 		e, err := boost.New(randmodel.Spec(r, shape))
 		require.NoError(t, err)
-		plain, outline := e.Spec(), e.Outline()
+		plain, outline := e.Spec(), private.Of(e).Outline()
 		outline.Trees = e.Spec().Trees[:1]
 		plain.Trees = plain.Trees[2:]
 		for _, tree := range plain.Trees {
@@ -31,7 +32,7 @@ func TestGraftBuildsWhatNewWould(t *testing.T) {
 		want, err := boost.New(plain)
 		require.NoError(t, err)
 		before := e.Spec()
-		got, err := e.Graft(outline, 2, 0.7)
+		got, err := private.Of(e).Graft(outline, 2, 0.7)
 		require.NoError(t, err)
 		require.Equal(t, want.Spec(), got.Spec())
 		require.Equal(t, before, e.Spec())
@@ -39,10 +40,10 @@ func TestGraftBuildsWhatNewWould(t *testing.T) {
 			require.Equal(t, want.Uses(i), got.Uses(i))
 		}
 
-		_, err = e.Graft(outline, 0, math.Inf(1))
+		_, err = private.Of(e).Graft(outline, 0, math.Inf(1))
 		require.ErrorContains(t, err, "not a finite")
 		outline.Base = append(outline.Base, 0)
-		_, err = e.Graft(outline, 0, 1)
+		_, err = private.Of(e).Graft(outline, 0, 1)
 		require.ErrorContains(t, err, "not those of the trees")
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/derived"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/internal/randmodel"
 	"github.com/windrowml/windrow/internal/spread"
 	"github.com/windrowml/windrow/internal/testenv"
@@ -19,9 +21,9 @@ func importedSpec() boost.Spec {
 		Base:     []float64{0}, Inputs: boost.Float32,
 		Classes:   boost.Classes{Names: []string{"no", "yes"}, Text: true, Cut: 0.5},
 		Isolation: &boost.Isolation{Offset: 0.25},
-		Tables: []boost.Table{{
-			Parts:  []boost.Part{{Feature: 1}, {Feature: 0, Kind: boost.AboveOrNaNPart, Operand: 2}},
-			Keys:   []uint64{boost.NextKey(boost.NextKey(0, 1<<24+1), 1)},
+		Tables: []derived.Table{{
+			Parts:  []derived.Part{{Feature: 1}, {Feature: 0, Kind: derived.AboveOrNaNPart, Operand: 2}},
+			Keys:   []uint64{derived.NextKey(derived.NextKey(0, 1<<24+1), 1)},
 			Values: []float32{0, 1}, Absent: []float32{0, -1},
 		}},
 		Trees: []boost.TreeSpec{{Nodes: []boost.NodeSpec{
@@ -49,17 +51,17 @@ func TestTablesLinearLeavesAndIsolationScore(t *testing.T) {
 
 func TestTableFindsEachOfManyKeys(t *testing.T) {
 	const keys = 5000
-	table := boost.Table{Parts: []boost.Part{{}}, Absent: []float32{-1}}
+	table := derived.Table{Parts: []derived.Part{{}}, Absent: []float32{-1}}
 	var hashes []float64
 	for hash := range keys {
-		table.Keys, table.Values = append(table.Keys, boost.NextKey(0, uint64(2*hash))), append(table.Values, float32(hash))
+		table.Keys, table.Values = append(table.Keys, derived.NextKey(0, uint64(2*hash))), append(table.Values, float32(hash))
 		hashes = append(hashes, float64(2*hash), float64(2*hash+1))
 	}
-	e, err := boost.New(boost.Spec{Features: []boost.Feature{{Hashed: true}}, Base: []float64{0}, Tables: []boost.Table{table}})
+	e, err := boost.New(boost.Spec{Features: []boost.Feature{{Hashed: true}}, Base: []float64{0}, Tables: []derived.Table{table}})
 	require.NoError(t, err)
-	derived := e.NewDeriver().Derive(boost.Batch{Rows: len(hashes), Columns: []boost.Column{{Float64: hashes}}}, 0, len(hashes))
+	batch := private.Of(e).NewDeriver().Derive(boost.Batch{Rows: len(hashes), Columns: []boost.Column{{Float64: hashes}}}, 0, len(hashes))
 	for hash := range keys {
-		require.Equal(t, []float32{float32(hash), -1}, derived.Columns[1].Float32[2*hash:][:2])
+		require.Equal(t, []float32{float32(hash), -1}, batch.Columns[1].Float32[2*hash:][:2])
 	}
 }
 
@@ -116,7 +118,7 @@ func TestImportedEnsembleSurvivesStoringAndScoresAlikeThroughItsCore(t *testing.
 		rebuilt, err := boost.New(loaded.Spec())
 		require.NoError(t, err)
 		scorer, err := spread.Compile(rebuilt, 1, func(core *boost.Ensemble) (boost.Scorer, error) {
-			require.Same(t, core, core.Core())
+			require.Same(t, core, private.Of(core).Core())
 			return walker{core}, nil
 		})
 		require.NoError(t, err)

@@ -7,12 +7,15 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/windrowml/windrow/internal/derived"
+	"github.com/windrowml/windrow/internal/reuse"
 )
 
 // index is a Table as a cuckoo hash. A key is in one of two slots, so a look-up reads both and
 // has no branch to mispredict.
 type index struct {
-	parts []Part
+	parts []derived.Part
 	keys  []uint64
 	// entries holds Absent, then Values.
 	entries []float32
@@ -33,7 +36,7 @@ type slot struct {
 // indexSeed is random so that no file can choose keys that collide.
 var indexSeed = rand.Uint64()
 
-func newIndex(t *Table, features []Feature) (index, error) {
+func newIndex(t *derived.Table, features []Feature) (index, error) {
 	width := len(t.Absent)
 	if width == 0 || len(t.Parts) == 0 || len(t.Values) != width*len(t.Keys) || len(t.Values) > MaxNodes {
 		return index{}, fmt.Errorf("it has %d parts, and %d values for %d keys of %d", len(t.Parts), len(t.Values), len(t.Keys), width)
@@ -42,7 +45,7 @@ func newIndex(t *Table, features []Feature) (index, error) {
 		switch {
 		case p.Feature < 0 || p.Feature >= len(features):
 			return index{}, fmt.Errorf("it reads feature %d, but the model has %d features", p.Feature, len(features))
-		case p.Kind >= partKinds, p.Kind == HashPart && !features[p.Feature].Hashed, math.IsNaN(p.Operand):
+		case p.Kind >= derived.PartKinds, p.Kind == derived.HashPart && !features[p.Feature].Hashed, math.IsNaN(p.Operand):
 			return index{}, fmt.Errorf("it cannot read feature %d as a part of kind %d", p.Feature, p.Kind)
 		}
 	}
@@ -53,7 +56,7 @@ func newIndex(t *Table, features []Feature) (index, error) {
 	const triesPerSize = 8
 	for r, try := rand.NewPCG(indexSeed, 0), 0; ; try++ {
 		size := bits.Len(uint(len(t.Keys)*5/2+1)) + try/triesPerSize
-		x.slots, x.factors, x.shift = resized(x.slots, 1<<size), [2]uint64{r.Uint64() | 1, r.Uint64() | 1}, uint(64-size)
+		x.slots, x.factors, x.shift = reuse.Resize(x.slots, 1<<size), [2]uint64{r.Uint64() | 1, r.Uint64() | 1}, uint(64-size)
 		if x.fill() {
 			return x, nil
 		}
@@ -95,6 +98,6 @@ func truth(holds bool) uint64 {
 }
 
 // table shares the index's memory.
-func (x *index) table() Table {
-	return Table{Parts: x.parts, Keys: x.keys, Absent: x.entries[:x.width], Values: x.entries[x.width:]}
+func (x *index) table() derived.Table {
+	return derived.Table{Parts: x.parts, Keys: x.keys, Absent: x.entries[:x.width], Values: x.entries[x.width:]}
 }

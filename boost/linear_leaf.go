@@ -25,7 +25,7 @@ func (e *Ensemble) HasLinearLeaves() bool { return e.linearLeaves }
 
 // NeedsWalk reports whether the margins are more than sums of constant leaves: the model is linear,
 // or its leaves are. Every kernel leaves such an ensemble to [Ensemble.Margins].
-func (e *Ensemble) NeedsWalk() bool { return e.IsLinear() || e.linearLeaves }
+func (e *internals) NeedsWalk() bool { return e.public().IsLinear() || e.linearLeaves }
 
 func (l *LinearLeaf) clone() *LinearLeaf {
 	if l == nil {

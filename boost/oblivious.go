@@ -3,6 +3,8 @@ package boost
 import (
 	"fmt"
 	"slices"
+
+	"github.com/windrowml/windrow/internal/reuse"
 )
 
 // Oblivious is the short way to give a tree that has one split for each level. [New] expands it.
@@ -25,7 +27,7 @@ func (o *Oblivious) expand(nodes []NodeSpec) ([]NodeSpec, error) {
 	if len(o.Values) == 0 || len(o.Values)%leaves != 0 || len(o.Covers) != 0 && len(o.Covers) != leaves {
 		return nil, fmt.Errorf("it has %d values and %d covers for %d leaves", len(o.Values), len(o.Covers), leaves)
 	}
-	nodes, width := resized(nodes, 2*leaves-1), len(o.Values)/leaves
+	nodes, width := reuse.Resize(nodes, 2*leaves-1), len(o.Values)/leaves
 	for i := range leaves {
 		leaf := &nodes[leaves-1+i]
 		if *leaf = (NodeSpec{Values: o.Values[i*width:][:width], LeafID: i}); len(o.Covers) > 0 {

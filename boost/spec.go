@@ -1,5 +1,11 @@
 package boost
 
+import (
+	"github.com/go-faster/city"
+
+	"github.com/windrowml/windrow/internal/derived"
+)
+
 // Precision is the width of a floating-point number.
 type Precision uint8
 
@@ -34,8 +40,9 @@ type Spec struct {
 	// Weights, if any, make a linear model, which has no trees: one for each output of feature 0,
 	// then those of feature 1, and so on. A missing or infinite value adds nothing.
 	Weights []float64
-	// Tables derive further features, which splits name from len(Features) on, table after table.
-	Tables []Table
+	// Tables derive further features, which splits name from len(Features) on, table after table. Only a
+	// loader makes them. They may be counted and copied, but what is in them may change in any release.
+	Tables []derived.Table
 	// Isolation, if not nil, makes the ensemble an isolation forest.
 	Isolation *Isolation
 	Classes   Classes
@@ -86,6 +93,9 @@ type Feature struct {
 	// Hashed makes the feature a category whose value is [HashCategory] of its name, in a float64 column.
 	Hashed bool
 }
+
+// HashCategory returns the value that stands for a name in a [Feature] that is Hashed.
+func HashCategory(name []byte) float64 { return float64(int32(city.CH64(name))) }
 
 // TreeSpec is one tree. Nodes[0] is its root, and nodes that cannot be reached are dropped.
 type TreeSpec struct {

@@ -20,7 +20,7 @@ type Node struct {
 	// Threshold is never NaN, and is exact in the ensemble's input precision.
 	Threshold float64
 	Cover     float64
-	// Feature is -1 for a leaf. It counts among the features of the ensemble's [Ensemble.Core].
+	// Feature is -1 for a leaf. From [Ensemble.NumFeatures] on it is derived; see [Ensemble.Sources].
 	Feature int32
 	// Right is the index of a split's right child.
 	Right int32

@@ -17,7 +17,7 @@ func (e *Ensemble) Spec() Spec {
 	}
 	for i := range e.tables {
 		t := e.tables[i].table()
-		spec.Tables = append(spec.Tables, t.clone())
+		spec.Tables = append(spec.Tables, t.Clone())
 	}
 	for i := range spec.Features {
 		spec.Features[i] = e.Feature(i)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/windrowml/windrow/internal/derived"
 )
 
 // Unmarshal reads what [Ensemble.MarshalBinary] wrote. Its memory is linear in the size of data,
@@ -55,10 +57,10 @@ func (r *decoder) tail(spec *Spec) {
 	if r.count(1) == 1 {
 		spec.Isolation = &Isolation{Offset: r.number()}
 	}
-	spec.Tables = readList(r, 18, func(int) Table {
-		return Table{
-			Parts: readList(r, 10, func(int) Part {
-				return Part{Feature: r.count(MaxFeatures), Kind: PartKind(r.count(math.MaxUint8)), Operand: r.number()}
+	spec.Tables = readList(r, 18, func(int) derived.Table {
+		return derived.Table{
+			Parts: readList(r, 10, func(int) derived.Part {
+				return derived.Part{Feature: r.count(MaxFeatures), Kind: derived.PartKind(r.count(math.MaxUint8)), Operand: r.number()}
 			}),
 			Keys:   readList(r, 8, func(int) uint64 { return r.word() }),
 			Values: r.floats(), Absent: r.floats(),

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/windrowml/windrow/internal/private"
 )
 
 const blockRows = 256
@@ -20,7 +22,7 @@ func (e *Ensemble) Margins(dst []float64, batch Batch) error {
 		err := e.inCore(batch, func(start int, block Batch) error {
 			return e.core.Margins(dst[start*outputs:][:block.Rows*outputs], block)
 		})
-		e.Finish(dst)
+		private.Of(e).Finish(dst)
 		return err
 	}
 	for row := range batch.Rows {
@@ -75,7 +77,7 @@ func (e *Ensemble) Leaves(dst []int32, batch Batch) error {
 
 // inCore visits each block of rows, as the core reads it.
 func (e *Ensemble) inCore(batch Batch, visit func(start int, block Batch) error) error {
-	d := e.NewDeriver()
+	d := private.Of(e).NewDeriver()
 	for start := 0; start < batch.Rows; start += blockRows {
 		if err := visit(start, d.Derive(batch, start, min(start+blockRows, batch.Rows))); err != nil {
 			return err
@@ -84,6 +86,7 @@ func (e *Ensemble) inCore(batch Batch, visit func(start int, block Batch) error)
 	return nil
 }
 
+// findLeaf defines which way a value goes. Package shap repeats that rule, as a call for each split would slow both.
 func (e *Ensemble) findLeaf(t *Tree, batch *Batch, row int) *Node {
 	at := int32(0)
 	for {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/kernel"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/internal/randmodel"
 )
 
@@ -27,7 +28,7 @@ type Choice struct {
 // once it returns.
 func Choose(e *boost.Ensemble, cpu boost.Scorer, opts Options) Choice {
 	c := Choice{ensemble: e, cpu: cpu, opts: opts}
-	if e.NeedsWalk() {
+	if private.Of(e).NeedsWalk() {
 		return c
 	}
 	device, name, err := openNamed(e, opts)

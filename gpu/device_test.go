@@ -17,6 +17,7 @@ import (
 	"github.com/windrowml/windrow/gpu/internal/layout"
 	"github.com/windrowml/windrow/gpu/internal/standin"
 	"github.com/windrowml/windrow/internal/conformance"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/internal/randmodel"
 )
 
@@ -66,7 +67,7 @@ func TestImportedEnsemblesMatchTheWalk(t *testing.T) {
 		e, err := boost.New(randmodel.AnyImported(r))
 		require.NoError(t, err)
 		scorer := openScorer(t, e, Options{})
-		require.Equal(t, e.NeedsWalk(), scorer.Name() == "go", "seed %d", seed)
+		require.Equal(t, private.Of(e).NeedsWalk(), scorer.Name() == "go", "seed %d", seed)
 		require.NoError(t, randmodel.Compare(scorer, e, randmodel.EdgeRows(r, e, 70)), "seed %d", seed)
 	}
 }

@@ -28,6 +28,7 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/kernel"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/internal/spread"
 )
 
@@ -58,7 +59,7 @@ type deviceScorer interface {
 // New loads an ensemble onto a GPU. The caller must close the scorer. A linear model, or one with
 // linear leaves, is scored on the CPU, and the scorer's name says so.
 func New(e *boost.Ensemble, opts Options) (boost.Scorer, error) {
-	if e.NeedsWalk() && Built {
+	if private.Of(e).NeedsWalk() && Built {
 		return kernel.New("go", e)
 	}
 	scorer, _, err := openNamed(e, opts)

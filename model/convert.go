@@ -10,6 +10,7 @@ import (
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/internal/cell"
 	"github.com/windrowml/windrow/internal/featurecolumn"
+	"github.com/windrowml/windrow/internal/reuse"
 	"github.com/windrowml/windrow/transform"
 )
 
@@ -80,10 +81,10 @@ func (c *converter) convert(values arrow.Array, precision boost.Precision) (boos
 		}
 	}
 	if precision == boost.Float32 && !c.hashed {
-		c.buffer.Float32 = cell.Resize(c.buffer.Float32, values.Len())
+		c.buffer.Float32 = reuse.Resize(c.buffer.Float32, values.Len())
 		return c.buffer, fill(c.buffer.Float32, c, values)
 	}
-	c.buffer.Float64 = cell.Resize(c.buffer.Float64, values.Len())
+	c.buffer.Float64 = reuse.Resize(c.buffer.Float64, values.Len())
 	return c.buffer, fill(c.buffer.Float64, c, values)
 }
 
@@ -126,7 +127,7 @@ func fillFromDictionary[T float32 | float64](dst []T, c *converter, values *arra
 	// Looking each name up once pays only if the rows outnumber the names.
 	lookedUp := (c.named || c.hashed) && entries.Len() <= len(dst)
 	if lookedUp {
-		c.codes = cell.Resize(c.codes, entries.Len())
+		c.codes = reuse.Resize(c.codes, entries.Len())
 		for i := range c.codes {
 			c.codes[i] = c.valueAt(entries, i)
 		}

@@ -33,7 +33,7 @@ func (b *Binding) Dataset(record arrow.Record) (boost.Dataset, error) {
 
 // describeFeatures takes a feature for categorical if it has names, or if a tree splits it so.
 func describeFeatures(e *boost.Ensemble) (features []boost.Feature, categorical []int) {
-	splitAsSet := make([]bool, e.Core().NumFeatures())
+	splitAsSet := make([]bool, e.NumFeatures()+e.NumDerived())
 	for i := range e.NumTrees() {
 		for t, at := e.Tree(i), 0; at < t.NumNodes(); at++ {
 			if n := t.Node(at); n.Categorical {

@@ -9,8 +9,8 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 
-	"github.com/windrowml/windrow/internal/cell"
 	"github.com/windrowml/windrow/internal/featurecolumn"
+	"github.com/windrowml/windrow/internal/reuse"
 	"github.com/windrowml/windrow/internal/shap"
 )
 
@@ -159,7 +159,7 @@ func (p *Predictor) findReasons() {
 	outputs, width := e.NumOutputs(), x.byInput.Count+1
 	p.reasons, p.ends = p.reasons[:0], p.ends[:0]
 	for rows := range slices.Chunk(p.chosen, 1+valuesAtOnce/(outputs*width)) {
-		p.values = cell.Resize(p.values, len(rows)*outputs*width)
+		p.values = reuse.Resize(p.values, len(rows)*outputs*width)
 		p.worker.Explain(p.values, p.batch, rows, x.byInput)
 		for i, row := range rows {
 			values := p.ofTheAnswer(p.values[i*outputs*width:][:outputs*width], p.margins[int(row)*outputs:][:outputs])
@@ -177,7 +177,7 @@ func (p *Predictor) ofTheAnswer(values, margins []float64) []float64 {
 		p.binding.writeLikeliest(class[:], margins)
 		return values[int(class[0])*width:]
 	}
-	p.sums = cell.Resize(p.sums, width)
+	p.sums = reuse.Resize(p.sums, width)
 	clear(p.sums)
 	for i, value := range values {
 		p.sums[i%width] += value / float64(len(margins))

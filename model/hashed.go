@@ -11,6 +11,7 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/private"
 )
 
 // hasher hashes the names of one feature. A decoder may spell a boolean or a whole number otherwise
@@ -25,7 +26,7 @@ type hasher struct {
 func newHasher(e *boost.Ensemble, feature int) *hasher {
 	h := &hasher{ensemble: e, feature: feature}
 	for _, names := range [][2]string{{"false", "true"}, {"False", "True"}, {"FALSE", "TRUE"}, {"0", "1"}} {
-		if no, yes := hashText(names[0]), hashText(names[1]); e.Knows(feature, no) || e.Knows(feature, yes) {
+		if no, yes := hashText(names[0]), hashText(names[1]); private.Of(e).Knows(feature, no) || private.Of(e).Knows(feature, yes) {
 			h.truths = []float64{no, yes}
 			break
 		}
@@ -37,7 +38,7 @@ func (h *hasher) ofText(name string) float64 {
 	hash := hashText(name)
 	other := hash
 	switch whole, isWhole := strings.CutSuffix(name, ".0"); {
-	case isWhole && h.ensemble.Knows(h.feature, hashText(whole)):
+	case isWhole && private.Of(h.ensemble).Knows(h.feature, hashText(whole)):
 		other = hashText(whole)
 	case h.truths == nil || len(name) > len("false"):
 	case strings.EqualFold(name, "false"):
@@ -45,7 +46,7 @@ func (h *hasher) ofText(name string) float64 {
 	case strings.EqualFold(name, "true"):
 		other = h.truths[1]
 	}
-	if other == hash || h.ensemble.Knows(h.feature, hash) {
+	if other == hash || private.Of(h.ensemble).Knows(h.feature, hash) {
 		return hash
 	}
 	return other

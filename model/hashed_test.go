@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/derived"
 	"github.com/windrowml/windrow/model"
 )
 
@@ -16,8 +17,8 @@ func knowing(t *testing.T, name string) *model.Model {
 	hash := boost.HashCategory([]byte(name))
 	e, err := boost.New(boost.Spec{
 		Features: []boost.Feature{{Name: "floor", Hashed: true}}, Base: []float64{0}, Inputs: boost.Float32,
-		Tables: []boost.Table{{
-			Parts: []boost.Part{{}}, Keys: []uint64{boost.NextKey(0, uint64(int64(hash)))}, Values: []float32{1}, Absent: []float32{0},
+		Tables: []derived.Table{{
+			Parts: []derived.Part{{}}, Keys: []uint64{derived.NextKey(0, uint64(int64(hash)))}, Values: []float32{1}, Absent: []float32{0},
 		}},
 		Trees: []boost.TreeSpec{{Oblivious: &boost.Oblivious{Levels: []boost.NodeSpec{{Feature: 1}}, Values: []float64{0, 1}}}},
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/reuse"
 	"github.com/windrowml/windrow/model/internal/feed"
 	"github.com/windrowml/windrow/transform"
 )
@@ -50,7 +51,7 @@ func (p *Predictor) PredictWhere(record arrow.Record, choose func(results []arro
 		return nil, err
 	}
 	if outputs := p.binding.outputs; len(outputs) > 1 || outputs[0] != Leaves {
-		p.margins = cell.Resize(p.margins, p.batch.Rows*p.binding.model.Ensemble().NumOutputs())
+		p.margins = reuse.Resize(p.margins, p.batch.Rows*p.binding.model.Ensemble().NumOutputs())
 		if err := p.scorer.Margins(p.margins, p.batch); err != nil {
 			return nil, err
 		}
@@ -146,11 +147,11 @@ func (p *Predictor) compute(output Output, t arrow.DataType) (arrow.Array, error
 
 func (p *Predictor) mapLabels() (arrow.Array, error) {
 	m := p.binding.model
-	p.classes = cell.Resize(p.classes, p.batch.Rows)
+	p.classes = reuse.Resize(p.classes, p.batch.Rows)
 	if threshold := m.parts.Labels.Threshold; threshold == 0 {
 		p.binding.writeLikeliest(p.classes, p.margins)
 	} else {
-		p.predictions = cell.Resize(p.predictions, len(p.margins))
+		p.predictions = reuse.Resize(p.predictions, len(p.margins))
 		if err := m.Ensemble().Predictions(p.predictions, p.margins); err != nil {
 			return nil, err
 		}

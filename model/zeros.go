@@ -46,7 +46,7 @@ func (z Zeros) settle(e *boost.Ensemble, sparse []boost.Sparse) (settled Zeros, 
 // judgeSplits reports whether a split on a sparse feature tells 0 from missing, and whether one shows
 // that training met missing values. Without any, XGBoost sends them right and cuts at values that it saw.
 func judgeSplits(e *boost.Ensemble, sparse []boost.Sparse) (matters, metMissing bool) {
-	isSparse := make([]bool, e.Core().NumFeatures())
+	isSparse := make([]bool, e.NumFeatures()+e.NumDerived())
 	for _, block := range sparse {
 		for i := range block.Width {
 			isSparse[block.First+i] = true

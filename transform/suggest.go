@@ -13,8 +13,9 @@ type SuggestOptions struct {
 	Ignore []string
 	// Linear asks for features that suit a linear model: scaled, with no gaps and no codes.
 	Linear bool
-	// Labels allows target encoding, if not empty. Suggest never reads them, so a recipe can serve in cross-validation.
-	Labels []float64
+	// Labelled says that [Fit] will get labels, which allows target encoding. Suggest itself never sees them, so a
+	// recipe can serve in cross-validation.
+	Labelled bool
 	// Classes is as in [FitOptions].
 	Classes int
 	// DateOrder is "dmy" or "mdy". Without it, a column of dates like 03/04/2020 is an error.
@@ -35,7 +36,7 @@ func Suggest(table arrow.Record, options SuggestOptions) (*Recipe, error) {
 	}
 	const mostClasses = 10 // target encoding gives a feature for each
 	parsed, err := survey.Suggest(table, survey.Options{Kinds: kinds, Ignore: options.Ignore, Linear: options.Linear,
-		Target: len(options.Labels) > 0 && options.Classes <= mostClasses, Order: order, TimeZone: options.TimeZone})
+		Target: options.Labelled && options.Classes <= mostClasses, Order: order, TimeZone: options.TimeZone})
 	if err != nil {
 		return nil, err
 	}

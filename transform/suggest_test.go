@@ -96,7 +96,7 @@ func TestSuggestTellsColumnsApart(t *testing.T) {
 		columns = append(columns, c.name, generated(t, c.carrier, c.spell))
 	}
 	table := tableOf(columns...)
-	r, err := Suggest(table, SuggestOptions{Ignore: []string{"label"}, Labels: options.Labels, Classes: 2})
+	r, err := Suggest(table, SuggestOptions{Ignore: []string{"label"}, Labelled: true, Classes: 2})
 	require.NoError(t, err)
 	require.Len(t, r.parsed.Columns, len(cases))
 	for i, c := range cases {

@@ -16,14 +16,14 @@ import (
 	"github.com/windrowml/windrow/boost/format/internal/catboost"
 	"github.com/windrowml/windrow/boost/format/internal/document"
 	"github.com/windrowml/windrow/boost/format/internal/lightgbm"
+	"github.com/windrowml/windrow/boost/format/internal/loader"
 	"github.com/windrowml/windrow/boost/format/internal/onnx"
-	"github.com/windrowml/windrow/boost/format/internal/option"
 	"github.com/windrowml/windrow/boost/format/internal/xgboost"
 	"github.com/windrowml/windrow/internal/modelbytes"
 )
 
 // AllRounds, as [Options.Rounds], uses every round in the file, as XGBoost's Booster.predict does.
-const AllRounds = option.AllRounds
+const AllRounds = loader.AllRounds
 
 // Options holds what a file may leave open. The zero value suits most models.
 type Options struct {
@@ -68,10 +68,10 @@ func Parse(data []byte, options Options) (*boost.Ensemble, error) {
 }
 
 // parser reads the rest of a file that has been recognised.
-type parser func(option.Set) (boost.Spec, error)
+type parser func(loader.Options) (boost.Spec, error)
 
 func build(parse parser, options Options) (*boost.Ensemble, error) {
-	spec, err := parse(option.Set(options))
+	spec, err := parse(loader.Options(options))
 	if err != nil {
 		return nil, err
 	}
@@ -91,11 +91,11 @@ func recognize(data []byte) (library string, parse parser, err error) {
 	case len(text) == 0:
 		return "", nil, errors.New("the file is empty")
 	case hasPrefix(text, "tree\n", "tree\r\n"):
-		return "LightGBM", func(o option.Set) (boost.Spec, error) { return lightgbm.Parse(string(text), o) }, nil
+		return "LightGBM", func(o loader.Options) (boost.Spec, error) { return lightgbm.Parse(string(text), o) }, nil
 	case hasPrefix(data, "{L", "{l", "{I", "{U", "{i", "{#"):
 		root, err = document.ParseUBJSON(data)
 	case len(data) > 2 && data[0] == 0x08 && data[1] < 0x20 && data[2]&7 == 2: // protobuf: a version, then a string
-		return "ONNX", func(o option.Set) (boost.Spec, error) { return onnx.Parse(data, o) }, nil
+		return "ONNX", func(o loader.Options) (boost.Spec, error) { return onnx.Parse(data, o) }, nil
 	case hasPrefix(text, "{"):
 		root, err = document.ParseJSON(text)
 	default:
@@ -105,12 +105,12 @@ func recognize(data []byte) (library string, parse parser, err error) {
 		return "", nil, err
 	}
 	if root.Get("features_info").Kind() == document.Object {
-		return "CatBoost", func(o option.Set) (boost.Spec, error) { return catboost.Parse(root, o) }, nil
+		return "CatBoost", func(o loader.Options) (boost.Spec, error) { return catboost.Parse(root, o) }, nil
 	}
 	if root.Get("learner").Kind() != document.Object {
 		return "", nil, refuseDocument(root)
 	}
-	return "XGBoost", func(o option.Set) (boost.Spec, error) { return xgboost.Parse(root, o) }, nil
+	return "XGBoost", func(o loader.Options) (boost.Spec, error) { return xgboost.Parse(root, o) }, nil
 }
 
 func hasPrefix(data []byte, prefixes ...string) bool {

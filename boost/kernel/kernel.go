@@ -20,6 +20,7 @@ import (
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/kernel/internal/isa"
 	"github.com/windrowml/windrow/boost/kernel/internal/schedule"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/internal/spread"
 )
 
@@ -37,7 +38,7 @@ func Available() []string {
 
 // New compiles an ensemble for a kernel. "go" is the plain walk, and "auto" is the last of [Available].
 // The others are instruction sets, which choose their strategies by tree and by batch size.
-// The scorer's Name is that of the kernel picked, which is "go" if the ensemble [boost.Ensemble.NeedsWalk].
+// The scorer's Name is that of the kernel picked, which is "go" if the model or its leaves are linear.
 func New(name string, e *boost.Ensemble) (boost.Scorer, error) {
 	set, err := find(name)
 	if err != nil {
@@ -78,7 +79,7 @@ func Describe(s boost.Scorer) string {
 	return s.Name()
 }
 
-// assembled is a scorer for any batch, around one for the dense columns of a [boost.Ensemble.Core].
+// assembled is a scorer for any batch, around one for the dense columns of an ensemble's core.
 type assembled struct {
 	boost.Scorer
 	core boost.Scorer
@@ -89,7 +90,7 @@ func assemble(e *boost.Ensemble, compile func(core *boost.Ensemble) boost.Scorer
 	switch {
 	case e == nil:
 		return nil, errors.New("there is no ensemble to compile")
-	case e.NeedsWalk() || leafValues(e) > math.MaxUint32: // more than a layout can index
+	case private.Of(e).NeedsWalk() || leafValues(e) > math.MaxUint32: // more than a layout can index
 		return walk{e}, nil
 	}
 	var a assembled

@@ -12,7 +12,7 @@ import (
 	"github.com/windrowml/windrow/boost/kernel/internal/scan"
 	"github.com/windrowml/windrow/boost/kernel/internal/schedule"
 	"github.com/windrowml/windrow/boost/kernel/internal/stage"
-	"github.com/windrowml/windrow/internal/stock"
+	"github.com/windrowml/windrow/internal/reuse"
 )
 
 // The two programs of a scorer.
@@ -26,7 +26,7 @@ type scorer struct {
 	manyFrom int
 	// frugal keeps the last few rows of a large batch from compiling a program of their own.
 	frugal bool
-	idle   stock.Of[area]
+	idle   reuse.Stock[*area]
 }
 
 // area holds the stages of each program that one call has needed.

@@ -3,7 +3,7 @@ package linear
 import (
 	"math"
 
-	"github.com/windrowml/windrow/boost/internal/setting"
+	"github.com/windrowml/windrow/internal/setting"
 )
 
 // Auto in place of a number lets [Fit] choose it from the data.

@@ -1,11 +1,11 @@
 package linear
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/windrowml/windrow/boost/linear/internal/matrix"
+	"github.com/windrowml/windrow/internal/reuse"
 )
 
 // blockSum is what one block of rows adds up to. Its gradient is zero between uses.
@@ -106,6 +106,6 @@ func (e *Evaluator) sumBlock(s *blockSum, room *scratch, w []float64, withGradie
 }
 
 func resize(buffer *[]float64, n int) []float64 {
-	*buffer = slices.Grow((*buffer)[:0], n)[:n]
+	*buffer = reuse.Resize(*buffer, n)
 	return *buffer
 }

@@ -4,8 +4,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/windrowml/windrow/boost/internal/setting"
 	"github.com/windrowml/windrow/boost/metric"
+	"github.com/windrowml/windrow/internal/setting"
 	"github.com/windrowml/windrow/internal/trees/bins"
 )
 
@@ -41,7 +41,7 @@ type Config struct {
 	GrowPolicy          GrowPolicy
 	MaxBins             int
 
-	// These are the settings of a [split.Evaluator].
+	// These decide what a leaf is worth and what a split gains, as XGBoost's settings of the same names do.
 	Lambda, Alpha, Gamma, MinChildWeight, MaxDeltaStep float64
 	Monotone                                           Monotone
 

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/windrowml/windrow/boost/train"
-	"github.com/windrowml/windrow/boost/train/split"
 	"github.com/windrowml/windrow/internal/testenv"
 )
 
@@ -40,12 +39,12 @@ func TestABadSettingIsNamedAndChangesNothing(t *testing.T) {
 
 func TestSettingsAreReadAsPeopleWriteThem(t *testing.T) {
 	assert.Equal(t, configure(t, "learning_rate=0.1 max_depth=3 grow_policy=lossguide"), configure(t, "eta=1e-1 Max-Depth=3.0 grow_policy=LossGuide"))
-	inOrder := train.Monotone{InOrder: []split.Direction{1, 0, -1}}
-	byName := train.Monotone{ByName: map[string]split.Direction{"hours a week": 1, "kind=a": -1}}
+	inOrder := train.Monotone{InOrder: []train.Direction{1, 0, -1}}
+	byName := train.Monotone{ByName: map[string]train.Direction{"hours a week": 1, "kind=a": -1}}
 	for text, want := range map[string]train.Monotone{
 		"(1,0,-1)": inOrder, " [+1, 0, -1] ": inOrder, "1,0,-1,": inOrder, "()": {},
 		"hours a week:1, kind=a:-1": byName, `{"hours a week": 1, 'kind=a': -1}`: byName, "hours a week=+1,kind=a=-1": byName,
-		`{'size, net': 1, "b": -1}`: {ByName: map[string]split.Direction{"size, net": 1, "b": -1}},
+		`{'size, net': 1, "b": -1}`: {ByName: map[string]train.Direction{"size, net": 1, "b": -1}},
 	} {
 		var c train.Config
 		require.NoError(t, c.Set("monotone_constraints", text))

@@ -44,7 +44,7 @@ func TestImportedModelsCanBeContinued(t *testing.T) {
 		if from.IsLinear() || from.HasLinearLeaves() || from.IsIsolation() || from.NumDerived() > 0 {
 			continue // Fit refuses these
 		}
-		if slices.Min(from.Outline().Base) < -1e30 { // no step could reach a class that it rules out
+		if slices.Min(from.Spec().Base) < -1e30 { // no step could reach a class that it rules out
 			continue
 		}
 		l := allLosses[at]

@@ -9,7 +9,6 @@
 //
 // This package runs the rounds: margins, gradients, momentum and stopping. Below it, in the module's
 // internal/trees, bins turns values into codes and grow decides a tree's shape. internal/hist, or
-// a [Device], does the work on rows behind the interface that grow defines, and [split] holds the
-// arithmetic of one split.
-// docs/boosting.md is the manual.
+// a [Device], does the work on rows behind the interface that grow defines, and split holds the
+// arithmetic of one split. docs/boosting.md is the manual.
 package train

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/windrowml/windrow/boost/train/split"
+	"github.com/windrowml/windrow/internal/trees/split"
 )
 
 // finish builds the ensemble of the best round.

@@ -11,16 +11,27 @@ import (
 	"strings"
 
 	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/boost/train/split"
+	"github.com/windrowml/windrow/internal/reuse"
 	"github.com/windrowml/windrow/internal/suggest"
+	"github.com/windrowml/windrow/internal/trees/split"
+)
+
+// Direction is a feature's monotone constraint.
+type Direction int8
+
+// The ways in which a margin may move as a feature grows.
+const (
+	Decreasing Direction = -1
+	Free       Direction = 0
+	Increasing Direction = 1
 )
 
 // Monotone says which features the margins may only rise or fall with. Others are free.
 type Monotone struct {
 	// InOrder starts at feature 0, and may end early.
-	InOrder []split.Direction
+	InOrder []Direction
 	// ByName overrides InOrder.
-	ByName map[string]split.Direction
+	ByName map[string]Direction
 }
 
 // String returns the constraints as [Config.Set] reads them.
@@ -59,31 +70,34 @@ func parseMonotone(text string) (m Monotone, err error) {
 			return m, err
 		}
 		if colon < 0 {
-			m.InOrder = append(m.InOrder, split.Direction(d))
+			m.InOrder = append(m.InOrder, Direction(d))
 			continue
 		}
 		if m.ByName == nil {
-			m.ByName = map[string]split.Direction{}
+			m.ByName = map[string]Direction{}
 		}
 		name := strings.Trim(strings.TrimSpace(part[:colon]), `"'`)
-		if earlier, ok := m.ByName[name]; name == "" || ok && earlier != split.Direction(d) {
+		if earlier, ok := m.ByName[name]; name == "" || ok && earlier != Direction(d) {
 			return m, errors.New("a name is empty or has two directions")
 		}
-		m.ByName[name] = split.Direction(d)
+		m.ByName[name] = Direction(d)
 	}
 	return m, nil
 }
 
 func (m Monotone) valid() bool {
 	all := slices.AppendSeq(slices.Clone(m.InOrder), maps.Values(m.ByName))
-	return !slices.ContainsFunc(all, func(d split.Direction) bool { return d < split.Decreasing || d > split.Increasing })
+	return !slices.ContainsFunc(all, func(d Direction) bool { return d < Decreasing || d > Increasing })
 }
 
 // resolve returns the direction of each feature.
 func (m Monotone) resolve(data *boost.Dataset) ([]split.Direction, error) {
 	directions := make([]split.Direction, data.NumFeatures())
-	if copy(directions, m.InOrder) < len(m.InOrder) {
+	if len(m.InOrder) > len(directions) {
 		return nil, fmt.Errorf("it lists %d features, but there are only %d", len(m.InOrder), len(directions))
+	}
+	for feature, d := range m.InOrder {
+		directions[feature] = split.Direction(d)
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.ByName)) {
 		feature := slices.IndexFunc(data.Features, func(f boost.Feature) bool { return f.Name == name })
@@ -94,7 +108,7 @@ func (m Monotone) resolve(data *boost.Dataset) ([]split.Direction, error) {
 			}
 			return nil, fmt.Errorf("there is no feature %.60q%s", name, suggest.Hint(name, names))
 		}
-		directions[feature] = m.ByName[name]
+		directions[feature] = split.Direction(m.ByName[name])
 	}
 	for _, feature := range data.Categorical {
 		if directions[feature] != split.Free {
@@ -111,7 +125,7 @@ func unordered(e *boost.Ensemble, directions []split.Direction) []int {
 	var ranges []split.Bounds
 	for i := range e.NumTrees() {
 		t := e.Tree(i)
-		ranges = slices.Grow(ranges[:0], t.NumNodes())[:t.NumNodes()]
+		ranges = reuse.Resize(ranges, t.NumNodes())
 		for k := range t.Width() {
 			for at := t.NumNodes() - 1; at >= 0; at-- {
 				n := t.Node(at)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/loss"
-	"github.com/windrowml/windrow/boost/train/split"
+	"github.com/windrowml/windrow/internal/trees/split"
 )
 
 // problem is the arguments of [Fit], checked and with the defaults filled in.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/kernel"
+	"github.com/windrowml/windrow/internal/private"
 )
 
 // begin settles the model that trees are added to.
@@ -86,7 +87,7 @@ func (p *problem) adopt() error {
 	case from.NumOutputs() != p.Loss.Outputs():
 		return fmt.Errorf("it has %d outputs, but the %v loss has %d", from.NumOutputs(), p.Loss, p.Loss.Outputs())
 	}
-	p.start = p.From.Outline()
+	p.start = private.Of(p.From).Outline()
 	if err := sameFeatures(p.start.Features, p.data.Features); err != nil {
 		return err
 	}
@@ -129,7 +130,7 @@ func (p *problem) build(spec boost.Spec) (*boost.Ensemble, error) {
 	if p.From == nil {
 		return boost.New(spec)
 	}
-	return p.From.Graft(spec, 0, 1)
+	return private.Of(p.From).Graft(spec, 0, 1)
 }
 
 // linkScale is the factor between the model's margins and those that the loss sees.

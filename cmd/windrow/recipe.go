@@ -79,7 +79,7 @@ func newSuggestCommand() *cobra.Command {
 				ignore = append(ignore, data.label)
 			}
 			recipe, err := transform.Suggest(rows, transform.SuggestOptions{Ignore: ignore, Linear: model == "linear",
-				Labels: label.Values, Classes: len(label.Classes), DateOrder: data.input.DateOrder, TimeZone: data.input.TimeZone})
+				Labelled: len(label.Values) > 0, Classes: len(label.Classes), DateOrder: data.input.DateOrder, TimeZone: data.input.TimeZone})
 			if err != nil {
 				return oneshot.Explain(err)
 			}

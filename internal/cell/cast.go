@@ -3,7 +3,6 @@ package cell
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -14,9 +13,6 @@ type float interface{ float32 | float64 }
 type number interface {
 	float | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
 }
-
-// Resize reuses a buffer, and does not keep its content.
-func Resize[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }
 
 // CastAll is the quick way for plain numbers. It reports whether values is such an array.
 func CastAll[T float](dst []T, values arrow.Array) bool {

@@ -1,4 +1,5 @@
 // Package match finds the columns that a model or a transform reads, and explains those that it cannot find.
+// Readers and models must agree on which spellings of a name match, so both ask here.
 package match
 
 import (
@@ -10,7 +11,6 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/windrowml/windrow/internal/alias"
 	"github.com/windrowml/windrow/internal/suggest"
 )
 
@@ -120,7 +120,7 @@ var (
 type finder struct {
 	Inputs
 	columns, wanted []string
-	aliases         alias.Index
+	aliases         Index
 	unnamed         bool
 }
 
@@ -132,7 +132,7 @@ func (in Inputs) newFinder(schema *arrow.Schema) finder {
 	for _, field := range schema.Fields() {
 		f.columns = append(f.columns, field.Name)
 	}
-	f.aliases = alias.NewIndex(f.columns, f.wanted)
+	f.aliases = NewIndex(f.columns, f.wanted)
 	return f
 }
 

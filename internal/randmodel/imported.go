@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/derived"
 )
 
 // smallHashes is the number of distinct values that a generated table knows for a hashed feature.
@@ -49,10 +50,10 @@ func deriveLast(r *rand.Rand, spec *boost.Spec, count int) {
 	}
 	for count > 0 {
 		width := 1 + r.IntN(count)
-		test := boost.Part{Feature: r.IntN(hashed), Kind: pick(r, boost.AbovePart, boost.AboveOrNaNPart, boost.EqualPart)}
-		table := boost.Table{Parts: []boost.Part{{Feature: hashed}, test}, Absent: column(normals(r, width), boost.Float32).Float32}
+		test := derived.Part{Feature: r.IntN(hashed), Kind: pick(r, derived.AbovePart, derived.AboveOrNaNPart, derived.EqualPart)}
+		table := derived.Table{Parts: []derived.Part{{Feature: hashed}, test}, Absent: column(normals(r, width), boost.Float32).Float32}
 		for i := range 2 * smallHashes {
-			table.Keys = append(table.Keys, boost.NextKey(boost.NextKey(0, uint64(i/2-smallHashes/2)), uint64(i%2)))
+			table.Keys = append(table.Keys, derived.NextKey(derived.NextKey(0, uint64(i/2-smallHashes/2)), uint64(i%2)))
 		}
 		table.Values = column(normals(r, width*len(table.Keys)), boost.Float32).Float32
 		spec.Tables, count = append(spec.Tables, table), count-width

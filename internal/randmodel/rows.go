@@ -10,7 +10,7 @@ import (
 // EdgeRows draws rows that sit on and beside an ensemble's thresholds and category codes, mixed
 // with missing and extreme values. Columns come in both widths, some with no missing value.
 func EdgeRows(r *rand.Rand, e *boost.Ensemble, rows int) boost.Batch {
-	edges := make([][]float64, e.Core().NumFeatures())
+	edges := make([][]float64, e.NumFeatures()+e.NumDerived())
 	for i := range e.NumTrees() {
 		t := e.Tree(i)
 		for at := range t.NumNodes() {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/reuse"
 )
 
 // rowSet has a bit for each row of a block.
@@ -44,7 +44,7 @@ func (x *Explainer) blockRows() int {
 }
 
 func (b *block) resize(x *Explainer, rows int) {
-	b.rows, b.values, b.stack = rows, cell.Resize(b.values, x.used*rows), cell.Resize(b.stack, 2*(x.depth+1)*x.points*rows)
+	b.rows, b.values, b.stack = rows, reuse.Resize(b.values, x.used*rows), reuse.Resize(b.stack, 2*(x.depth+1)*x.points*rows)
 	if b.above == nil {
 		b.above = slices.Repeat([]history{{1, math.MaxUint32}}, len(x.players))
 	}

@@ -17,6 +17,8 @@ import (
 	"slices"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/derived"
+	"github.com/windrowml/windrow/internal/private"
 )
 
 // MaxDepth bounds the work area, which grows with the square of a tree's depth.
@@ -64,7 +66,7 @@ func New(e *boost.Ensemble) (*Explainer, error) {
 	if err := Check(e); err != nil {
 		return nil, err
 	}
-	x := &Explainer{ensemble: e, slots: slices.Repeat([]int32{-1}, e.Core().NumFeatures())}
+	x := &Explainer{ensemble: e, slots: slices.Repeat([]int32{-1}, e.NumFeatures()+e.NumDerived())}
 	for output := range e.NumOutputs() {
 		x.bias = append(x.bias, e.Base(output))
 	}
@@ -92,13 +94,13 @@ func (c Columns) of(feature int) int {
 // Worker explains rows for one goroutine at a time. Once its buffers have grown it allocates nothing.
 type Worker struct {
 	*Explainer
-	deriver *boost.Deriver
+	deriver derived.Deriver[boost.Batch]
 	block   block
 }
 
 // NewWorker returns a worker with empty buffers.
 func (x *Explainer) NewWorker() *Worker {
-	return &Worker{Explainer: x, deriver: x.ensemble.NewDeriver()}
+	return &Worker{Explainer: x, deriver: private.Of(x.ensemble).NewDeriver()}
 }
 
 // Explain writes the values of some rows, which ascend, of a batch that has passed [boost.Ensemble.Check].

@@ -74,7 +74,7 @@ func (w *Worker) gather(batch boost.Batch, rows []int32) {
 	})
 }
 
-// goingLeft has a bit for each value that a split sends left.
+// goingLeft has a bit for each value that a split sends left, by the rule of [boost.Ensemble.Margins].
 func (x *Explainer) goingLeft(n boost.Node, codes []int32, values []float64) (rows rowSet) {
 	for _, value := range slices.Backward(values) {
 		var left bool

@@ -4,7 +4,9 @@ import (
 	"sync"
 
 	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/internal/stock"
+	"github.com/windrowml/windrow/internal/derived"
+	"github.com/windrowml/windrow/internal/private"
+	"github.com/windrowml/windrow/internal/reuse"
 )
 
 // deriving scores an ensemble with a scorer for its core.
@@ -15,7 +17,7 @@ type deriving struct {
 	step int
 
 	calls sync.RWMutex // as in scorer
-	idle  stock.Of[boost.Deriver]
+	idle  reuse.Stock[derived.Deriver[boost.Batch]]
 }
 
 func newDeriving(e *boost.Ensemble, core boost.Scorer, mostValues int) *deriving {
@@ -31,7 +33,7 @@ func (s *deriving) Margins(dst []float64, batch boost.Batch) error {
 	defer s.calls.RUnlock()
 	d := s.idle.Take()
 	if d == nil {
-		d = s.ensemble.NewDeriver()
+		d = private.Of(s.ensemble).NewDeriver()
 	}
 	defer s.idle.Put(d)
 	defer d.Forget()
@@ -42,7 +44,7 @@ func (s *deriving) Margins(dst []float64, batch boost.Batch) error {
 			return err
 		}
 	}
-	s.ensemble.Finish(dst)
+	private.Of(s.ensemble).Finish(dst)
 	return nil
 }
 

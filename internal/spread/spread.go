@@ -9,7 +9,8 @@ import (
 	"sync"
 
 	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/internal/stock"
+	"github.com/windrowml/windrow/internal/private"
+	"github.com/windrowml/windrow/internal/reuse"
 )
 
 const (
@@ -20,11 +21,11 @@ const (
 )
 
 // Compile returns a scorer for dense and sparse batches, around the one that compile gives for dense
-// batches. A call spreads out about mostValues at a time. The ensemble that compile gets is its own
-// [boost.Ensemble.Core].
+// batches. A call spreads out about mostValues at a time. The ensemble that compile gets is its own core:
+// it has no derived features, and its margins are plain sums.
 func Compile(e *boost.Ensemble, mostValues int, compile func(*boost.Ensemble) (boost.Scorer, error)) (boost.Scorer, error) {
-	if e.Core() != e {
-		core, err := Compile(e.Core(), mostValues, compile)
+	if private.Of(e).Core() != e {
+		core, err := Compile(private.Of(e).Core(), mostValues, compile)
 		if err != nil {
 			return nil, err
 		}
@@ -37,7 +38,7 @@ func Compile(e *boost.Ensemble, mostValues int, compile func(*boost.Ensemble) (b
 		}
 	}
 	var err error
-	if !e.NeedsWalk() && e.NumFeatures()-len(s.used) > max(mostUnused, len(s.used)) {
+	if !private.Of(e).NeedsWalk() && e.NumFeatures()-len(s.used) > max(mostUnused, len(s.used)) {
 		for slot, feature := range s.used {
 			s.slots[feature] = int32(slot)
 		}
@@ -60,7 +61,7 @@ type scorer struct {
 
 	// calls is held for reading by a call, so that Close cannot come between two of its blocks.
 	calls sync.RWMutex
-	idle  stock.Of[area]
+	idle  reuse.Stock[*area]
 }
 
 func (s *scorer) renumbered() (*boost.Ensemble, error) {

@@ -9,7 +9,6 @@ import (
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/loss"
 	"github.com/windrowml/windrow/boost/train"
-	"github.com/windrowml/windrow/boost/train/split"
 )
 
 // Fit is all the arguments of a fit but its device.
@@ -140,10 +139,10 @@ func (f *Fit) label(r *rand.Rand) {
 }
 
 func randomMonotone(r *rand.Rand, data *boost.Dataset) train.Monotone {
-	directions := make([]split.Direction, data.NumFeatures())
+	directions := make([]train.Direction, data.NumFeatures())
 	for feature := range directions {
 		if !slices.Contains(data.Categorical, feature) {
-			directions[feature] = oneOf(r, split.Decreasing, split.Free, split.Increasing)
+			directions[feature] = oneOf(r, train.Decreasing, train.Free, train.Increasing)
 		}
 	}
 	return train.Monotone{InOrder: directions}

@@ -8,8 +8,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
-	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/internal/pick"
+	"github.com/windrowml/windrow/internal/perrow"
 	"github.com/windrowml/windrow/internal/rows"
 )
 
@@ -47,13 +46,13 @@ func (t Table) Check() error {
 			}
 		}
 	}
-	return boost.CheckWeights(t.Weights)
+	return perrow.CheckWeights(t.Weights)
 }
 
 // take copies some rows, which must ascend. The caller releases the record.
 func (t Table) take(chosen []int32) Table {
 	return Table{
 		Record: rows.Take(memory.DefaultAllocator, t.Record, chosen),
-		Labels: pick.Rows(t.Labels, chosen), Weights: pick.Rows(t.Weights, chosen), Times: pick.Rows(t.Times, chosen),
+		Labels: perrow.Pick(t.Labels, chosen), Weights: perrow.Pick(t.Weights, chosen), Times: perrow.Pick(t.Times, chosen),
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/perrow"
 )
 
 // sampleRows is enough to place the bins. Their shares come from every row.
@@ -53,7 +53,7 @@ func NewProfile(table arrow.Record, inputs []Input, weights []float64) (*Profile
 	case len(weights) != count:
 		return nil, fmt.Errorf("there are %d weights for %d rows", len(weights), count)
 	}
-	if err := errors.Join(boost.CheckWeights(weights), checkInputs(table.Schema(), inputs)); err != nil {
+	if err := errors.Join(perrow.CheckWeights(weights), checkInputs(table.Schema(), inputs)); err != nil {
 		return nil, err
 	}
 	p := &Profile{rows: effectiveRows(weights)}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/windrowml/windrow/boost/train"
 	"github.com/windrowml/windrow/gpu"
+	"github.com/windrowml/windrow/internal/setting"
 )
 
 const (
@@ -29,7 +30,7 @@ func (s *Settings) readDevice() error {
 	s.device = autoDevice
 	index, indexGiven := s.given[gpuKey]
 	if value, given := s.given[deviceKey]; given {
-		name, card, hasCard := strings.Cut(normal(value), ":")
+		name, card, hasCard := strings.Cut(setting.Normal(value), ":")
 		if s.device = name; name == "gpu" {
 			s.device = cudaDevice
 		}
@@ -81,8 +82,8 @@ func (s Settings) DescribeDevice() string {
 	return cpuDevice
 }
 
-// Lineage is [Settings.Given] without the device, which leaves no trace in a model.
-func (s Settings) Lineage() map[string]string {
+// lineage is [Settings.Given] without the device, which leaves no trace in a model.
+func (s Settings) lineage() map[string]string {
 	given := s.Given()
 	delete(given, deviceKey)
 	delete(given, gpuKey)

@@ -209,7 +209,7 @@ func (l *Learner) fit(ctx context.Context, bundle model.Bundle, part crossval.Pa
 			return nil, err
 		}
 	}
-	bundle.Ensemble, bundle.Lineage = out.Ensemble, model.Lineage{Settings: settings.Lineage()}
+	bundle.Ensemble, bundle.Lineage = out.Ensemble, model.Lineage{Settings: settings.lineage()}
 	m, err := model.NewBundle(bundle)
 	if err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"maps"
 
 	"github.com/windrowml/windrow/boost/train"
-	"github.com/windrowml/windrow/boost/train/split"
 	"github.com/windrowml/windrow/model/internal/fitting"
 	"github.com/windrowml/windrow/transform"
 )
@@ -49,7 +48,7 @@ func (l *Learner) throughFeaturizers(m train.Monotone, t *transform.Transform) (
 	for i := range t.Width() {
 		feature := t.Feature(i)
 		column := inputs[feature.Input].Name
-		if direction := m.ByName[column]; direction != split.Free && m.ByName[feature.Name] != direction &&
+		if direction := m.ByName[column]; direction != train.Free && m.ByName[feature.Name] != direction &&
 			feature.Name != column+"_missing" && !warned[column] {
 			warned[column] = true
 			warnings = append(warnings, fmt.Sprintf("the model may not be monotone in %q, as the feature %q is made from it too", column, feature.Name))

@@ -11,6 +11,7 @@ import (
 	"github.com/windrowml/windrow/boost/linear"
 	"github.com/windrowml/windrow/boost/loss"
 	"github.com/windrowml/windrow/boost/train"
+	"github.com/windrowml/windrow/internal/setting"
 	"github.com/windrowml/windrow/internal/suggest"
 )
 
@@ -65,10 +66,10 @@ func ParseSettings(values map[string]string) (Settings, error) {
 	}
 	keys := slices.Sorted(maps.Keys(values))
 	for _, key := range keys {
-		if normal(key) != boosterKey {
+		if setting.Normal(key) != boosterKey {
 			continue
 		}
-		switch normal(values[key]) {
+		switch setting.Normal(values[key]) {
 		case linearBooster, "linear":
 			s.isLinear = true
 		case treeBooster, "trees":
@@ -95,24 +96,20 @@ func ParseSettings(values map[string]string) (Settings, error) {
 	return s, nil
 }
 
-func normal(text string) string {
-	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(text)), "-", "_")
-}
-
 // nameOf returns the main name of a setting of the chosen booster.
 func (s *Settings) nameOf(key string) (string, error) {
 	own := namesOf(Keys(s.isLinear))
-	if name, found := own[normal(key)]; found {
+	if name, found := own[setting.Normal(key)]; found {
 		return name, nil
 	}
-	if _, found := namesOf(Keys(!s.isLinear))[normal(key)]; !found {
+	if _, found := namesOf(Keys(!s.isLinear))[setting.Normal(key)]; !found {
 		return "", fmt.Errorf("unknown setting %.40q%s", key, suggest.Hint(key, slices.Sorted(maps.Keys(own))))
 	}
 	other := linearBooster
 	if s.isLinear {
 		other = treeBooster
 	}
-	return "", fmt.Errorf("%s is a setting of booster=%s only", normal(key), other)
+	return "", fmt.Errorf("%s is a setting of booster=%s only", setting.Normal(key), other)
 }
 
 // namesOf maps every name and alias to its main name.

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/windrowml/windrow/internal/setting"
 )
 
 // idleSettings come along with parameters that are copied from XGBoost. At these values they change nothing here.
@@ -24,7 +26,7 @@ var idleSettings = map[string][]string{
 func respell(values map[string]string) (map[string]string, error) {
 	plain := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		name, value := normal(key), unquote(values[key])
+		name, value := setting.Normal(key), unquote(values[key])
 		if list, ok := strings.CutPrefix(value, "["); ok && strings.HasSuffix(list, "]") && name != monotoneKey {
 			// XGBoost stops early on the last of several metrics.
 			if items := strings.Split(strings.TrimSuffix(list, "]"), ","); len(items) == 1 || name == metricKey {
@@ -35,7 +37,7 @@ func respell(values map[string]string) (map[string]string, error) {
 		case value == "None":
 		case !idle:
 			plain[key] = value
-		case !slices.Contains(allowed, normal(value)):
+		case !slices.Contains(allowed, setting.Normal(value)):
 			return nil, fmt.Errorf("%s is %.60q, but only %s is supported", name, value, strings.Join(allowed, " or "))
 		}
 	}

@@ -10,7 +10,7 @@ import (
 // appeal gives a run that is set aside an early hearing, each time that it has doubled. If its labels are flipped,
 // all or at random, nothing predicts them better than the opposite of the serving model. So if a model trained on
 // the run clearly does, the run has a pattern of its own, and is drift.
-func (w *Work) appeal(ctx context.Context) error {
+func (w *work) appeal(ctx context.Context) error {
 	s := &w.Screen
 	length := s.Run.To - s.Run.From
 	if !s.holding() || w.classes.Task != Binary || w.serving == nil || length < max(2*s.Heard, w.stretch(leastTraining+leastValidation)) {

@@ -11,7 +11,7 @@ import (
 
 // trial is a checkpoint under way.
 type trial struct {
-	*Work
+	*work
 	*trainer
 	// rows are the newest: those that are held back, and before them enough for a cheap update.
 	rows crossval.Table
@@ -23,7 +23,7 @@ type trial struct {
 	candidates []*entrant
 }
 
-func (w *Work) checkpoint(ctx context.Context, trigger Trigger) (*Decision, error) {
+func (w *work) checkpoint(ctx context.Context, trigger Trigger) (*Decision, error) {
 	d := &Decision{Trigger: trigger, Rows: w.rows}
 	w.Checked, w.CheckedRows, w.Checkpoints = w.window.end, w.rows, w.Checkpoints+1
 	if w.Screen.holding() {
@@ -35,7 +35,7 @@ func (w *Work) checkpoint(ctx context.Context, trigger Trigger) (*Decision, erro
 		return d, nil
 	}
 	w.Alarmed = w.Alarmed && !w.changeIsRipe()
-	t := &trial{Work: w}
+	t := &trial{work: w}
 	var err error
 	if t.trainer, err = w.newTrainer(); err != nil {
 		return nil, err

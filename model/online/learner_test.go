@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/online"
 )
@@ -85,7 +86,7 @@ func TestALongPatternIsRegrownFromASample(t *testing.T) {
 	require.Len(t, last.Results, 2, "nothing else is due")
 	assert.Less(t, last.Best.Folds[0].TrainRows, int(last.Rows)*2/3)
 	assert.LessOrEqual(t, s.serving.Ensemble().NumTrees(), 40)
-	assert.Greater(t, s.BatchRows(), int64(128))
+	assert.Greater(t, private.Of(s).BatchRows(), int64(128))
 
 	// Without the sample's weights, the sure rows would be far less so.
 	rows, gap := draw(2, 1000, byA), 0.0
@@ -104,7 +105,7 @@ func TestPredictionsAtHandChangeNothing(t *testing.T) {
 		by, predictions := scored.serving, scored.predict(part)
 		for half := range slices.Chunk(part, 100) {
 			count := min(len(half), len(predictions))
-			_, err := scored.AddScored(record(half), by, predictions[:count])
+			_, err := private.Of(scored).AddScored(record(half), by, predictions[:count])
 			require.NoError(t, err)
 			predictions, got = predictions[count:], append(got, scored.step())
 		}
@@ -224,7 +225,7 @@ func TestLabelsAsText(t *testing.T) {
 		assert.Equal(t, 4+i, unusable[i].Row)
 		assert.ErrorContains(t, unusable[i].Cause, cause)
 	}
-	truth, err := l.Truth(rows)
+	truth, err := private.Of(l).Truth(rows)
 	require.NoError(t, err)
 	assert.Equal(t, []float64{0, 1, 1, 0}, truth[:4])
 	assert.True(t, math.IsNaN(truth[6]))

@@ -8,7 +8,8 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
-	"github.com/windrowml/windrow/internal/pick"
+	"github.com/windrowml/windrow/internal/perrow"
+	"github.com/windrowml/windrow/internal/reuse"
 	"github.com/windrowml/windrow/internal/rows"
 	"github.com/windrowml/windrow/model/crossval"
 )
@@ -105,7 +106,7 @@ func sample(pieces []*segment, weights, shares []float64, factor float64, random
 			s.weights[i] = weights[row] / min(shares[row]*factor, 1)
 		}
 		if weights, shares = weights[p.rows():], shares[p.rows():]; len(chosen) > 0 {
-			s.record, s.numbers, s.classes = rows.Gather(memory.DefaultAllocator, p.record, chosen), pick.Rows(p.numbers, chosen), pick.Rows(p.classes, chosen)
+			s.record, s.numbers, s.classes = rows.Gather(memory.DefaultAllocator, p.record, chosen), perrow.Pick(p.numbers, chosen), perrow.Pick(p.classes, chosen)
 			kept = append(kept, s)
 		}
 	}
@@ -114,7 +115,7 @@ func sample(pieces []*segment, weights, shares []float64, factor float64, random
 
 // draw overwrites a list with the rows that chance picks. Each is written before it is known to stay, to spare a branch.
 func draw(chosen []int32, shares []float64, factor float64, random *rand.Rand) []int32 {
-	chosen = slices.Grow(chosen[:0], len(shares))[:len(shares)]
+	chosen = reuse.Resize(chosen, len(shares))
 	count := 0
 	for row, share := range shares {
 		step := 0

@@ -13,7 +13,7 @@ import (
 const monotoneKey = fitting.MonotoneKey
 
 // checkConstraints finds a misspelt name before any row. A feature's name starts with that of its column.
-func (l *Learner) checkConstraints() error {
+func (l *learner) checkConstraints() error {
 	var columns []string
 	for _, field := range l.schema.Fields() {
 		columns = append(columns, field.Name)

@@ -53,10 +53,10 @@ func (p *progress) noteChange(at int64) {
 	p.Change, p.Alarmed = max(at, p.Horizon+1), true
 }
 
-func (w *Work) trusted() int64 { return w.Screen.trusted(w.Screened) }
+func (w *work) trusted() int64 { return w.Screen.trusted(w.Screened) }
 
 // stretch scales a least number of rows for a stream whose neighbouring rows repeat each other.
-func (w *Work) stretch(rows int64) int64 {
+func (w *work) stretch(rows int64) int64 {
 	if w.serving == nil { // any model is better than none
 		return rows
 	}
@@ -66,7 +66,7 @@ func (w *Work) stretch(rows int64) int64 {
 // interval is the number of rows to wait after a checkpoint at which the pattern had some age. The root spreads
 // a checkpoint's fixed cost, and the share its cost for each row. Labels that follow their neighbours come from
 // a time series, which never holds still, so there the share is smaller.
-func (w *Work) interval(age int64) int64 {
+func (w *work) interval(age int64) int64 {
 	rows := float64(age)
 	share := min(0.15+rows/50_000, 3) * w.independence
 	wait := int64(float64(20*math.Sqrt(rows*math.Sqrt(w.independence))) + float64(share*rows))
@@ -77,14 +77,14 @@ func (s *schedule) patternAge(at int64) int64 { return max(at-max(s.Horizon, s.C
 
 // validationRows is how many of the newest rows a checkpoint holds back. The model that it publishes has not
 // learnt from the last fold of them, so more rows give a surer verdict on a staler model.
-func (w *Work) validationRows() int64 {
+func (w *work) validationRows() int64 {
 	const leastRare = 20
 	s, rows := &w.config.Settings, min(w.patternAge(w.trusted()), w.window.end-w.window.start)
 	wanted := max(min(int64(0.08*float64(rows)*w.independence), mostValidation), min(int64(leastRare/w.Series.rareShare()), rows/2))
 	return max(wanted, min(w.stretch(leastValidation), w.window.end/4), leastValidation) * s.folds / 2
 }
 
-func (w *Work) due() Trigger {
+func (w *work) due() Trigger {
 	s, fresh := &w.config.Settings, w.window.end-w.Checked
 	switch {
 	case fresh < leastValidation:
@@ -102,31 +102,31 @@ func (w *Work) due() Trigger {
 }
 
 // changeIsRipe reports whether enough rows have followed a change to train on some and validate on the rest.
-func (w *Work) changeIsRipe() bool {
+func (w *work) changeIsRipe() bool {
 	return w.trusted()-w.Change >= w.stretch(leastTraining)+w.validationRows()
 }
 
 // changeIsGrown reports whether a quarter of a retraining's rows have followed the change.
-func (w *Work) changeIsGrown() bool {
+func (w *work) changeIsGrown() bool {
 	return 4*(w.trusted()-w.Change) >= w.trusted()-max(w.Horizon, w.window.start)
 }
 
 // isSeries reports whether neighbouring labels are so alike that a row is worth under half of one.
-func (w *Work) isSeries() bool { return w.independence < 0.5 }
+func (w *work) isSeries() bool { return w.independence < 0.5 }
 
 // hasGrown reports whether the rows from one position on are some times as many as at another, or four windows more.
-func (w *Work) hasGrown(from, last, times int64) bool {
+func (w *work) hasGrown(from, last, times int64) bool {
 	return w.window.end-last >= min((times-1)*(last-from), 4*w.config.Settings.windowRows)
 }
 
 // retrainIsDue reports whether a checkpoint that retrains on the rows since a change should do so on all the rows too.
-func (w *Work) retrainIsDue() bool {
+func (w *work) retrainIsDue() bool {
 	return w.window.end-w.Retrained >= w.interval(w.Retrained-w.Horizon)
 }
 
 // BatchRows is how many more rows can be added at once, with no work starting later for it. Unless it is set, it
 // grows with the age of the pattern, beside which the wait stays small.
-func (l *Learner) BatchRows() int64 {
+func (l *learner) BatchRows() int64 {
 	const ageShares, mostGrowth = 32, 8
 	s := &l.config.Settings
 	if s.checkpointRows > 0 || s.has("batch_rows") || l.Screen.Sum > alarm/4 {
@@ -136,10 +136,10 @@ func (l *Learner) BatchRows() int64 {
 }
 
 // updateSpan returns the rows that the challenger may learn from next. The newest are kept for validation.
-func (w *Work) updateSpan() span { return span{w.challenger.seen, w.trusted() - w.validationRows()} }
+func (w *work) updateSpan() span { return span{w.challenger.seen, w.trusted() - w.validationRows()} }
 
 // updateIsDue lets batches grow with the interval, as only a checkpoint can put what they teach to use.
-func (w *Work) updateIsDue() bool {
+func (w *work) updateIsDue() bool {
 	if w.challenger == nil {
 		return false
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/kernel"
 	"github.com/windrowml/windrow/boost/loss"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/model"
 )
 
@@ -42,7 +43,7 @@ type held struct {
 	// name is that of its stored form, once it has had one.
 	name string
 
-	// The serving model has a scorer, which the screen and [Learner.Predict] share. A CPU kernel needs no closing.
+	// The serving model has a scorer, which the screen and Predict share. A CPU kernel needs no closing.
 	scorer         func() (boost.Scorer, error)
 	screen, caller *model.Predictor
 }
@@ -62,12 +63,7 @@ func (h *held) compileLike(other *held) *held {
 	return h
 }
 
-// Serve says which model is serving: an imported one to start from, one that a [Decision] proposed,
-// the result of a rollback, or nil for none. Candidates must beat it, and cheap learning starts again from it.
-// Naming the same model again changes nothing, and so does an error.
-//
-// A model from elsewhere is taken to have seen every row so far.
-func (l *Learner) Serve(m *model.Model) error {
+func (l *learner) serve(m *model.Model) error {
 	if m == nil {
 		l.serving, l.challenger = nil, nil
 		return nil
@@ -94,13 +90,13 @@ func (l *Learner) Serve(m *model.Model) error {
 }
 
 // adopt takes a model's task and classes.
-func (l *Learner) adopt(c *classes, m *model.Model) error {
+func (l *learner) adopt(c *classes, m *model.Model) error {
 	e := m.Ensemble()
 	objective, err := l.config.Settings.objective(&held{Model: m})
 	if err != nil {
 		return err
 	}
-	hashed := slices.ContainsFunc(e.Outline().Features, func(f boost.Feature) bool { return f.Hashed })
+	hashed := slices.ContainsFunc(private.Of(e).Outline().Features, func(f boost.Feature) bool { return f.Hashed })
 	switch task := taskOf(objective); {
 	case hashed && l.config.Recipe == nil:
 		return errors.New("it knows its categories only by their hashes; give a recipe to retrain by")
@@ -139,7 +135,7 @@ func (s *Settings) objective(serving *held) (loss.Loss, error) {
 
 // Predict returns the serving model's predictions, row after row, or nil if there is none. It is for a caller that
 // scores in line; every record must have the same schema.
-func (l *Learner) Predict(record arrow.Record) ([]float64, error) {
+func (l *learner) Predict(record arrow.Record) ([]float64, error) {
 	if l.serving == nil {
 		return nil, nil
 	}

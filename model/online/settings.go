@@ -10,6 +10,7 @@ import (
 	"github.com/windrowml/windrow/boost/linear"
 	"github.com/windrowml/windrow/boost/metric"
 	"github.com/windrowml/windrow/boost/train"
+	"github.com/windrowml/windrow/internal/setting"
 	"github.com/windrowml/windrow/internal/suggest"
 	"github.com/windrowml/windrow/model/learn"
 )
@@ -129,7 +130,7 @@ func (s *Settings) sortOut(values map[string]string) (map[string]string, error) 
 	known := slices.Concat(own, namesOf(learn.Keys(false)), namesOf(learn.Keys(true)))
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		closest, _ := suggest.Closest(key, known)
-		switch name := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_"); {
+		switch name := setting.Normal(key); {
 		case !slices.Contains(known, name) && slices.Contains(own, closest):
 			return nil, fmt.Errorf("unknown setting %.40q%s", key, suggest.Hint(key, own))
 		case s.has(name):

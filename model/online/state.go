@@ -87,8 +87,7 @@ func (s *State) add(name *string, encode func() ([]byte, error)) error {
 	return nil
 }
 
-// State returns the learner's state. Its time goes with the rows and models that are new since the last call.
-func (l *Learner) State() (s State, err error) {
+func (l *learner) state() (s State, err error) {
 	h := head{
 		Version: stateVersion, Label: l.config.Label, Intake: l.intake, Progress: l.progress,
 		Requested: l.requested || l.busy != nil && l.busy.requested, Window: span{l.window.start, l.window.end},
@@ -184,9 +183,7 @@ func decodeSegment(data []byte, schema *arrow.Schema) (*segment, error) {
 // ErrOtherRows is the cause when a state is sound, but its label, task or columns are not the learner's.
 var ErrOtherRows = errors.New("the state was saved for other rows")
 
-// Restore gives a new learner a [State], of which load returns a part by its name. With the same settings it
-// goes on exactly as the one that was saved; they may also differ. An error changes nothing.
-func (l *Learner) Restore(saved []byte, load func(name string) ([]byte, error)) error {
+func (l *learner) restore(saved []byte, load func(name string) ([]byte, error)) error {
 	var h head
 	switch err := json.Unmarshal(saved, &h); {
 	case h.Version > stateVersion:

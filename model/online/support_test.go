@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/windrowml/windrow/boost/metric"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/crossval"
 	"github.com/windrowml/windrow/model/online"
@@ -117,7 +118,7 @@ func (s *stream) serve(m *model.Model) {
 }
 
 func (s *stream) predict(rows []row) []float64 {
-	predictions, err := s.Predict(record(rows))
+	predictions, err := private.Of(s).Predict(record(rows))
 	require.NoError(s.t, err)
 	return predictions
 }

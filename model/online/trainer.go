@@ -41,7 +41,7 @@ type trainer struct {
 	suggest transform.SuggestOptions
 }
 
-func (w *Work) newTrainer() (t *trainer, err error) {
+func (w *work) newTrainer() (t *trainer, err error) {
 	c := w.config
 	t = &trainer{
 		settings: &c.Settings, trees: c.Settings.trees, names: w.classes.names(), recorded: maps.Clone(c.Settings.given),
@@ -165,7 +165,7 @@ func (t *trainer) featurize(ctx context.Context, rows crossval.Table) (parts mod
 	recipe := t.recipe
 	if recipe == nil {
 		options := t.suggest
-		options.Linear, options.Labels = t.isLinear, rows.Labels
+		options.Linear, options.Labelled = t.isLinear, true
 		if recipe, err = transform.Suggest(rows.Record, options); err != nil {
 			return parts, part, err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/windrowml/windrow/boost/kernel"
 	"github.com/windrowml/windrow/boost/linear"
 	"github.com/windrowml/windrow/boost/train"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/crossval"
 	"github.com/windrowml/windrow/model/internal/fitting"
@@ -43,7 +44,7 @@ func (t *trainer) read(m *model.Model, rows crossval.Table) (r reading, err erro
 
 // updateChallenger learns from the newest rows of a batch. A batch that cannot be learnt from is passed over:
 // its rows are still in the window, and a checkpoint reports what is wrong with them.
-func (w *Work) updateChallenger(ctx context.Context) error {
+func (w *work) updateChallenger(ctx context.Context) error {
 	batch := w.updateSpan()
 	rows, err := w.table(span{max(batch.From, batch.To-mostCheapRows), batch.To})
 	if err != nil {
@@ -111,14 +112,14 @@ func (t *trainer) regrow(ctx context.Context, m *model.Model, l lesson, keep flo
 	// The number of trees stops growing, so that alone would give each fit the same samples.
 	job.Trees.Rounds, job.Trees.Seed = (2*job.Trees.Rounds+4)/5, job.Trees.Seed+uint64(l.end)
 	room := min(t.rounds(math.MaxInt32)*8/5, int(t.settings.maxRounds)) - job.Trees.Rounds
-	outline, first := e.Outline(), 0
+	outline, first := private.Of(e).Outline(), 0
 	for ; outline.Info.Rounds > room && first < e.NumTrees(); outline.Info.Rounds-- {
 		for first++; first < e.NumTrees() && e.Tree(first).Output() > e.Tree(first-1).Output(); {
 			first++
 		}
 	}
 	outline.Info.SavedRounds = outline.Info.Rounds
-	if job.From, err = e.Graft(outline, first, keep); err != nil {
+	if job.From, err = private.Of(e).Graft(outline, first, keep); err != nil {
 		return nil, err
 	}
 	return t.change(ctx, m, job, part)

@@ -7,7 +7,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/zeebo/xxh3"
 
-	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/reuse"
 	"github.com/windrowml/windrow/operators/internal/eventtime"
 	"github.com/windrowml/windrow/operators/internal/rowcodec"
 	"github.com/windrowml/windrow/operators/internal/rowkey"
@@ -36,7 +36,7 @@ type reader struct {
 // read leaves the Key of a malformed row nil.
 func (r *reader) read(rec arrow.Record) []history.Row {
 	n, numbers, hashes := int(rec.NumRows()), r.spec.Numbers, r.spec.Hashes
-	r.rows, r.numbers, r.hashes = cell.Resize(r.rows, n), cell.Resize(r.numbers, n*numbers), cell.Resize(r.hashes, n*hashes)
+	r.rows, r.numbers, r.hashes = reuse.Resize(r.rows, n), reuse.Resize(r.numbers, n*numbers), reuse.Resize(r.hashes, n*hashes)
 	r.bytes = r.bytes[:0] // when it is replaced by a larger one, earlier rows keep the old
 	keyOf, timeOf := rowkey.Reader(rec, r.key), r.times.Read(rec.Column(r.time))
 	for i := range r.rows {

@@ -3,6 +3,8 @@ package bins
 import (
 	"math"
 	"slices"
+
+	"github.com/windrowml/windrow/internal/reuse"
 )
 
 const signBit = 1 << 31
@@ -44,7 +46,7 @@ func sortItems(items, spare []item) (sorted, unused []item) {
 		counts[2][byte(i>>48)]++
 		counts[3][byte(i>>56)]++
 	}
-	spare = slices.Grow(spare[:0], len(items))[:len(items)]
+	spare = reuse.Resize(spare, len(items))
 	for digit := range counts {
 		next, shift := &counts[digit], (32+8*digit)&63
 		if int(next[byte(items[0]>>shift)]) == len(items) {

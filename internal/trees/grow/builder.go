@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/windrowml/windrow/boost/loss"
-	"github.com/windrowml/windrow/boost/train/split"
+	"github.com/windrowml/windrow/internal/trees/split"
 )
 
 // Builder does all the work on rows for one tree at a time. It is given the tree's nodes so far,

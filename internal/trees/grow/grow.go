@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/windrowml/windrow/boost/loss"
-	"github.com/windrowml/windrow/boost/train/split"
+	"github.com/windrowml/windrow/internal/trees/split"
 )
 
 // Shape limits a tree.

@@ -7,7 +7,6 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/boost/train"
-	"github.com/windrowml/windrow/boost/train/split"
 	"github.com/windrowml/windrow/transform"
 )
 
@@ -17,9 +16,9 @@ const MonotoneKey = "monotone_constraints"
 // Named turns positions among the columns, of which there must be enough, into names. A recipe may drop one column
 // and expand another.
 func Named(m train.Monotone, columns []string) train.Monotone {
-	byName := map[string]split.Direction{}
+	byName := map[string]train.Direction{}
 	for i, direction := range m.InOrder {
-		if direction != split.Free {
+		if direction != train.Free {
 			byName[columns[i]] = direction
 		}
 	}
@@ -34,7 +33,7 @@ func ReadBy(m train.Monotone, columns []string, featurizers *transform.Transform
 	}
 	inputs := featurizers.Inputs()
 	m.ByName = maps.Clone(m.ByName)
-	maps.DeleteFunc(m.ByName, func(name string, _ split.Direction) bool {
+	maps.DeleteFunc(m.ByName, func(name string, _ train.Direction) bool {
 		return slices.Contains(columns, name) && !slices.ContainsFunc(inputs, func(input arrow.Field) bool { return input.Name == name })
 	})
 	return m

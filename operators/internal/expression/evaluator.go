@@ -7,7 +7,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
-	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/reuse"
 )
 
 const (
@@ -108,7 +108,7 @@ func (e *Evaluator) Select(dst []int32, record arrow.Record, among []int32) []in
 
 // leaveOutAllBut returns the rows that are in later blocks.
 func (e *Evaluator) leaveOutAllBut(rows []int32) []int32 {
-	e.top.own = cell.Resize(e.top.own, e.block.to-e.block.from)
+	e.top.own = reuse.Resize(e.top.own, e.block.to-e.block.from)
 	clear(e.top.own)
 	for ; len(rows) > 0 && int(rows[0]) < e.block.to; rows = rows[1:] {
 		e.top.own[int(rows[0])-e.block.from] = true

@@ -8,7 +8,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
-	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/reuse"
 )
 
 // blankItems starts the items of the step's lists afresh.
@@ -76,7 +76,7 @@ func (c *compiler) index(from, index *node, strict bool) *node {
 	}
 	return c.apply(*from.item, func(s *step) {
 		s.skipUnneeded()
-		s.rows = cell.Resize(s.rows, s.n)
+		s.rows = reuse.Resize(s.rows, s.n)
 		indexes := argument[int64](s, 1)
 		for i, list := range argument[span](s, 0) {
 			if s.rows[i] = noRow; s.wants(i) {

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/bitutil"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
+	"github.com/windrowml/windrow/internal/recycle"
 	"github.com/windrowml/windrow/internal/scalar"
 )
 
@@ -20,7 +21,7 @@ type output struct {
 	valueType
 	dataType arrow.DataType
 	items    *output
-	recycler *recycler
+	recycler *recycle.Last
 
 	mem    memory.Allocator
 	length int
@@ -31,7 +32,7 @@ type output struct {
 }
 
 func newOutput(t valueType) *output {
-	o := &output{valueType: t, dataType: t.arrowType(), recycler: newRecycler()}
+	o := &output{valueType: t, dataType: t.arrowType(), recycler: recycle.NewLast()}
 	if t.item != nil {
 		o.items = newOutput(*t.item)
 	}
@@ -45,7 +46,7 @@ func (o *output) hasOffsets() bool {
 // start expects that many rows, though more may come.
 func (o *output) start(mem memory.Allocator, rows int) {
 	o.mem, o.length, o.flags, o.nulls, o.text = mem, 0, o.flags[:0], o.nulls[:0], o.text[:0]
-	o.fixed = memory.NewResizableBuffer(o.recycler.insteadOf(mem))
+	o.fixed = memory.NewResizableBuffer(o.recycler.ForNumbers(mem))
 	if o.hasOffsets() {
 		o.fixed.Reserve((rows + 1) * arrow.Int32SizeBytes)
 		extend[int32](o, 1)[0] = 0

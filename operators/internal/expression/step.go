@@ -5,7 +5,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/reuse"
 )
 
 // cause says why a value failed.
@@ -134,7 +134,7 @@ func (b *liveBranch) outside(current *block) []bool {
 		return b.rows
 	}
 	condition := valuesOf[bool](b.condition)
-	b.own = cell.Resize(b.own, b.condition.length)
+	b.own = reuse.Resize(b.own, b.condition.length)
 	if b.when {
 		not(b.own, condition)
 	} else {

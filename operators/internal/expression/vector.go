@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/reuse"
 )
 
 // vector holds one value for each row of a block. A null row holds some value that is safe to read.
@@ -63,7 +63,7 @@ func valuesOf[T any](v *vector) []T { return storeOf[T](v).data }
 
 // write returns n values for the caller to set.
 func (s *store[T]) write(n int) []T {
-	s.own = cell.Resize(s.own, n)
+	s.own = reuse.Resize(s.own, n)
 	s.data = s.own
 	return s.own
 }
@@ -117,7 +117,7 @@ func (v *vector) writeNulls() []bool {
 	if len(v.nulls) > 0 && len(v.ownNulls) > 0 && &v.nulls[0] == &v.ownNulls[0] {
 		return v.nulls
 	}
-	v.ownNulls = cell.Resize(v.ownNulls, v.length)
+	v.ownNulls = reuse.Resize(v.ownNulls, v.length)
 	clear(v.ownNulls[copy(v.ownNulls, v.nulls):])
 	v.nulls = v.ownNulls
 	return v.nulls

@@ -11,8 +11,8 @@ import (
 
 	"github.com/windrowml/windrow/boost/loss"
 	"github.com/windrowml/windrow/boost/metric"
-	"github.com/windrowml/windrow/internal/alias"
 	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/match"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/drift"
 )
@@ -183,7 +183,7 @@ func (m *Monitor) findInputs(names []string) (inputs []drift.Input) {
 	for _, field := range m.Schema.Fields() {
 		columns = append(columns, field.Name)
 	}
-	index := alias.NewIndex(columns, wanted)
+	index := match.NewIndex(columns, wanted)
 	for i, name := range wanted {
 		if at := index.Find(name); len(at) != 1 {
 			absent = append(absent, name)

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/reuse"
 	"github.com/windrowml/windrow/transform/internal/step"
 	"github.com/windrowml/windrow/transform/internal/vocab"
 )
@@ -51,7 +52,7 @@ func (f *floatStep) newApply(fallback float64) step.Apply {
 	var cells cells
 	var plain []float64
 	return func(in *step.Column, out *step.Output) {
-		plain = cell.Resize(plain, in.Rows())
+		plain = reuse.Resize(plain, in.Rows())
 		isPlain := in.Values().Len() == in.Rows() && cell.CastAll(plain, in.Values())
 		for row := range out.Dense[0] {
 			var x float64

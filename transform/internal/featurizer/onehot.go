@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/reuse"
 	"github.com/windrowml/windrow/transform/internal/step"
 )
 
@@ -58,7 +59,7 @@ func (o *oneHot) NewApply() step.Apply {
 	}
 	return func(in *step.Column, out *step.Output) {
 		codes := coder.Codes(in)
-		starts, indexes, n := cell.Resize(out.Starts, len(codes)+1), cell.Resize(out.Indexes, len(codes)), 0
+		starts, indexes, n := reuse.Resize(out.Starts, len(codes)+1), reuse.Resize(out.Indexes, len(codes)), 0
 		starts[0] = 0
 		for row, code := range codes {
 			if code == cell.Missing {
@@ -71,7 +72,7 @@ func (o *oneHot) NewApply() step.Apply {
 			}
 			starts[row+1] = int32(n)
 		}
-		out.Starts, out.Indexes, out.Values = starts, indexes[:n], cell.Resize(out.Values, n)
+		out.Starts, out.Indexes, out.Values = starts, indexes[:n], reuse.Resize(out.Values, n)
 		for i := range out.Values {
 			out.Values[i] = 1
 		}

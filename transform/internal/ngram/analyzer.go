@@ -2,9 +2,9 @@ package ngram
 
 import (
 	"iter"
-	"slices"
 	"unicode/utf8"
 
+	"github.com/windrowml/windrow/internal/reuse"
 	"github.com/windrowml/windrow/transform/internal/vocab"
 )
 
@@ -89,7 +89,7 @@ func (a *analyzer) findWords(text []byte) {
 
 // findASCIIWords is findWords in one pass with no branch on the text. It reports false if the text is not ASCII.
 func (a *analyzer) findASCIIWords(text []byte) bool {
-	cleaned, edges := slices.Grow(a.cleaned[:0], len(text))[:len(text)], slices.Grow(a.edges[:0], len(text)+1)[:len(text)+1]
+	cleaned, edges := reuse.Resize(a.cleaned, len(text)), reuse.Resize(a.edges, len(text)+1)
 	var all, inWord byte
 	n := 0
 	for at, c := range text {

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
+	"github.com/windrowml/windrow/internal/reuse"
 	"github.com/windrowml/windrow/transform/internal/step"
 	"github.com/windrowml/windrow/transform/internal/vocab"
 )
@@ -109,7 +109,7 @@ func (e *encoder) addRow(out *step.Output, text []byte) (unseen bool) {
 }
 
 func (e *encoder) weigh(columns, counts []int32) {
-	e.weights = slices.Grow(e.weights[:0], len(counts))[:len(counts)]
+	e.weights = reuse.Resize(e.weights, len(counts))
 	binary := e.Weight == Binary
 	for i, count := range counts {
 		weight := float64(count)

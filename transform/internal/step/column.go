@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/reuse"
 )
 
 // Cause is why a cell gave no ordinary value.
@@ -60,7 +61,7 @@ func (c *Column) Reset(values arrow.Array) error {
 	if c.encoded = encoded; !encoded && len(c.nulls) == 0 {
 		return nil
 	}
-	c.indexes = cell.Resize(c.indexes, c.rows)
+	c.indexes = reuse.Resize(c.indexes, c.rows)
 	for row := range c.indexes {
 		c.indexes[row] = int32(row)
 	}
@@ -126,7 +127,7 @@ func (c *Column) Index(row int) int {
 func (c *Column) Mark(row int, cause Cause) {
 	m := c.marks
 	if len(m.rows) == 0 {
-		m.rows = cell.Resize(m.rows, c.rows)
+		m.rows = reuse.Resize(m.rows, c.rows)
 		clear(m.rows)
 	}
 	if bit := uint8(1) << cause; m.rows[row]&bit == 0 {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/windrowml/windrow/internal/cell"
+	"github.com/windrowml/windrow/internal/reuse"
 	"github.com/windrowml/windrow/internal/scalar"
 )
 
@@ -110,7 +111,7 @@ func CheckCategories(categories *cell.Categories, t arrow.DataType) error {
 // Codes returns each row's code, [cell.Unseen] or [cell.Missing], and marks the rows with no code.
 // The result is valid until the next call.
 func (k *Coder) Codes(c *Column) []int32 {
-	k.codes = cell.Resize(k.codes, c.rows)
+	k.codes = reuse.Resize(k.codes, c.rows)
 	k.lookUp(c)
 	codes := k.codes
 	for row := firstNegative(codes); row < len(codes); row += 1 + firstNegative(codes[row+1:]) {

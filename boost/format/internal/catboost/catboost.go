@@ -11,7 +11,7 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/format/internal/document"
-	"github.com/windrowml/windrow/boost/format/internal/option"
+	"github.com/windrowml/windrow/boost/format/internal/loader"
 )
 
 // reader keeps the first error, and the lists that splits point into.
@@ -31,7 +31,7 @@ type reader struct {
 }
 
 // Parse reads a document that has a "features_info".
-func Parse(root document.Value, options option.Set) (boost.Spec, error) {
+func Parse(root document.Value, options loader.Options) (boost.Spec, error) {
 	r := &reader{spec: boost.Spec{Info: boost.Info{Library: "catboost"}, Inputs: boost.Float32, MembersRight: true}}
 	r.readFeatures(root.Get("features_info"))
 	if r.Err == nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/format/internal/document"
+	"github.com/windrowml/windrow/internal/derived"
 )
 
 // mostPriors bounds a table's counters for each count that a key has, and so the table's memory.
@@ -77,7 +78,7 @@ func (r *reader) readCounters(ctrs []document.Value, data document.Value) {
 	}
 }
 
-func (r *reader) counterTable(set *counterSet, data document.Value) (table boost.Table, err error) {
+func (r *reader) counterTable(set *counterSet, data document.Value) (table derived.Table, err error) {
 	for _, element := range r.Items(set.first, "elements") {
 		table.Parts = append(table.Parts, r.part(element))
 	}
@@ -112,22 +113,22 @@ func (r *reader) counterTable(set *counterSet, data document.Value) (table boost
 	return table, nil
 }
 
-func (r *reader) part(element document.Value) boost.Part {
+func (r *reader) part(element document.Value) derived.Part {
 	switch kind := element.Get("combination_element").Text(); kind {
 	case "cat_feature_value":
-		return boost.Part{Feature: r.category(element).column, Kind: boost.HashPart}
+		return derived.Part{Feature: r.category(element).column, Kind: derived.HashPart}
 	case "cat_feature_exact_value":
-		return boost.Part{Feature: r.category(element).column, Kind: boost.EqualPart, Operand: float64(r.hash(element))}
+		return derived.Part{Feature: r.category(element).column, Kind: derived.EqualPart, Operand: float64(r.hash(element))}
 	case "float_feature":
 		f := r.floatFeature(element)
-		part := boost.Part{Feature: f.column, Kind: boost.AbovePart, Operand: float64(r.float(element, "border"))}
+		part := derived.Part{Feature: f.column, Kind: derived.AbovePart, Operand: float64(r.float(element, "border"))}
 		if f.missingHigh {
-			part.Kind = boost.AboveOrNaNPart
+			part.Kind = derived.AboveOrNaNPart
 		}
 		return part
 	default:
 		r.Fail("combination_element", fmt.Errorf("%.40q is not supported", kind))
-		return boost.Part{}
+		return derived.Part{}
 	}
 }
 

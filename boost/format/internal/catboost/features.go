@@ -8,7 +8,8 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/format/internal/document"
-	"github.com/windrowml/windrow/boost/format/internal/option"
+	"github.com/windrowml/windrow/boost/format/internal/loader"
+	"github.com/windrowml/windrow/internal/derived"
 )
 
 type floatFeature struct {
@@ -33,7 +34,7 @@ func (r *reader) readFeatures(info document.Value) {
 	r.floats, r.categories = map[int]floatFeature{}, map[int]category{}
 	taken := map[int]bool{}
 	place := func(v document.Value, hashed bool) (index, column int) {
-		column = r.Count(v, "flat_feature_index", max(len(floats)+len(categories), option.MaxUnnamedFeatures)-1)
+		column = r.Count(v, "flat_feature_index", max(len(floats)+len(categories), loader.MaxUnnamedFeatures)-1)
 		if taken[column] {
 			r.Fail("flat_feature_index", fmt.Errorf("two features have %d", column))
 		}
@@ -87,17 +88,17 @@ func (r *reader) addOneHot(index int, hashes []int64) {
 	}
 	c := r.categories[index]
 	c.codes = make(map[int32]int32, len(hashes))
-	table := boost.Table{Parts: []boost.Part{{Feature: c.column}}, Absent: []float32{-1}}
+	table := derived.Table{Parts: []derived.Part{{Feature: c.column}}, Absent: []float32{-1}}
 	for code, hash := range hashes {
 		c.codes[int32(hash)] = int32(code)
-		table.Keys, table.Values = append(table.Keys, boost.NextKey(0, uint64(int32(hash)))), append(table.Values, float32(code))
+		table.Keys, table.Values = append(table.Keys, derived.NextKey(0, uint64(int32(hash)))), append(table.Values, float32(code))
 	}
 	c.codeFeature = r.addTable(table)
 	r.categories[index] = c
 }
 
 // addTable returns the table's first feature.
-func (r *reader) addTable(table boost.Table) int {
+func (r *reader) addTable(table derived.Table) int {
 	first := len(r.spec.Features) + r.derived
 	r.spec.Tables, r.derived = append(r.spec.Tables, table), r.derived+len(table.Absent)
 	return first

@@ -11,25 +11,21 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/format/internal/document"
+	"github.com/windrowml/windrow/boost/format/internal/loader"
 )
 
-type objective struct {
-	link       boost.LinkKind
-	classifier bool
-}
-
 // objectives follows predict_proba for a classifier, and otherwise predict.
-var objectives = map[string]objective{
-	"Logloss":             {boost.Sigmoid, true},
-	"CrossEntropy":        {boost.Sigmoid, true},
-	"Focal":               {boost.Sigmoid, true},
-	"MultiClass":          {boost.Softmax, true},
-	"MultiClassOneVsAll":  {boost.Sigmoid, true},
-	"MultiLogloss":        {link: boost.Sigmoid},
-	"MultiCrossEntropy":   {link: boost.Sigmoid},
-	"Poisson":             {link: boost.Exp},
-	"Tweedie":             {link: boost.Exp},
-	"RMSEWithUncertainty": {link: boost.MeanVariance},
+var objectives = map[string]loader.Objective{
+	"Logloss":             {Link: boost.Sigmoid, Classifier: true},
+	"CrossEntropy":        {Link: boost.Sigmoid, Classifier: true},
+	"Focal":               {Link: boost.Sigmoid, Classifier: true},
+	"MultiClass":          {Link: boost.Softmax, Classifier: true},
+	"MultiClassOneVsAll":  {Link: boost.Sigmoid, Classifier: true},
+	"MultiLogloss":        {Link: boost.Sigmoid},
+	"MultiCrossEntropy":   {Link: boost.Sigmoid},
+	"Poisson":             {Link: boost.Exp},
+	"Tweedie":             {Link: boost.Exp},
+	"RMSEWithUncertainty": {Link: boost.MeanVariance},
 }
 
 var linkless = strings.Fields(`RMSE MAE MAPE Quantile MultiQuantile GroupQuantile LogLinQuantile Expectile Lq Huber LogCosh
@@ -63,8 +59,8 @@ func (r *reader) readObjective(info document.Value) error {
 	if r.countsTargets && slices.Contains(multiTarget, name) {
 		return errCountsLost
 	}
-	r.spec.Info.Objective, r.spec.Info.Classifier, r.spec.Link.Kind = name, o.classifier, o.link
-	if !o.classifier {
+	r.spec.Info.Objective, r.spec.Info.Classifier, r.spec.Link.Kind = name, o.Classifier, o.Link
+	if !o.Classifier {
 		return nil
 	}
 	if p, err := strconv.ParseFloat(info.Get("binclass_probability_threshold").Text(), 64); err == nil && len(r.spec.Base) == 1 {

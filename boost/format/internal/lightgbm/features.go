@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/boost/format/internal/option"
+	"github.com/windrowml/windrow/boost/format/internal/loader"
 )
 
-func readFeatures(header *block, file sections, options option.Set) ([]boost.Feature, error) {
+func readFeatures(header *block, file sections, options loader.Options) ([]boost.Feature, error) {
 	count := header.count("max_feature_idx", 0, boost.MaxFeatures-1) + 1
 	names := list(header, "feature_names", count, func(name string) (string, error) { return strings.Clone(name), nil })
 	columns := list(header, "feature_infos", count, readColumn)

@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/boost/format/internal/option"
+	"github.com/windrowml/windrow/boost/format/internal/loader"
 )
 
 // Parse reads a file whose first line is "tree".
-func Parse(text string, options option.Set) (boost.Spec, error) {
+func Parse(text string, options loader.Options) (boost.Spec, error) {
 	file, err := split(text)
 	if err != nil {
 		return boost.Spec{}, err

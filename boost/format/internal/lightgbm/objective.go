@@ -8,23 +8,19 @@ import (
 	"strings"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/format/internal/loader"
 )
 
-type objective struct {
-	link       boost.LinkKind
-	classifier bool
-}
-
 // objectives holds the names that LightGBM saves; it resolves aliases first.
-var objectives = map[string]objective{
-	"binary":               {boost.Sigmoid, true},
-	"multiclassova":        {boost.Sigmoid, true},
-	"multiclass":           {boost.Softmax, true},
-	"cross_entropy":        {link: boost.Sigmoid},
-	"cross_entropy_lambda": {link: boost.Softplus},
-	"poisson":              {link: boost.Exp},
-	"gamma":                {link: boost.Exp},
-	"tweedie":              {link: boost.Exp},
+var objectives = map[string]loader.Objective{
+	"binary":               {Link: boost.Sigmoid, Classifier: true},
+	"multiclassova":        {Link: boost.Sigmoid, Classifier: true},
+	"multiclass":           {Link: boost.Softmax, Classifier: true},
+	"cross_entropy":        {Link: boost.Sigmoid},
+	"cross_entropy_lambda": {Link: boost.Softplus},
+	"poisson":              {Link: boost.Exp},
+	"gamma":                {Link: boost.Exp},
+	"tweedie":              {Link: boost.Exp},
 	"regression":           {},
 	"regression_l1":        {},
 	"huber":                {},
@@ -46,14 +42,14 @@ func readObjective(spec *boost.Spec, header *block) error {
 	if !known {
 		return fmt.Errorf("the objective %.40q is not supported", words[0])
 	}
-	spec.Info.Objective, spec.Info.Classifier = strings.Clone(words[0]), o.classifier
-	spec.Link.Kind = o.link
+	spec.Info.Objective, spec.Info.Classifier = strings.Clone(words[0]), o.Classifier
+	spec.Link.Kind = o.Link
 	for _, word := range words[1:] {
 		switch key, value, _ := strings.Cut(word, ":"); {
 		case key == "num_class":
-		case key == "sqrt" && o.link == boost.Identity:
+		case key == "sqrt" && o.Link == boost.Identity:
 			spec.Link.Kind = boost.SignedSquare
-		case key == "sigmoid" && o.link == boost.Sigmoid:
+		case key == "sigmoid" && o.Link == boost.Sigmoid:
 			slope, err := strconv.ParseFloat(value, 64)
 			if err != nil || !(slope > 0) {
 				return fmt.Errorf("the sigmoid's slope %.40q is not a positive number", value)

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/boost/format/internal/option"
+	"github.com/windrowml/windrow/boost/format/internal/loader"
 )
 
 // columns is a matrix whose columns are features.
@@ -31,7 +31,7 @@ func (f *folder) addInputs(m *file) error {
 		if len(inputs) == 1 && (len(in.dims) != 2 || width == 0) {
 			width = widthRead(m)
 		}
-		if limit := int64(option.MaxUnnamedFeatures - len(f.spec.Features)); len(in.dims) > 2 || width < 1 || width > limit {
+		if limit := int64(loader.MaxUnnamedFeatures - len(f.spec.Features)); len(in.dims) > 2 || width < 1 || width > limit {
 			return fmt.Errorf("the input %.40q is not a matrix of 1 to %d columns", in.name, limit)
 		}
 		c := column{isNarrow: in.elementType == typeFloat, isInteger: in.elementType == typeInt64 || in.elementType == typeInt32}

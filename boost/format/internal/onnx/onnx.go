@@ -16,7 +16,7 @@ import (
 	"strings"
 
 	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/boost/format/internal/option"
+	"github.com/windrowml/windrow/boost/format/internal/loader"
 )
 
 // label is a classifier's choice, which follows from its sum.
@@ -47,7 +47,7 @@ func (f *folder) spend(bytes int) error {
 }
 
 // Parse reads a serialised ModelProto.
-func Parse(data []byte, options option.Set) (boost.Spec, error) {
+func Parse(data []byte, options loader.Options) (boost.Spec, error) {
 	if options.Rounds > 0 {
 		return boost.Spec{}, errors.New("the file does not record rounds, so all its trees must be used")
 	}

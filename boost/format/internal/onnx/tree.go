@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/derived"
 )
 
 // tree is a shape with values in its leaves. Arithmetic gives one shape many sets of values.
@@ -127,14 +128,14 @@ type codeTable struct {
 }
 
 // encode returns the derived feature that holds a feature's codes, and the codes of some values.
-func (f *folder) encode(feature int, values []float64) (derived int, codes []int32) {
+func (f *folder) encode(feature int, values []float64) (encoded int, codes []int32) {
 	c := f.codes[feature]
 	if c == nil {
 		c = &codeTable{index: len(f.spec.Tables), codes: map[uint64]int32{}}
 		f.codes[feature] = c
-		f.spec.Tables = append(f.spec.Tables, boost.Table{
-			Parts: []boost.Part{{Feature: feature, Kind: boost.NumberPart}}, Absent: []float32{-1},
-			Keys: []uint64{boost.NextKey(0, boost.NumberBits(math.NaN()))}, Values: []float32{float32(math.NaN())},
+		f.spec.Tables = append(f.spec.Tables, derived.Table{
+			Parts: []derived.Part{{Feature: feature, Kind: derived.NumberPart}}, Absent: []float32{-1},
+			Keys: []uint64{derived.NextKey(0, derived.NumberBits(math.NaN()))}, Values: []float32{float32(math.NaN())},
 		})
 	}
 	table := &f.spec.Tables[c.index]
@@ -142,7 +143,7 @@ func (f *folder) encode(feature int, values []float64) (derived int, codes []int
 		if math.IsNaN(x) {
 			continue
 		}
-		key := boost.NextKey(0, boost.NumberBits(x))
+		key := derived.NextKey(0, derived.NumberBits(x))
 		code, found := c.codes[key]
 		if !found {
 			code = int32(len(c.codes))

@@ -10,13 +10,13 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/format/internal/document"
-	"github.com/windrowml/windrow/boost/format/internal/option"
+	"github.com/windrowml/windrow/boost/format/internal/loader"
 )
 
-func readFeatures(learner, model document.Value, v version, options option.Set) ([]boost.Feature, error) {
+func readFeatures(learner, model document.Value, v version, options loader.Options) ([]boost.Feature, error) {
 	var f document.Fields
 	names, encodings := f.Items(learner, "feature_names"), f.Items(model.Get("cats"), "enc")
-	count := f.Count(learner.Get("learner_model_param"), "num_feature", max(len(names), option.MaxUnnamedFeatures))
+	count := f.Count(learner.Get("learner_model_param"), "num_feature", max(len(names), loader.MaxUnnamedFeatures))
 	if len(names) > 0 {
 		f.Length("feature_names", len(names), count)
 	}

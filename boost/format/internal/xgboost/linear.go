@@ -5,11 +5,11 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/format/internal/document"
-	"github.com/windrowml/windrow/boost/format/internal/option"
+	"github.com/windrowml/windrow/boost/format/internal/loader"
 )
 
 // readLinear reads gblinear's weights, which end with a bias for each output.
-func readLinear(spec *boost.Spec, model document.Value, options option.Set) error {
+func readLinear(spec *boost.Spec, model document.Value, options loader.Options) error {
 	if options.Rounds > 0 {
 		return errors.New("a gblinear model keeps only its last round, so rounds cannot be chosen")
 	}

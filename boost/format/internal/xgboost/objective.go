@@ -9,27 +9,23 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/format/internal/document"
+	"github.com/windrowml/windrow/boost/format/internal/loader"
 )
 
-type objective struct {
-	link       boost.LinkKind
-	classifier bool
-}
-
-var objectives = map[string]objective{
-	"binary:logistic":      {boost.Sigmoid, true},
-	"binary:logitraw":      {boost.Identity, true},
-	"binary:hinge":         {boost.Hinge, true},
-	"multi:softmax":        {boost.Softmax, true},
-	"multi:softprob":       {boost.Softmax, true},
-	"reg:logistic":         {link: boost.Sigmoid},
-	"count:poisson":        {link: boost.Exp},
-	"reg:gamma":            {link: boost.Exp},
-	"reg:tweedie":          {link: boost.Exp},
-	"survival:aft":         {link: boost.Exp},
-	"survival:cox":         {link: boost.Exp},
-	"reg:quantileerror":    {link: boost.Sorted},
-	"reg:expectileerror":   {link: boost.Expectiles},
+var objectives = map[string]loader.Objective{
+	"binary:logistic":      {Link: boost.Sigmoid, Classifier: true},
+	"binary:logitraw":      {Link: boost.Identity, Classifier: true},
+	"binary:hinge":         {Link: boost.Hinge, Classifier: true},
+	"multi:softmax":        {Link: boost.Softmax, Classifier: true},
+	"multi:softprob":       {Link: boost.Softmax, Classifier: true},
+	"reg:logistic":         {Link: boost.Sigmoid},
+	"count:poisson":        {Link: boost.Exp},
+	"reg:gamma":            {Link: boost.Exp},
+	"reg:tweedie":          {Link: boost.Exp},
+	"survival:aft":         {Link: boost.Exp},
+	"survival:cox":         {Link: boost.Exp},
+	"reg:quantileerror":    {Link: boost.Sorted},
+	"reg:expectileerror":   {Link: boost.Expectiles},
 	"reg:absoluteerror":    {},
 	"reg:linear":           {},
 	"reg:pseudohubererror": {},
@@ -57,21 +53,21 @@ func readObjective(spec *boost.Spec, learner document.Value, v version) error {
 	if f.Err != nil {
 		return f.Err
 	}
-	ordersOutputs := o.link == boost.Sorted || o.link == boost.Expectiles
-	if ordersOutputs && outputs == 1 || o.link == boost.Sorted && v.before(3, 4) {
-		o.link = boost.Identity
+	ordersOutputs := o.Link == boost.Sorted || o.Link == boost.Expectiles
+	if ordersOutputs && outputs == 1 || o.Link == boost.Sorted && v.before(3, 4) {
+		o.Link = boost.Identity
 	}
 	scores, err := readBaseScores(params.Get("base_score").Text(), outputs)
 	if err != nil {
 		return err
 	}
-	spec.Link = boost.Link{Kind: o.link}
+	spec.Link = boost.Link{Kind: o.Link}
 	spec.Info.Objective = name
 	// The targets of a multi-label model are not rival classes.
-	spec.Info.Classifier = o.classifier && targets <= 1
+	spec.Info.Classifier = o.Classifier && targets <= 1
 	spec.Base = make([]float64, outputs)
 	for i := range scores {
-		spec.Base[i] = float64(baseMargin(scores, i, o.link, v))
+		spec.Base[i] = float64(baseMargin(scores, i, o.Link, v))
 	}
 	return nil
 }

@@ -11,11 +11,11 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/format/internal/document"
-	"github.com/windrowml/windrow/boost/format/internal/option"
+	"github.com/windrowml/windrow/boost/format/internal/loader"
 )
 
 // Parse reads a document that has a "learner".
-func Parse(root document.Value, options option.Set) (boost.Spec, error) {
+func Parse(root document.Value, options loader.Options) (boost.Spec, error) {
 	learner := root.Get("learner")
 	booster, err := findBooster(learner.Get("gradient_booster"))
 	if err != nil {
@@ -99,7 +99,7 @@ func findBooster(v document.Value) (booster, error) {
 	return b, f.Err
 }
 
-func (b booster) readTrees(spec *boost.Spec, attributes document.Value, options option.Set) error {
+func (b booster) readTrees(spec *boost.Spec, attributes document.Value, options loader.Options) error {
 	var f document.Fields
 	trees, outputs := f.Items(b.model, "trees"), f.Ints(b.model, "tree_info")
 	f.Length("trees", len(trees), f.Count(b.model.Get("gbtree_model_param"), "num_trees", boost.MaxNodes))

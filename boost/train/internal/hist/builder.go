@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/windrowml/windrow/boost/loss"
+	"github.com/windrowml/windrow/internal/reuse"
 	"github.com/windrowml/windrow/internal/trees/bins"
 	"github.com/windrowml/windrow/internal/trees/grow"
 	"github.com/windrowml/windrow/internal/trees/team"
@@ -76,9 +77,9 @@ func (b *Builder) Begin(pairs []loss.Pair, scale grow.Scale, sample grow.Sample)
 
 // Search implements [grow.Builder].
 func (b *Builder) Search(nodes []grow.Node, which []int) error {
-	b.dense.held = resized(b.dense.held, len(nodes))
+	b.dense.held = reuse.SetLen(b.dense.held, len(nodes))
 	for i := range b.shards {
-		b.shards[i].lists = resized(b.shards[i].lists, len(nodes))
+		b.shards[i].lists = reuse.SetLen(b.shards[i].lists, len(nodes))
 	}
 	for batch := range slices.Chunk(which, 2*b.dense.batch) {
 		b.jobs = b.jobs[:0]
@@ -103,7 +104,7 @@ func (b *Builder) Search(nodes []grow.Node, which []int) error {
 func (b *Builder) scan(nodes []grow.Node) {
 	groups := min(len(b.dense.features), 1+4*(b.team.Size()-1)/len(b.jobs))
 	tasks := len(b.shards) + groups
-	b.found = resized(b.found, len(b.jobs)*tasks)
+	b.found = reuse.SetLen(b.found, len(b.jobs)*tasks)
 	b.team.Run(len(b.found), func(worker, task int) {
 		w, j, found := b.workers[worker], &b.jobs[task/tasks], &b.found[task]
 		if group := task%tasks - len(b.shards); group >= 0 {
@@ -128,6 +129,3 @@ func (j *job) nodes(yield func(side, node int) bool) {
 		yield(1, j.derived)
 	}
 }
-
-// resized keeps the elements of s, and whatever lay beyond its length.
-func resized[T any](s []T, length int) []T { return slices.Grow(s, max(0, length-len(s)))[:length] }

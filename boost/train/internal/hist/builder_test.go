@@ -10,9 +10,9 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/boost/loss"
-	"github.com/windrowml/windrow/boost/train/split"
 	"github.com/windrowml/windrow/internal/trees/bins"
 	"github.com/windrowml/windrow/internal/trees/grow"
+	"github.com/windrowml/windrow/internal/trees/split"
 	"github.com/windrowml/windrow/internal/trees/team"
 )
 

@@ -1,6 +1,7 @@
 package hist
 
 import (
+	"github.com/windrowml/windrow/internal/reuse"
 	"github.com/windrowml/windrow/internal/trees/bins"
 	"github.com/windrowml/windrow/internal/trees/grow"
 )
@@ -155,7 +156,7 @@ func (d *denseFeatures) share(threads int) {
 // assign gives every piece a histogram. That of a node's first piece is the node's own.
 func (d *denseFeatures) assign(jobs []job) {
 	next := 0
-	d.parts = resized(d.parts, len(d.pieces))
+	d.parts = reuse.SetLen(d.parts, len(d.pieces))
 	for i := range jobs {
 		for side, node := range jobs[i].nodes {
 			first := next
@@ -172,7 +173,7 @@ func (d *denseFeatures) assign(jobs []job) {
 
 func (b *Builder) fill(w *worker, p piece) {
 	clear(p.dst)
-	w.entries = resized(w.entries, min(blockRows, b.matrix.Rows)+lookAhead)
+	w.entries = reuse.SetLen(w.entries, min(blockRows, b.matrix.Rows)+lookAhead)
 	filled := 0
 	for lane, passed := 0, 0; passed < p.to; lane++ {
 		all := b.rows.sampled(p.node, lane)

@@ -3,6 +3,7 @@ package hist
 import (
 	"slices"
 
+	"github.com/windrowml/windrow/internal/reuse"
 	"github.com/windrowml/windrow/internal/trees/bins"
 	"github.com/windrowml/windrow/internal/trees/grow"
 )
@@ -66,7 +67,7 @@ func (p *partition) count(node int) (rows int) {
 
 func (b *Builder) gatherRoot(sample grow.Sample) (total grow.Sum) {
 	p := &b.rows
-	p.spans = resized(p.spans, 2*p.lanes)
+	p.spans = reuse.SetLen(p.spans, 2*p.lanes)
 	b.team.Blocks(len(p.order), p.laneRows, func(worker, from, to int) {
 		rows, picked := p.order[from:to], to-from
 		for i := range rows {
@@ -102,7 +103,7 @@ func pick(rows, spare []int32, sample grow.Sample) (picked int) {
 // Divide implements [grow.Builder].
 func (b *Builder) Divide(nodes []grow.Node, which []int) error {
 	p := &b.rows
-	p.spans = resized(p.spans, 2*p.lanes*len(nodes))
+	p.spans = reuse.SetLen(p.spans, 2*p.lanes*len(nodes))
 	for batch := range slices.Chunk(which, 256) {
 		p.sides, p.starts = p.sides[:0], p.starts[:0]
 		for _, node := range batch {
@@ -160,7 +161,7 @@ func (p *partition) divide(w *worker, lane, number int, node *grow.Node, sides [
 
 // separateSparse spreads out the part of the column that the rows span, for as long as it is needed.
 func (p *partition) separateSparse(w *worker, rows []int32, c *bins.SparseColumn, sides []uint8) int32 {
-	w.codes = resized(w.codes, p.laneRows)
+	w.codes = reuse.SetLen(w.codes, p.laneRows)
 	first := rows[0]
 	from, _ := slices.BinarySearch(c.Rows, first)
 	to, _ := slices.BinarySearch(c.Rows, rows[len(rows)-1]+1)

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/windrowml/windrow/boost/train/split"
 	"github.com/windrowml/windrow/internal/trees/grow"
+	"github.com/windrowml/windrow/internal/trees/split"
 )
 
 // scanner finds the best split of one node among the features that it is offered. It tries

@@ -1,6 +1,7 @@
 package hist
 
 import (
+	"github.com/windrowml/windrow/internal/reuse"
 	"github.com/windrowml/windrow/internal/trees/bins"
 	"github.com/windrowml/windrow/internal/trees/grow"
 	"github.com/windrowml/windrow/internal/trees/team"
@@ -125,7 +126,7 @@ func (b *Builder) addSparse(w *worker, s *shard, parent []cell, node int) {
 	if len(parent) == 0 {
 		return
 	}
-	w.totals = resized(w.totals, int(s.numSlots))
+	w.totals = reuse.SetLen(w.totals, int(s.numSlots))
 	totals := w.totals
 	for i := range parent {
 		totals[parent[i].slot] = grow.Sum{}

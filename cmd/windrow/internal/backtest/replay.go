@@ -13,6 +13,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/internal/recycle"
 	"github.com/windrowml/windrow/internal/trees/offload"
 	"github.com/windrowml/windrow/model"
@@ -57,7 +58,7 @@ func (r *replay) serve(m *model.Model) error {
 // take handles the next rows of the input. The prediction for row j knows no label past that of row j - delay.
 func (r *replay) take(ctx context.Context, record arrow.Record) error {
 	for from := int64(0); from < record.NumRows(); {
-		limit := r.revealed + r.learner.BatchRows() + r.delay - 1
+		limit := r.revealed + private.Of(r.learner).BatchRows() + r.delay - 1
 		if r.predicted == limit {
 			if err := r.learn(ctx); err != nil {
 				return err
@@ -76,7 +77,7 @@ func (r *replay) take(ctx context.Context, record arrow.Record) error {
 func (r *replay) predict(record arrow.Record, from, to int64) error {
 	rows := record.NewSlice(from, to)
 	defer rows.Release()
-	predictions, err := r.learner.Predict(rows)
+	predictions, err := private.Of(r.learner).Predict(rows)
 	if err != nil {
 		return err
 	}
@@ -92,7 +93,7 @@ func (r *replay) predict(record arrow.Record, from, to int64) error {
 
 // learn reveals a step of labels, and does the work that they make due.
 func (r *replay) learn(ctx context.Context) error {
-	if err := r.reveal(r.revealed + r.learner.BatchRows()); err != nil {
+	if err := r.reveal(r.revealed + private.Of(r.learner).BatchRows()); err != nil {
 		return err
 	}
 	decision, err := r.learner.Step(ctx)
@@ -119,11 +120,11 @@ func (r *replay) reveal(end int64) error {
 		next := &r.waiting[0]
 		count, width := min(next.to-next.from, end-r.revealed), int64(len(next.predictions))/(next.to-next.from)
 		record, predictions := next.record.NewSlice(next.from, next.from+count), next.predictions[:count*width]
-		unusable, err := r.learner.AddScored(record, next.by, predictions)
+		unusable, err := private.Of(r.learner).AddScored(record, next.by, predictions)
 		if err != nil {
 			return err
 		}
-		truth, err := r.learner.Truth(record)
+		truth, err := private.Of(r.learner).Truth(record)
 		if err != nil {
 			return err
 		}

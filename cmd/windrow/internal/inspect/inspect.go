@@ -108,7 +108,7 @@ func describeFeatures(e *boost.Ensemble) []Feature {
 			features[i].Weights = append(features[i].Weights, e.Weight(i, output))
 		}
 	}
-	splits := make([]int, e.Core().NumFeatures())
+	splits := make([]int, e.NumFeatures()+e.NumDerived())
 	for t := range e.NumTrees() {
 		tree := e.Tree(t)
 		for i := range tree.NumNodes() {

@@ -150,7 +150,7 @@ func (p *Plan) suggest(linear bool) (*transform.Recipe, error) {
 		ignore = append(ignore, p.Weight)
 	}
 	return transform.Suggest(p.table.Record, transform.SuggestOptions{
-		Ignore: ignore, Linear: linear, Labels: p.table.Labels, Classes: len(p.label.Classes), DateOrder: p.DateOrder, TimeZone: p.TimeZone,
+		Ignore: ignore, Linear: linear, Labelled: true, Classes: len(p.label.Classes), DateOrder: p.DateOrder, TimeZone: p.TimeZone,
 	})
 }
 

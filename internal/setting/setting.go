@@ -41,10 +41,14 @@ type Value struct {
 	String func() string
 }
 
+// Normal respells a name, in which letter case is free and a hyphen may stand for an underscore.
+func Normal(name string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "-", "_")
+}
+
 // Set changes a setting of c, whose table is made by a function. An error leaves c as it was.
-// Letter case is free in a key, and a hyphen may stand for an underscore.
 func Set[C any](c *C, table func(*C) Table, key, text string) error {
-	next, name := *c, strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_")
+	next, name := *c, Normal(key)
 	var known []string
 	for _, e := range table(&next) {
 		if known = append(known, strings.Fields(e.Names)...); !slices.Contains(known, name) {

@@ -1,10 +1,9 @@
-package boost
+// Package derived describes the features that an ensemble derives from its inputs, by tables that a loader fills.
+package derived
 
 import (
 	"math"
 	"slices"
-
-	"github.com/go-faster/city"
 )
 
 // Table derives features from others, as CatBoost's counters do. A row's parts make a key, and the
@@ -35,7 +34,7 @@ const (
 	EqualPart                      // x == Operand
 	AbovePart                      // x > Operand
 	AboveOrNaNPart                 // x > Operand, or x is missing
-	partKinds
+	PartKinds                      // their number
 )
 
 // NextKey adds a part to a key, which starts at 0.
@@ -55,9 +54,17 @@ func NumberBits(x float64) uint64 {
 	return math.Float64bits(x)
 }
 
-// HashCategory returns the value that stands for a name in a [Feature] that is Hashed.
-func HashCategory(name []byte) float64 { return float64(int32(city.CH64(name))) }
-
-func (t *Table) clone() Table {
+// Clone shares no memory with t.
+func (t *Table) Clone() Table {
 	return Table{slices.Clone(t.Parts), slices.Clone(t.Keys), slices.Clone(t.Values), slices.Clone(t.Absent)}
+}
+
+// Deriver adds the derived columns to batches, for one goroutine at a time. Once its buffers have grown it allocates
+// nothing. B is boost.Batch, whose package imports this one.
+type Deriver[B any] interface {
+	// Derive returns the rows from start up to end of a batch that the ensemble has checked, with the derived columns
+	// added. The result shares the batch's memory, and is valid until the next call.
+	Derive(batch B, start, end int) B
+	// Forget drops the references to the last batch.
+	Forget()
 }

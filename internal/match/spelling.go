@@ -1,9 +1,4 @@
-// Package alias finds the column that a model means, when its training library has respelt the name.
-//
-// LightGBM saves the spaces in a name as underscores, and calls an unnamed feature Column_3 where XGBoost calls it f3.
-// Readers and models must agree on such matches, so both ask here. People respell the header of a file more freely,
-// so [Rename] allows more.
-package alias
+package match
 
 import (
 	"strings"
@@ -11,7 +6,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Index finds columns by the names of features.
+// Index finds the column that a model means, even where its training library has respelt the name. LightGBM saves
+// the spaces in a name as underscores, and calls an unnamed feature Column_3 where XGBoost calls it f3.
 type Index struct {
 	exact, respelt map[string][]int
 	fold           func(string) string
@@ -52,7 +48,8 @@ func plain(name string) string {
 }
 
 // Rename gives a column the spelling of a wanted name that is missing and differs only in letter case, spaces, hyphens,
-// underscores and the form of its characters, provided that no other column is as close.
+// underscores and the form of its characters, provided that no other column is as close. People respell the header of
+// a file more freely than libraries do.
 func Rename(columns, wanted []string) {
 	x, renamed := newIndex(columns, wanted, typed), map[int]bool{}
 	for _, name := range wanted {
