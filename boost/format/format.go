@@ -90,7 +90,7 @@ func recognize(data []byte) (library string, parse parser, err error) {
 	switch {
 	case len(text) == 0:
 		return "", nil, errors.New("the file is empty")
-	case hasPrefix(text, "tree\n", "tree\r\n"):
+	case lightgbm.Is(text):
 		return "LightGBM", func(o loader.Options) (boost.Spec, error) { return lightgbm.Parse(string(text), o) }, nil
 	case hasPrefix(data, "{L", "{l", "{I", "{U", "{i", "{#"):
 		root, err = document.ParseUBJSON(data)

@@ -92,7 +92,9 @@ func TestOtherSpellingsOfAFileReadAlike(t *testing.T) {
 		for _, spelling := range spellings {
 			want := parse(t, text, format.Options{})
 			require.Equal(t, want, parse(t, spelling, format.Options{}), name)
-			require.Equal(t, want, parse(t, strings.ReplaceAll(spelling, "\n", "\r\n"), format.Options{}), name)
+			for _, end := range []string{"\r\n", "\r", " \n", "  \r\n", " \r"} {
+				require.Equal(t, want, parse(t, strings.ReplaceAll(spelling, "\n", end), format.Options{}), "%s with %q", name, end)
+			}
 		}
 	}
 }

@@ -6,6 +6,7 @@ package lightgbm
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,8 +14,17 @@ import (
 	"github.com/windrowml/windrow/boost/format/internal/loader"
 )
 
-// Parse reads a file whose first line is "tree".
+var firstLine = regexp.MustCompile(`^tree *[\r\n]`)
+
+// Is reports whether the first line of a file is "tree".
+func Is(text []byte) bool { return firstLine.Match(text) }
+
+// Parse reads a file that [Is] accepts. Its lines may end in LF, CRLF or CR, with spaces before that. LightGBM itself
+// loads only LF with none, but an editor that changes them changes nothing else.
 func Parse(text string, options loader.Options) (boost.Spec, error) {
+	if !strings.Contains(strings.TrimSpace(text), "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	file, err := split(text)
 	if err != nil {
 		return boost.Spec{}, err

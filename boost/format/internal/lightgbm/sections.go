@@ -59,7 +59,7 @@ type block struct {
 func readBlock(text string) *block {
 	b := &block{values: map[string]string{}}
 	for line := range strings.Lines(text) {
-		key, value, _ := strings.Cut(strings.TrimRight(line, "\r\n"), "=")
+		key, value, _ := strings.Cut(strings.TrimRight(line, " \r\n"), "=")
 		if b.has(key) && key != "" {
 			b.fail("%.40q appears twice", key)
 		}
