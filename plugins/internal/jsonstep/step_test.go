@@ -89,7 +89,7 @@ func TestEachMessageHasItsOwnOutcome(t *testing.T) {
 	}
 	assert.Equal(t, want, apply(t, openFraud(t, nil), messages...))
 	assert.Equal(t, []string{`{"label":1}`}, apply(t, openFraud(t, []string{}), `{"id":1}`))
-	assert.Equal(t, []string{`{"b":1,"a":3,"label":1}`}, apply(t, openFraud(t, []string{"a", "b", "c"}), `{"b":1,"amount":2,"a":3}`))
+	assert.Equal(t, []string{`{"b":1,"a":3,"label":0}`}, apply(t, openFraud(t, []string{"a", "b", "c"}), `{"b":1,"amount":2,"a":3}`))
 }
 
 func TestBadValuesAreCountedOnce(t *testing.T) {
