@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
+	"github.com/windrowml/windrow/internal/observe"
 	"github.com/windrowml/windrow/model/drift"
 	"github.com/windrowml/windrow/model/store"
 	"github.com/windrowml/windrow/operators/internal/monitor"
@@ -71,8 +72,9 @@ func planMonitor(cfg *pipeline.Config, in pipeline.Input, schemes []store.Scheme
 	invalid := cfg.Counter(cfg.String("label"), "invalid")
 	return pipeline.OperatorPlan{
 		Schema: monitor.Schema, EmitEvery: cfg.Duration("interval"), Detail: describeMonitor(settings),
-		Open: func(context.Context) (pipeline.Operator, error) {
-			o := &monitorOperator{models: models, mem: cfg.Env().Allocator, invalid: invalid}
+		Open: func(ctx context.Context) (pipeline.Operator, error) {
+			o := &monitorOperator{models: models, mem: cfg.Env().Allocator, invalid: invalid, report: observe.From(ctx)}
+			o.report.Monitor()
 			if err := o.models.open(); err != nil {
 				return nil, err
 			}
@@ -100,6 +102,7 @@ func describeMonitor(s monitor.Settings) string {
 type monitorOperator struct {
 	mem     memory.Allocator
 	invalid *pipeline.Counter
+	report  *observe.Reporter
 
 	mu      sync.Mutex
 	monitor *monitor.Monitor
@@ -116,7 +119,7 @@ func (o *monitorOperator) Process(ctx context.Context, in arrow.Record) (arrow.R
 	before := o.monitor.Invalid
 	reports := o.monitor.Observe(ctx, in)
 	o.invalid.Add(int(o.monitor.Invalid - before))
-	return monitor.NewRecord(o.mem, reports, time.Now()), nil
+	return o.publish(reports), nil
 }
 
 func (o *monitorOperator) Emit(_ context.Context, at pipeline.Moment) (arrow.Record, bool, error) {
@@ -126,7 +129,12 @@ func (o *monitorOperator) Emit(_ context.Context, at pipeline.Moment) (arrow.Rec
 	if at == pipeline.Tick {
 		report = o.monitor.Tick
 	}
-	return monitor.NewRecord(o.mem, report(), time.Now()), false, nil
+	return o.publish(report()), false, nil
+}
+
+func (o *monitorOperator) publish(reports []monitor.Report) arrow.Record {
+	monitor.Show(o.report, reports)
+	return monitor.NewRecord(o.mem, reports, time.Now())
 }
 
 func (o *monitorOperator) SaveState(context.Context) ([]byte, error) { return o.monitor.Save() }

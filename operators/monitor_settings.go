@@ -90,7 +90,7 @@ func readRoles(cfg *pipeline.Config, schema *arrow.Schema, hasLabel bool) ([]mon
 	case cfg.IsSet("store") && !schema.HasField(live[1]):
 		return nil, cfg.Errorf("store", "no column %q to tell the store's versions apart; add model_version to the score node's emit", live[1])
 	}
-	roles := []monitor.Role{{Name: "live"}}
+	roles := []monitor.Role{{Name: monitor.Live}}
 	if schema.HasField(shadow[0]) && schema.HasField(shadow[1]) {
 		roles = append(roles, monitor.Role{Name: "shadow"})
 	}

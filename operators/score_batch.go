@@ -146,6 +146,9 @@ func (p *scoreProcessor) predict(r *role, m *runningModel, in arrow.Record) ([]a
 		r.last, r.predictor = m, m.binding.NewPredictor(m.scorer, p.mem)
 	}
 	added, err := p.explained.predict(r.predictor, in)
+	if err == nil && r.report != nil {
+		m.scores.report(r.report, added)
+	}
 	if err == nil && p.versionAt >= 0 {
 		added = slices.Insert(added, p.versionAt, p.versionColumn(m.version, int(in.NumRows())))
 	}

@@ -123,23 +123,23 @@ func (s *scoring) bind(file *modelfile.File, options model.Options) (*boundModel
 }
 
 // start does all the slow work for a model that arrives while the job runs.
-func (s *scoring) start(file *modelfile.File, options model.Options) (*runningModel, error) {
+func (s *scoring) start(file *modelfile.File, options model.Options, origin modelOrigin) (*runningModel, error) {
 	bound, err := s.bind(file, options)
 	if err != nil {
 		return nil, err
 	}
 	logWarnings(s.cfg, bound.binding.Warnings())
-	return s.run(bound)
+	return s.run(bound, origin)
 }
 
-func (s *scoring) run(bound *boundModel) (*runningModel, error) {
+func (s *scoring) run(bound *boundModel, origin modelOrigin) (*runningModel, error) {
 	scorer, err := bound.device.open()
 	if err != nil {
 		return nil, err
 	}
 	log, columns := s.cfg.Env().Logger, bound.binding.Columns()
 	m := &runningModel{
-		version: bound.file.Version, binding: bound.binding, scorer: scorer,
+		version: bound.file.Version, origin: origin, scores: s.findScores(bound.file), binding: bound.binding, scorer: scorer,
 		counters: newInputCounters(s.cfg, s.in.Schema, columns),
 		gaps:     &gapWatch{log: log, schema: s.in.Schema, empty: columns},
 	}

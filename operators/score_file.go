@@ -57,6 +57,16 @@ func (m modelSetting) load(ctx context.Context) (_ modelSetting, err error) {
 	return m, err
 }
 
+// origin prefers a bundle's own time, as copying a file changes the file's.
+func (m modelSetting) origin(file *modelfile.File, stamp os.FileInfo) modelOrigin {
+	bundle, _ := file.Bundle()
+	origin := modelOrigin{from: m.settings.Path, created: bundle.Lineage.Created}
+	if origin.created.IsZero() && stamp != nil {
+		origin.created = stamp.ModTime()
+	}
+	return origin
+}
+
 // placed points an error of binding at its setting.
 func (m modelSetting) placed(err error) error {
 	if errors.Is(err, model.ErrSettled) {
@@ -93,12 +103,12 @@ func (s *scoring) followFile(ctx context.Context, m modelSetting, into *slot) {
 		}
 		var next *runningModel
 		if err == nil {
-			next, err = s.start(file, m.options)
+			next, err = s.start(file, m.options, m.origin(file, seen))
 		}
 		if err != nil {
 			into.refuse(m.settings.Path, err)
 		} else {
-			into.swap(next, m.settings.Path)
+			into.swap(next)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/windrowml/windrow/internal/observe"
 	"github.com/windrowml/windrow/model/store"
 	"github.com/windrowml/windrow/pipeline"
 )
@@ -32,12 +33,26 @@ type scoreOperator struct {
 func (s *scoring) open(ctx context.Context) (pipeline.Operator, error) {
 	o, log := &scoreOperator{scoring: s}, s.cfg.Env().Logger
 	o.servingSlot.log, o.canarySlot.log, o.shadowSlot.log = log, log.With("role", canarySetting), log.With("role", shadowSetting)
+	report := observe.From(ctx)
+	if o.servingSlot.report = report.Role(observe.Serving, 0); s.canary != nil {
+		o.canarySlot.report = report.Role(observe.Canary, s.canary.fraction)
+	}
+	if s.shadow != nil {
+		o.shadowSlot.report = report.Role(observe.Shadow, s.shadow.fraction)
+	}
 	var following context.Context
 	following, o.stop = context.WithCancel(context.Background())
 	if err := o.fillSlots(ctx, following); err != nil {
 		return nil, errors.Join(err, o.Close())
 	}
+	o.setOpen(true)
 	return o, nil
+}
+
+func (o *scoreOperator) setOpen(isOpen bool) {
+	for _, s := range []*slot{&o.servingSlot, &o.canarySlot, &o.shadowSlot} {
+		s.setOpen(isOpen)
+	}
 }
 
 func (o *scoreOperator) follows(unset bool) bool {
@@ -50,7 +65,7 @@ func (o *scoreOperator) follows(unset bool) bool {
 func (o *scoreOperator) fillSlots(ctx, following context.Context) (err error) {
 	var challengers []*slot
 	fromFile := func(into *slot, bound *boundModel, setting modelSetting, followed bool) error {
-		m, err := o.run(bound)
+		m, err := o.run(bound, setting.origin(setting.File, setting.stamp))
 		if into.replace(m); err == nil && followed && setting.stamp != nil && o.follows(o.in.Unbounded) {
 			o.followers.Go(func() { o.followFile(following, setting, into) })
 		}
@@ -87,6 +102,7 @@ func (o *scoreOperator) fillSlots(ctx, following context.Context) (err error) {
 func (o *scoreOperator) Close() error {
 	o.stop()
 	o.followers.Wait()
+	o.setOpen(false)
 	serving := o.servingSlot.replace(nil)
 	if serving != nil {
 		serving.gaps.finish()

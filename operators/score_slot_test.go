@@ -23,13 +23,13 @@ func TestAScorerIsClosedOnceAfterItsLastBatchAndRole(t *testing.T) {
 	log, scorer := slog.New(slog.DiscardHandler), &closeCounter{}
 	serving, canary, m := slot{log: log}, slot{log: log}, &runningModel{scorer: scorer}
 	m.users.Store(1)
-	canary.swap(m, "")
-	serving.swap(canary.acquire(), "")
+	canary.swap(m)
+	serving.swap(canary.acquire())
 	first, second := canary.acquire(), serving.acquire()
 
-	canary.swap(nil, "")
+	canary.swap(nil)
 	canary.release(first)
-	serving.swap(nil, "")
+	serving.swap(nil)
 	assert.Zero(t, scorer.closes)
 	assert.Nil(t, serving.acquire())
 	serving.release(second)

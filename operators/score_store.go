@@ -126,9 +126,9 @@ func (f *storeFollower) see(ctx context.Context, state store.State, err error) (
 	challenger, challenges := state.Challenger()
 	for _, into := range f.challengers {
 		if !challenges {
-			into.swap(nil, "")
+			into.swap(nil)
 		} else if err := f.fill(ctx, into, challenger); err != nil {
-			into.swap(nil, "") // the one that it has may have been rejected
+			into.swap(nil) // the one that it has may have been rejected
 			done = done && isSettled(err)
 		}
 	}
@@ -149,9 +149,10 @@ func (f *storeFollower) fill(ctx context.Context, into *slot, v store.Version) e
 	if last.version == v.String() && isSettled(last.err) {
 		return last.err
 	}
-	next, err := f.running(ctx, v)
-	if from := fmt.Sprintf("%s@%d", f.from, v.Number); err == nil {
-		into.swap(next, from)
+	from := fmt.Sprintf("%s@%d", f.from, v.Number)
+	next, err := f.running(ctx, v, modelOrigin{from, v.Created})
+	if err == nil {
+		into.swap(next)
 	} else if ctx.Err() == nil {
 		if f.failures[into] = (failure{v.String(), err}); last.version != v.String() {
 			into.refuse(from, err)
@@ -161,14 +162,14 @@ func (f *storeFollower) fill(ctx context.Context, into *slot, v store.Version) e
 }
 
 // running shares a challenger that is promoted or plays two roles.
-func (f *storeFollower) running(ctx context.Context, v store.Version) (next *runningModel, err error) {
+func (f *storeFollower) running(ctx context.Context, v store.Version, origin modelOrigin) (next *runningModel, err error) {
 	for _, other := range f.challengers {
 		if other.version() == v.ID {
 			return other.acquire(), nil
 		}
 	}
 	err = useVersion(ctx, f.from, v, func(file *modelfile.File) error {
-		next, err = f.start(file, f.storeOptions())
+		next, err = f.start(file, f.storeOptions(), origin)
 		return err
 	})
 	return next, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/internal/observe"
 	"github.com/windrowml/windrow/internal/render"
 	"github.com/windrowml/windrow/model/online"
 	"github.com/windrowml/windrow/model/store"
@@ -91,8 +92,8 @@ func planTrain(cfg *pipeline.Config, in pipeline.Input, schemes []store.Scheme) 
 		Alone: alone, Gathers: o.outbox != nil,
 		Outputs: []pipeline.Output{{Name: "malformed_labels", Schema: in.Schema, Optional: true}},
 		Detail:  p.describe(in.Schema),
-		Open: func(context.Context) (pipeline.Operator, error) {
-			if err := o.open(p, schema, location); err != nil {
+		Open: func(ctx context.Context) (pipeline.Operator, error) {
+			if err := o.open(ctx, p, schema, location); err != nil {
 				return nil, err
 			}
 			return o, nil
@@ -116,14 +117,14 @@ type trainOperator struct {
 	endErr error
 }
 
-func (o *trainOperator) open(p preparedTrain, schema *arrow.Schema, location storePlan) error {
+func (o *trainOperator) open(ctx context.Context, p preparedTrain, schema *arrow.Schema, location storePlan) error {
 	learner, err := online.New(schema, p.Config)
 	if err != nil {
 		return err
 	}
 	s := trainer.Settings{
 		Poll: location.poll, Keep: o.cfg.Int("keep"), Manual: o.cfg.String("approval") == manual, Interval: o.cfg.Duration("interval"),
-		Offsets: o.offsets, Resuming: o.resuming, Log: o.cfg.Env().Logger,
+		Offsets: o.offsets, Resuming: o.resuming, Log: o.cfg.Env().Logger, Report: observe.From(ctx),
 	}
 	if p.imported != nil {
 		s.Imported, s.ImportedName = p.imported.Model, filepath.Base(o.cfg.String("model"))

@@ -53,6 +53,7 @@ func (s *source) commitDurable(ctx context.Context) error {
 }
 
 func (s *source) commitLocked(ctx context.Context) error {
+	defer awaitBrokers(s.report)()
 	outage := s.newOutage(fmt.Sprintf("commit offsets of group %q", s.group))
 	for {
 		positions, began := s.ledger.uncommitted(), time.Now()

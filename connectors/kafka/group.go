@@ -140,9 +140,10 @@ func (s *source) onAssigned(_ context.Context, client *kgo.Client, added map[str
 	}
 	s.ledger.joinedAs(member)
 	if len(added) > 0 {
+		s.report.Wait(joining, joining, patience)
 		s.log.Info("partitions assigned", "group", s.group, "partitions", describe(added))
 	} else {
-		s.joining.succeeded() // otherwise only once takePartitions has
+		s.joined() // otherwise only once takePartitions has
 	}
 }
 
@@ -188,8 +189,13 @@ func (s *source) takePartitions(ctx context.Context, topics map[string]map[int32
 	}
 	// A backfill may have paused them when it last owned them.
 	s.client.Load().ResumeFetchPartitions(byTopic(slices.Collect(maps.Keys(starts))))
-	s.joining.succeeded()
+	s.joined()
 	return topics, nil
+}
+
+func (s *source) joined() {
+	s.joining.succeeded()
+	s.report.Proceed(joining)
 }
 
 // checkRestored refuses a state directory that is ahead of the log itself, before its positions reach the group.
@@ -252,6 +258,7 @@ func (s *source) onRevoked(ctx context.Context, client *kgo.Client, revoked map[
 
 func (s *source) onLost(_ context.Context, _ *kgo.Client, lost map[string][]int32) {
 	partitions := flatten(lost)
+	s.report.Wait(joining, joining, patience)
 	if s.transactor != nil && len(partitions) > 0 {
 		_ = s.transactor.thrownOut()
 		s.ledger.disownAll()

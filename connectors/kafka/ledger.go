@@ -16,6 +16,7 @@ type progress struct {
 	read      int64 // taken from the client
 	durable   int64 // acknowledged by the sinks
 	committed int64 // known to the group
+	end       int64 // of the log when it was last listed, or noOffset
 
 	// Records from epochStart on have this leader epoch. Committed with an offset, it lets the next owner notice that
 	// the log was truncated.
@@ -51,7 +52,7 @@ func (l *ledger) assignedTo(member string) bool {
 func (l *ledger) own(p pipeline.Partition, start, committed int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.owned[p] = &progress{first: start, read: start, durable: start, committed: committed, epoch: -1}
+	l.owned[p] = &progress{first: start, read: start, durable: start, committed: committed, end: noOffset, epoch: -1}
 }
 
 func (l *ledger) disown(partitions []pipeline.Partition) {
@@ -101,6 +102,12 @@ func (l *ledger) markRead(p pipeline.Partition, last *kgo.Record) {
 			at.epoch, at.epochStart = last.LeaderEpoch, last.Offset
 		}
 	})
+}
+
+func (l *ledger) markEnds(ends offsets) {
+	for p, end := range ends {
+		l.update(p, func(at *progress) { at.end = end })
+	}
 }
 
 func (l *ledger) allDurable() bool {

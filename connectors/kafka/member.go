@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/windrowml/windrow/internal/membership"
+	"github.com/windrowml/windrow/internal/observe"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -42,6 +43,7 @@ func (p *plannedSource) Leads() (leads bool) {
 }
 
 func (p *plannedSource) openSource(ctx context.Context) (pipeline.Source, error) {
+	observe.From(ctx).Share(p.lags)
 	if p.union != nil {
 		return p.union.open(ctx, p)
 	}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/windrowml/windrow/internal/observe"
 )
 
 // reminderInterval is how often a lasting problem is logged again.
@@ -77,6 +79,7 @@ func (o *outage) succeeded() {
 // retry calls try until it succeeds, fails for good or has failed for retry_timeout.
 func (c connection) retry(ctx context.Context, activity string, try func(context.Context) error) error {
 	o := c.newOutage(activity)
+	defer awaitBrokers(observe.From(ctx))()
 	for {
 		began := time.Now()
 		// Half the time, so that one dead connection does not use up all of it.

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/windrowml/windrow/internal/observe"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -38,6 +39,8 @@ type sink struct {
 
 	mu          sync.Mutex
 	unreachable reminder
+
+	report *observe.Reporter
 }
 
 func openSink(ctx context.Context, settings sinkSettings) (pipeline.Sink, error) {
@@ -49,7 +52,7 @@ func openSink(ctx context.Context, settings sinkSettings) (pipeline.Sink, error)
 		return nil, err
 	}
 	s := newSink(settings)
-	s.partitions = partitions
+	s.partitions, s.report = partitions, observe.From(ctx)
 	if s.transactor != nil {
 		return s, nil
 	}
@@ -197,6 +200,7 @@ func (s *sink) wait(ctx context.Context, block func(context.Context) error) erro
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.healthy, cancel)()
+	defer awaitBrokers(s.report)()
 	err := block(ctx)
 	return cmp.Or(context.Cause(s.healthy), err)
 }

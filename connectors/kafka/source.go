@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/windrowml/windrow/internal/observe"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -36,6 +37,7 @@ type feed interface {
 type source struct {
 	sourceSettings
 	admin    admin
+	report   *observe.Reporter
 	memory   *fetchMemory
 	watcher  *watcher
 	starts   offsets         // unless start is earliest
@@ -64,7 +66,7 @@ type source struct {
 }
 
 func openSource(ctx context.Context, settings sourceSettings) (*source, error) {
-	s := &source{sourceSettings: settings, memory: new(fetchMemory)}
+	s := &source{sourceSettings: settings, memory: new(fetchMemory), report: observe.From(ctx)}
 	var err error
 	if s.admin, err = s.newAdmin(kgo.WithPools(s.memory), kgo.MaxDecompressBatchBytes(maxBatchBytes)); err != nil {
 		return nil, err
@@ -76,6 +78,7 @@ func openSource(ctx context.Context, settings sourceSettings) (*source, error) {
 	s.refusals = map[pipeline.Partition]refusals{}
 	s.joining = s.newOutage(fmt.Sprintf("join group %q", s.group))
 	s.watcher = &watcher{source: s}
+	s.report.Wait(joining, joining, 0)
 
 	err = s.retry(ctx, "read "+s.subject(), func(ctx context.Context) error {
 		if err := s.resolvePattern(ctx); err != nil {

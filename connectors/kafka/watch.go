@@ -52,6 +52,7 @@ func (w *watcher) discover(ctx context.Context) ([]pipeline.Partition, error) {
 	}
 	if len(missing) == 0 {
 		w.missingTopics = reminder{}
+		w.report.Proceed(noTopic)
 		return partitions, nil
 	}
 	w.ledger.each(func(p pipeline.Partition, _ progress) {
@@ -65,7 +66,7 @@ func (w *watcher) discover(ctx context.Context) ([]pipeline.Partition, error) {
 	if w.stopAtEnd {
 		return nil, fmt.Errorf("topic %q: %w", missing[0], errNoTopic)
 	}
-	if w.missingTopics.due() {
+	if w.report.Wait(noTopic, noTopic, 0); w.missingTopics.due() {
 		w.log.Warn("waiting for topics that do not exist yet", "topics", missing, "brokers", w.String())
 	}
 	return partitions, nil
@@ -117,6 +118,7 @@ func (w *watcher) probeLeaders(ctx context.Context) error {
 	asked := time.Now()
 	ends, err := w.admin.listOffsetsAs(ctx, readUncommitted, owned, logEnd)
 	if err == nil {
+		w.ledger.markEnds(ends)
 		w.reportBacklog(ends, asked)
 	}
 	return err

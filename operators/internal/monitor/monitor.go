@@ -49,6 +49,9 @@ type Settings struct {
 	Log     *slog.Logger
 }
 
+// Live is the name of the first role.
+const Live = "live"
+
 // Role is a pair of columns that a score node added. An index is -1 for a column that the input lacks.
 type Role struct {
 	Name                string

@@ -83,6 +83,8 @@ func (t *Trainer) publish(ctx context.Context) error {
 		return fmt.Errorf("storing a checkpoint: %w", err)
 	}
 	t.locked(func() { t.pending = nil })
+	t.Report.Published(string(v.Status))
+	t.reportVersions(v)
 	details := []any{"version", v.Number, "model_version", v.ID, "reason", p.entry.Reason, "due_by", p.trigger, "rows", p.entry.Rows, "took", p.took.Round(time.Millisecond)}
 	t.Log.Info(outcomes[v.Status], details...)
 	if v.Status != store.Promoted {

@@ -22,6 +22,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/internal/observe"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/online"
 	"github.com/windrowml/windrow/model/store"
@@ -56,6 +57,7 @@ type Settings struct {
 	// Directory is where state is saved.
 	Directory string
 	Log       *slog.Logger
+	Report    *observe.Reporter
 }
 
 // Trainer is safe for concurrent use.
@@ -130,6 +132,7 @@ func (t *Trainer) nudge() {
 func (t *Trainer) Start() {
 	ctx, cancel := context.WithCancel(context.Background())
 	t.cancel, t.checkedAt = cancel, time.Now()
+	t.Report.Learn(t.describe)
 	if t.Gathered == nil {
 		first, done := context.WithTimeout(ctx, startTimeout)
 		_, _ = t.follow(first) // the first pass tries again, and logs the error
@@ -137,7 +140,8 @@ func (t *Trainer) Start() {
 	}
 	t.tasks.Go(func() { t.learn(ctx) })
 	t.tasks.Go(func() {
-		t.Store.Watch(ctx, t.Poll, func(store.State, error) bool {
+		t.Store.Watch(ctx, t.Poll, func(state store.State, _ error) bool {
+			t.reportVersions(state.Versions...)
 			t.storeChanged.Store(true) // the state itself may be older than what the trainer has just published
 			t.nudge()
 			return true
@@ -149,6 +153,8 @@ func (t *Trainer) Start() {
 func (t *Trainer) Stop() {
 	t.cancel()
 	t.tasks.Wait()
+	last := t.describe()
+	t.Report.Learn(func() observe.Learner { return last }) // which does not keep the window in memory
 }
 
 // End runs and publishes a last checkpoint, as no more rows will come. It follows [Trainer.Stop].
@@ -170,6 +176,7 @@ func (t *Trainer) learn(ctx context.Context) {
 		if err := t.pass(ctx); err == nil {
 			retry = firstRetry
 		} else if ctx.Err() == nil {
+			t.Report.HeldUp()
 			t.Log.Error("learning is held up, and the serving model stays", "error", err, "retry_in", retry)
 			pause, retry = retry, min(2*retry, latestRetry)
 		}
