@@ -23,7 +23,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [workers] [memory] [latency] [shap] [expression] [features] [text] [formats] [train] [acceleration] [stream] [loop] [delivery] [window] [benthos] [serve]
+const usage = `usage: bench/run [--quick] [--data DIR] [kernel] [cpu] [workers] [memory] [latency] [shap] [expression] [features] [text] [formats] [train] [acceleration] [stream] [loop] [delivery] [metrics] [window] [benthos] [serve]
 
 Runs the named sections, or all. The exit code is 1 if a check fails or, without --quick, a target is missed.
 `
@@ -45,6 +45,7 @@ var sections = []section{{"kernel", measureKernel}, {"cpu", measureCPU}, {"worke
 	{"stream", measureStream},
 	{"loop", measureLoop},
 	{"delivery", measureDelivery},
+	{"metrics", measureMetrics},
 	{"window", measureWindow},
 	{"benthos", measureBenthos},
 	{"serve", measureServe},
