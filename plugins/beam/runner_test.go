@@ -31,8 +31,8 @@ func TestMain(m *testing.M) {
 			os.Exit(1)
 		}
 	}
-	slog.SetLogLoggerLevel(slog.LevelError)
 	beam.Init()
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})))
 	os.Exit(m.Run())
 }
 

@@ -121,7 +121,7 @@ func TestEachElementKeepsItsPlaceAndGetsAJobsResults(t *testing.T) {
 		beam.ParDo0(s, &noteFn{name + " grouped"}, beam.ParDo(s, ungroup, beam.GroupByKey(s, beam.ParDo(s, keyed, scored))))
 	}
 	takeNotes(options.Model)
-	result, err := run(t, p)
+	_, err := run(t, p)
 	require.NoError(t, err)
 	assert.Len(t, takeNotes(options.Model), 1, "one load serves all four transforms")
 
@@ -134,20 +134,18 @@ func TestEachElementKeepsItsPlaceAndGetsAJobsResults(t *testing.T) {
 				scored = append(scored, note{in.place, results[slices.Index(good, in.text)]})
 			}
 		}
+		assert.GreaterOrEqual(t, len(scored), len(good), name)
 		assert.ElementsMatch(t, scored, takeNotes(name+" scored"), name)
 		assert.ElementsMatch(t, rejected, takeNotes(name+" rejected"), name)
 		assert.Len(t, takeNotes(name+" grouped"), len(scored), name)
 	}
-	const copies = 1 + 1 + 3 + 1 // an element is in three sliding windows
-	assert.EqualValues(t, copies*len(good), counters(result)["scored"])
-	assert.EqualValues(t, copies*2, counters(result)["rejected"])
 }
 
 func TestAModelTravelsAsBytes(t *testing.T) {
 	model, err := os.ReadFile(testenv.Root(t, "examples", "models", "fraud.json"))
 	require.NoError(t, err)
 	p, s := beam.NewPipelineWithRoot()
-	in := beam.Create(s, []byte(`{"id":9007199254740993,"merchant":"zoo"}`), []byte("{\"amount\":\"\xff\"}"))
+	in := beam.Create(s, []byte(`{"id":9007199254740993,"merchant":"zoo"}`), []byte("{\"amount\":\"\xff\"}"), []byte("[]"))
 	scored, rejected := Score(s, ScoreOptions{ModelBytes: model, Emit: []string{"label"}}, in)
 	assert.Equal(t, in.Type(), scored.Type())
 	beam.ParDo0(s, &noteFn{"scored"}, beam.Reshuffle(s, scored))
@@ -157,9 +155,11 @@ func TestAModelTravelsAsBytes(t *testing.T) {
 	if got := takeNotes("scored"); assert.Len(t, got, 1) {
 		assert.Equal(t, `{"id":9007199254740993,"merchant":"zoo","label":1}`, got[0].text)
 	}
-	if got := takeNotes("rejected"); assert.Len(t, got, 1) {
-		assert.Contains(t, got[0].text, "{{\"amount\":\"\xff\"} byte 10: column \"amount\"")
+	if got := takeNotes("rejected"); assert.Len(t, got, 2) {
+		assert.Contains(t, got[0].text+got[1].text, "{{\"amount\":\"\xff\"} byte 10: column \"amount\"")
 	}
+	assert.EqualValues(t, 1, counters(result)["scored"])
+	assert.EqualValues(t, 2, counters(result)["rejected"])
 	assert.EqualValues(t, 1, counters(result)["bad_values/merchant/unseen"])
 }
 
