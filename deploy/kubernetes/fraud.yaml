@@ -102,7 +102,7 @@ spec:
             - {name: KAFKA_MECHANISM, value: scram-sha-512}
           ports:
             - {name: http, containerPort: 9090}
-          # Probes need no token. /healthz holds through an outage of Kafka, which a restart would not mend.
+          # Probes need no token. /healthz does not depend on Kafka: the job exits by itself after retry_timeout.
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
