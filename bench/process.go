@@ -3,7 +3,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -45,6 +47,24 @@ func pinThisThread() (unpin func(), err error) {
 	if err != nil {
 		return nil, err
 	}
+	return pinTo(cpu, allowed)
+}
+
+// pinToOtherCore keeps the calling goroutine on the last CPU that it may use, and so off that of onOneCore.
+func pinToOtherCore() (unpin func(), err error) {
+	allowed, cpu, err := firstCore()
+	if err != nil || allowed.Count() < 2 {
+		return nil, cmp.Or(err, errors.New("needs two CPUs"))
+	}
+	for others := allowed.Count() - 1; others > 0; {
+		if cpu++; allowed.IsSet(cpu) {
+			others--
+		}
+	}
+	return pinTo(cpu, allowed)
+}
+
+func pinTo(cpu int, allowed unix.CPUSet) (unpin func(), err error) {
 	var one unix.CPUSet
 	one.Set(cpu)
 	runtime.LockOSThread()
