@@ -60,9 +60,7 @@ func (s scrape) node(n observe.Node) {
 	s.value(rowsDiscarded, float64(n.Discarded), n.Name)
 	s.value(nodeErrors, float64(n.Failures), n.Name, "failed")
 	s.value(busy, n.BusySeconds, n.Name)
-	for _, bad := range n.BadValues[:min(len(n.BadValues), mostBadValues)] {
-		s.value(badValues, float64(bad.Count), n.Name, bad.Column, bad.Cause)
-	}
+	s.badValues(n)
 	if n.Source != nil {
 		s.value(nodeErrors, float64(n.Rejected), n.Name, "rejected")
 		s.source(n.Name, n.Source)
@@ -77,6 +75,12 @@ func (s scrape) node(n observe.Node) {
 	}
 	if n.Monitoring != nil {
 		s.monitoring(n.Name, n.Monitoring)
+	}
+}
+
+func (s scrape) badValues(n observe.Node) {
+	for _, bad := range n.BadValues[:min(len(n.BadValues), mostBadValues)] {
+		s.value(badValues, float64(bad.Count), n.Name, bad.Column, bad.Cause)
 	}
 }
 
