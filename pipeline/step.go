@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -83,6 +84,9 @@ func planStep(ctx context.Context, kind Kind, o StepOptions) (*Plan, error) {
 	if planOperator == nil {
 		return nil, fmt.Errorf("node kind %q is not an operator", kind.Name)
 	}
+	if slices.ContainsFunc(kind.Fields, Field.isInput) {
+		return nil, fmt.Errorf("a %s has several inputs, so it runs only in a job", kind.Name)
+	}
 	if o.Schema == nil && o.Infer == nil {
 		return nil, errors.New("a step needs a Schema, or else Infer")
 	}
@@ -90,8 +94,8 @@ func planStep(ctx context.Context, kind Kind, o StepOptions) (*Plan, error) {
 	kind.PlanOperator = func(ctx context.Context, cfg *Config, in Input) (OperatorPlan, error) {
 		cfg.scope.allRead = true
 		planned, err := planOperator(ctx, cfg, in)
-		if err == nil && (planned.EmitEvery > 0 || len(cfg.scope.inputs) > 1) {
-			err = fmt.Errorf("a %s has several inputs or gives rows by the clock, so it runs only in a job", kind.Name)
+		if err == nil && planned.EmitEvery > 0 {
+			err = fmt.Errorf("a %s gives rows by the clock, so it runs only in a job", kind.Name)
 		}
 		outputs := planned.Outputs
 		planned.Outputs = nil

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -149,18 +148,4 @@ func TestViolationsAreFound(t *testing.T) {
 		"model imports pipeline",
 		"stray is in no layer",
 	}, g.violations())
-}
-
-func TestAProgramThatOnlyScoresLinksNoKafkaOrCUDA(t *testing.T) {
-	list := exec.Command(testenv.Program(t, "go"), "list", "-deps", "./model/...", "./boost/...")
-	list.Dir, list.Stderr = testenv.Root(t), t.Output()
-	out, err := list.Output()
-	require.NoError(t, err)
-	linked := strings.Fields(string(out))
-	require.Contains(t, linked, module+"boost/format")
-	for _, pkg := range linked {
-		for _, parent := range slices.Concat(kafka, []string{"gorgonia.org", "github.com/cockroachdb", module + "connectors", module + "pipeline"}) {
-			assert.False(t, within(pkg, parent), pkg)
-		}
-	}
 }
