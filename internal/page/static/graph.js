@@ -20,7 +20,7 @@ function arrange(job, down) {
   const node = { width: Math.max(124, longest + 26), height: nodeHeight };
   const turn = ({ width, height }) => (down ? { along: height, across: width } : { along: width, across: height });
   const sizeOf = (edge) => (outputOf(edge) ? { width: 76, height: label.height + outputHeight } : label);
-  const gap = down ? { along: 22, across: 12 } : { along: 22, across: 14 };
+  const gap = down ? { along: 16, across: 12 } : { along: 22, across: 14 };
   const layout = layOut(job.nodes.length, job.edges, { node: turn(node), label: (edge) => turn(sizeOf(edge)), gap });
   const point = (along, across) => (down ? [across, along] : [along, across]).map((v) => Math.round(v) + margin);
   const [width, height] = point(layout.along + margin, layout.across + margin);
@@ -37,18 +37,20 @@ function arrangement(job, width) {
   return right.width * leastScale <= width || right.width <= down.width ? right : down;
 }
 
-/** The nodes and edges with their rates, and with indexes for an edge's ends. */
-function graphOf({ nodes, edges, rates }) {
+/** The nodes and edges with their rates, and with indexes for an edge's ends. Those at the node `pointed` at stand out. */
+function graphOf({ nodes, edges, rates }, pointed) {
   const index = (name) => nodes.findIndex((node) => node.name === name);
   return {
     nodes: nodes.map((node, i) => ({ ...node, busy: rates.nodes[i].busy, troubled: node.waits.length > 0 })),
-    edges: edges.map((edge, i) => ({ ...edge, from: index(edge.from), to: index(edge.to), rate: rates.edges[i] })),
+    edges: edges.map((edge, i) => ({
+      ...edge, from: index(edge.from), to: index(edge.to), rate: rates.edges[i], pointed: [edge.from, edge.to].includes(pointed),
+    })),
   };
 }
 
 export function graph(state, view) {
   if (state.nodes.length === 0) return [heading('Graph'), empty('The job has not started yet.')];
-  const job = graphOf(state);
+  const job = graphOf(state, view.choices.get('node'));
   const drawing = arrangement(job, view.width);
   const scale = Math.max(leastScale, Math.min(1, view.width / drawing.width));
   const size = { width: Math.floor(drawing.width * scale), height: Math.ceil(drawing.height * scale), viewBox: `0 0 ${drawing.width} ${drawing.height}` };
@@ -59,11 +61,11 @@ export function graph(state, view) {
     scroller('Graph', h('svg', { class: 'graph', role: 'img', 'aria-label': words, ...size },
       job.edges.map((edge, i) => drawEdge(edge, drawing.routes[i], drawing, fastest)),
       job.edges.map((edge, i) => drawLabel(job, edge, drawing.routes[i][1], drawing)),
-      job.nodes.map((node, i) => drawNode(node, drawing.nodes[i], drawing))), 'tall'),
+      job.nodes.map((node, i) => drawNode(node, drawing.nodes[i], drawing, view))), 'tall'),
   ];
 }
 
-const toneOf = (edge) => `${edge.rate > 0 ? 'flowing' : 'idle'}${edge.dead_letters ? ' dead' : ''}`;
+const toneOf = (edge) => `${edge.rate > 0 ? 'flowing' : 'idle'}${edge.dead_letters ? ' dead' : ''}${edge.pointed ? ' pointed' : ''}`;
 
 /** An edge is straight within a layer, and bends only in the gaps, where nothing else is. */
 function drawEdge(edge, route, { point }, fastest) {
@@ -92,9 +94,10 @@ function drawLabel(job, edge, box, { point }) {
     h('text', { y: output ? 11 : 4 }, rate(edge.rate)));
 }
 
-function drawNode(node, box, { point, node: { width, height } }) {
+function drawNode(node, box, { point, node: { width, height } }, view) {
   const [x, y] = point(box.along, box.across);
-  return h('g', { class: `node ${node.role}${node.troubled ? ' troubled' : ''}`, transform: `translate(${x - width / 2} ${y - height / 2})` },
+  const pointing = { onpointerenter: () => view.choose('node', node.name), onpointerleave: () => view.choose('node', undefined) };
+  return h('g', { class: `node ${node.role}${node.troubled ? ' troubled' : ''}`, transform: `translate(${x - width / 2} ${y - height / 2})`, ...pointing },
     h('title', null, `${node.name}\n${count(node.rows_in)} in, ${count(node.rows_out)} out, ${count(node.rejected)} rejected\n${node.detail}`),
     h('rect', { width, height, rx: 8 }),
     // An inner svg clips a name whose letters are wider than usual.

@@ -117,11 +117,14 @@ function pack(layer, wishes, gap) {
 
 /** Sets the layers one after another, and returns the length of the drawing. */
 function stack(layers, gap) {
-  let end = -gap;
-  for (const layer of layers) {
+  let end = 0;
+  layers.forEach((layer, i) => {
+    // Edges that go far sideways get a wider gap, or they would run together.
+    const sideways = Math.max(0, ...layer.flatMap((box) => box.before.map((last) => Math.abs(last.across - box.across))));
+    if (i > 0) end += gap + Math.min(2.5 * gap, sideways / 10);
     const depth = Math.max(...layer.map((box) => box.size.along));
-    for (const box of layer) Object.assign(box, { along: end + gap + depth / 2, depth });
-    end += gap + depth;
-  }
+    for (const box of layer) Object.assign(box, { along: end + depth / 2, depth });
+    end += depth;
+  });
   return end;
 }

@@ -1,0 +1,94 @@
+package page
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/windrowml/windrow/internal/observe"
+	"github.com/windrowml/windrow/internal/testenv"
+)
+
+// browser skips the test unless there is one, and returns a function that runs a check of scripts/check_page.py.
+func browser(t *testing.T) func(token, check string, urls ...string) {
+	testenv.Program(t, "chromium")
+	python := testenv.Python(t, "playwright")
+	return func(token, check string, urls ...string) {
+		cmd := exec.CommandContext(t.Context(), python, append([]string{"-B", "scripts/check_page.py", check}, urls...)...)
+		cmd.Env = append(os.Environ(), "WINDROW_TOKEN="+token)
+		out, err := cmd.CombinedOutput()
+		require.NoError(t, err, "%s", out)
+	}
+}
+
+func show(t *testing.T, token string, past *history) string {
+	server := listen(t, token)
+	route(server, past)
+	return server.URL()
+}
+
+func TestHostileTextStaysTextInChromium(t *testing.T) {
+	const token = "secret&<é>"
+	check := browser(t)
+	check(token, "hostile", show(t, token, runHostileJob(t)))
+}
+
+func TestRefreshesAndALostConnectionInChromium(t *testing.T) {
+	check, server := browser(t), listen(t, "")
+	ctx, stop := context.WithCancel(t.Context())
+	second := 20
+	wait := Mount(ctx, server, func() observe.Snapshot {
+		second++
+		return learningJob(second)
+	})
+	defer wait()
+	defer stop()
+	check("", "live", server.URL())
+}
+
+func TestGraphsStayLegibleInChromium(t *testing.T) {
+	check := browser(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	urls := []string{show(t, "", newHistory(observe.NewRecorder().Snapshot()))}
+	for _, job := range []func(int) observe.Snapshot{
+		shapedJob("pair", 2, func(int) []int { return []int{0} }),
+		shapedJob("chain", 40, func(node int) []int { return []int{node - 1} }),
+		shapedJob("fan", 40, func(int) []int { return []int{0} }),
+		shapedJob("tangle", 40, func(node int) []int {
+			if node < 4 {
+				return nil
+			}
+			return random.Perm(node)[:1+node%3/2]
+		}),
+	} {
+		urls = append(urls, show(t, "", replay(1, job)))
+	}
+	check("", "graphs", urls...)
+}
+
+// shapedJob is named after its shape and its numbers of nodes and edges, for the browser to compare.
+func shapedJob(shape string, nodes int, inputs func(node int) []int) func(second int) observe.Snapshot {
+	name := func(node int) string { return fmt.Sprint("step_", node) }
+	job := observe.Snapshot{Started: epoch, Phase: observe.Running, Nodes: []observe.Node{{Name: name(0), Kind: "kafka_source", Role: "source"}}}
+	var edges []observe.Edge
+	for node := 1; node < nodes; node++ {
+		job.Nodes = append(job.Nodes, observe.Node{Name: name(node), Kind: "derive", Role: "operator"})
+		for i, from := range inputs(node) {
+			edges = append(edges, observe.Edge{From: name(from), To: name(node), Output: []string{"", "large"}[i]})
+		}
+	}
+	job.Job = fmt.Sprintf("%s-%d-%d", shape, nodes, len(edges))
+	return func(second int) observe.Snapshot {
+		job.Time, job.Edges = at(second), nil
+		for i, e := range edges {
+			e.Rows = int64(second * i * i * i)
+			job.Edges = append(job.Edges, e)
+		}
+		return job
+	}
+}
