@@ -35,6 +35,17 @@ func (r *Registry) Add(kinds ...Kind) error {
 	return nil
 }
 
+// Kinds returns the declarations as they were added, in order of name, for a registry that changes some of them.
+func (r *Registry) Kinds() []Kind {
+	var kinds []Kind
+	for _, name := range r.names() {
+		kind := *r.kinds[name]
+		kind.Fields = slices.DeleteFunc(slices.Clone(kind.Fields), func(f Field) bool { return f.Type == typeErrorPolicy })
+		kinds = append(kinds, kind)
+	}
+	return kinds
+}
+
 func (r *Registry) names() []string { return slices.Sorted(maps.Keys(r.kinds)) }
 
 func (k *Kind) check() error {

@@ -76,6 +76,9 @@ func TestEveryExampleJobIsRun(t *testing.T) {
 	require.NotEmpty(t, jobs)
 	for _, job := range jobs {
 		name := filepath.Base(job)
+		if strings.HasSuffix(name, ".test.yaml") { // jobtest.txtar runs them all
+			continue
+		}
 		assert.True(t, strings.Contains(script, "exec windrow run examples/"+name) || strings.Contains(onPublicData, `job: "`+name), name)
 	}
 }

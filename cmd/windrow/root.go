@@ -14,7 +14,7 @@ import (
 
 func newRootCommand() *cobra.Command {
 	root := newGroup("windrow", "Windrow scores and trains tree models on Kafka topics and files.",
-		newDemoCommand(), newScoreCommand(), newServeCommand(), newInitCommand(), newLintCommand(), newPlanCommand(), newRunCommand(),
+		newDemoCommand(), newScoreCommand(), newServeCommand(), newInitCommand(), newLintCommand(), newPlanCommand(), newTestCommand(), newRunCommand(),
 		newRecipeCommand(),
 		newTrainCommand(), newBacktestCommand(), newTransformCommand(),
 		newBrokerCommand(), newProduceCommand(), newConsumeCommand(), newGenerateCommand(), newSchemaCommand(),

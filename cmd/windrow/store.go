@@ -123,12 +123,7 @@ func loadAsBundle(cmd *cobra.Command, settings modelfile.Settings) (*model.Model
 	if err != nil {
 		return nil, err
 	}
-	parts, isBundle := file.Bundle()
-	if isBundle {
-		return file.Model, nil
-	}
-	parts.Lineage = model.Lineage{Command: cmd.CommandPath(), Parent: file.Version}
-	return model.NewBundle(parts)
+	return file.AsBundle(cmd.CommandPath())
 }
 
 func addReasonFlag(cmd *cobra.Command) *string {

@@ -72,6 +72,10 @@ func planRegistry(cfg *pipeline.Config) (*api.Client, error) {
 	case !cfg.IsSet("registry"):
 		return nil, cfg.Errorf("format", "%s needs the address of a schema registry, as in registry: {url: \"http://localhost:8081\"}", format)
 	}
+	return planRegistryClient(cfg)
+}
+
+func planRegistryClient(cfg *pipeline.Config) (*api.Client, error) {
 	settings := cfg.Object("registry")
 	var tlsSettings secure.Settings
 	if settings.IsSet("tls") {

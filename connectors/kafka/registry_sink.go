@@ -182,6 +182,8 @@ func (w *writer) encodeValue(rec arrow.Record, row int) (_ []byte, err error) {
 	switch deleted := w.bound.tombstones; {
 	case deleted != nil && deleted.IsValid(row) && deleted.Value(row):
 		return nil, nil
+	case w.format == rawFormat:
+		return b.cell(rec.Column(w.raw), row), nil
 	case w.bound.value != nil:
 		return b.encode(w.bound.value, row, kgo.RecordHeader{Key: registry.ValueHeader, Value: w.bound.valueFrame})
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -13,7 +14,10 @@ import (
 	"github.com/windrowml/windrow/pipeline"
 )
 
-const noColumn = -1
+const (
+	noColumn  = -1
+	rawFormat = "raw"
+)
 
 var codecs = map[string]kgo.CompressionCodec{
 	"none":   kgo.NoCompression(),
@@ -36,8 +40,8 @@ func SinkKind() pipeline.Kind {
 				Doc: "Topic to write. It must exist, unless the cluster creates topics on first use.",
 			},
 			{
-				Name: "format", Type: pipeline.TypeString, Default: string(arrowio.JSON), Choices: messageFormats,
-				Doc: "Format of each message's value.",
+				Name: "format", Type: pipeline.TypeString, Default: string(arrowio.JSON), Choices: append(slices.Clone(messageFormats), rawFormat),
+				Doc: "Format of each message's value. With `raw` it is the bytes or the text of the only column, and a null is a tombstone.",
 			},
 			{
 				Name: "columns", Type: pipeline.TypeStrings,
@@ -100,15 +104,27 @@ type sinkSettings struct {
 	format  arrowio.Format
 	columns []string
 	key     int // or noColumn
+	raw     int // the column of the values, in rawFormat
 	headers []headerColumn
 	formats sinkFormats
 }
 
 func (s sinkSettings) newEncoder() (*arrowio.Encoder, error) {
-	if s.formats.values != nil {
+	if s.formats.values != nil || s.format == rawFormat {
 		return nil, nil
 	}
 	return arrowio.NewEncoder(s.format, s.schema, arrowio.EncodeOptions{Columns: s.columns})
+}
+
+func (s *sinkSettings) planRaw(cfg *pipeline.Config) error {
+	switch {
+	case s.format != rawFormat:
+	case len(s.columns) == 1:
+		s.raw = s.schema.FieldIndices(s.columns[0])[0]
+	case len(s.columns) > 1 || s.schema.NumFields() != 1:
+		return cfg.Errorf("format", "format: raw writes one column; name it, as in columns: [value]")
+	}
+	return nil
 }
 
 func planSink(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipeline.SinkPlan, error) {
@@ -144,7 +160,7 @@ func planSink(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipel
 	if err := errors.Join(problems...); err != nil {
 		return pipeline.SinkPlan{}, err
 	}
-	if err := planSinkFormats(cfg, &s); err != nil {
+	if err := errors.Join(s.planRaw(cfg), planSinkFormats(cfg, &s)); err != nil {
 		return pipeline.SinkPlan{}, err
 	}
 	if _, err := s.newEncoder(); err != nil {

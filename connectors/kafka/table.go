@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/windrowml/windrow/connectors/internal/dates"
+	"github.com/windrowml/windrow/internal/standin"
 	"github.com/windrowml/windrow/pipeline"
 	"github.com/windrowml/windrow/pipeline/table"
 )
@@ -47,7 +47,10 @@ func planTable(_ context.Context, cfg *pipeline.Config, _ table.Needs) (table.Pl
 	settings, topic := sourceSettings{connection: conn}, cfg.String("name")
 	schema, err := settings.planDecoding(cfg, dateOptions)
 	follow := func(ctx context.Context, to table.Receiver) error {
-		t := topicTable{sourceSettings: settings, topic: topic, to: to}
+		t := topicTable{sourceSettings: settings, topicLog: topicLog{topic: topic}, to: to}
+		if given, ok := to.(standin.Table); ok {
+			return t.standIn(ctx, given)
+		}
 		return t.follow(ctx, cfg.Duration("poll"))
 	}
 	plan := table.Plan{Schema: schema, Detail: fmt.Sprintf("topic %s at %s", topic, conn), Keyed: true, Follow: follow}
@@ -62,14 +65,9 @@ func planTable(_ context.Context, cfg *pipeline.Config, _ table.Needs) (table.Pl
 // topicTable reads every partition of a topic, in no group.
 type topicTable struct {
 	sourceSettings
-	topic   string
+	topicLog
 	to      table.Receiver
-	admin   admin
 	decoder *chunkDecoder
-
-	id      [16]byte
-	leaders map[int32]int32
-	next    offsets
 	// unread holds, by key, the messages that are no row. One that a later message replaces is no fault.
 	unread map[string]error
 }
@@ -149,50 +147,6 @@ func (t *topicTable) rejectUnread() error {
 	}
 	clear(t.unread)
 	return nil
-}
-
-// survey finds the partitions and their leaders, and returns their ends.
-func (t *topicTable) survey(ctx context.Context) (offsets, error) {
-	id, leaders, err := t.admin.leaders(ctx, t.topic)
-	if err != nil {
-		return nil, err
-	}
-	t.id, t.leaders = id, leaders
-	var all, added []pipeline.Partition
-	for index := range leaders {
-		p := pipeline.Partition{Stream: t.topic, Index: index}
-		if _, known := t.next[p]; !known {
-			added = append(added, p)
-		}
-		all = append(all, p)
-	}
-	starts, err := t.admin.listOffsets(ctx, added, logStart)
-	if err != nil {
-		return nil, err
-	}
-	maps.Copy(t.next, starts)
-	return t.admin.listOffsets(ctx, all, logEnd)
-}
-
-func (t *topicTable) fetch(ctx context.Context, p pipeline.Partition) (answer fetched, lost bool, err error) {
-	if t.leaders == nil {
-		var id [16]byte
-		if id, t.leaders, err = t.admin.leaders(ctx, t.topic); err != nil || id != t.id {
-			t.leaders = nil
-			return answer, err == nil, err
-		}
-	}
-	answer, err = t.admin.fetch(ctx, readCommitted, t.leaders[p.Index], t.id, p, t.next[p])
-	if errors.Is(err, kerr.OffsetOutOfRange) {
-		return answer, true, nil
-	}
-	if err == nil && answer.next <= t.next[p] {
-		err = kerr.OffsetNotAvailable
-	}
-	if err != nil {
-		t.leaders = nil
-	}
-	return answer, false, err
 }
 
 // apply takes only the last message of each key, so that their order does not matter.

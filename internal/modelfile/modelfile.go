@@ -84,6 +84,16 @@ func Load(ctx context.Context, s Settings, schemes ...store.Scheme) (*File, erro
 	return &File{Model: m, SHA256: digest, Version: digest[:versionDigits], Store: location, settings: s.plain()}, nil
 }
 
+// AsBundle returns a bundle as it is, and makes one of a bare model, with the command in its lineage.
+func (f *File) AsBundle(command string) (*model.Model, error) {
+	parts, isBundle := f.Bundle()
+	if isBundle {
+		return f.Model, nil
+	}
+	parts.Lineage = model.Lineage{Command: command, Parent: f.Version}
+	return model.NewBundle(parts)
+}
+
 // plain returns the settings as they come back from a job.
 func (s Settings) plain() Settings {
 	if s.Path = filepath.Clean(s.Path); len(s.CategoryColumns) == 0 {

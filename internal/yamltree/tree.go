@@ -13,6 +13,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 )
 
 // Shape tells the four kinds of node apart.
@@ -31,6 +32,8 @@ type Node struct {
 	Shape Shape
 	// Text is a scalar's value, with variables expanded.
 	Text string
+	// Quoted says that a scalar is in quotes or a block, and so is text even if it looks like a number.
+	Quoted bool
 	// Items are the entries of a list or a map, in order.
 	Items []Item
 
@@ -187,7 +190,8 @@ func (b *builder) build(n ast.Node) *Node {
 	if err != nil {
 		return b.fail(n, "%v", err)
 	}
-	return &Node{Shape: Scalar, Text: text, size: len(text)}
+	quoted := n.Type() == ast.LiteralType || n.GetToken().Indicator == token.QuotedScalarIndicator
+	return &Node{Shape: Scalar, Text: text, Quoted: quoted, size: len(text)}
 }
 
 func scalarText(n ast.Node) (string, bool) {
