@@ -146,7 +146,7 @@ func runWatched(ctx context.Context, j *job, listens bool, peak *float64) error 
 				written, err = j.broker.await(ctx, j.output, min(written+1, j.input.messages))
 			}
 			if err == nil && listens {
-				err = errors.Join(expectIn(ctx, "http://"+address+"/metrics", "windrow_scores_count"), expectIn(ctx, "http://"+address+"/page/state", "scored"))
+				err = errors.Join(expectIn(ctx, "http://"+address+"/metrics", "windrow_scores_count"), expectIn(ctx, "http://"+address+"/page/state", `"phase"`))
 			}
 			if err != nil {
 				return err

@@ -24,6 +24,7 @@ import (
 	"github.com/windrowml/windrow/arrowio"
 	"github.com/windrowml/windrow/connectors/internal/cluster"
 	"github.com/windrowml/windrow/connectors/kafka"
+	"github.com/windrowml/windrow/internal/observe"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -217,9 +218,10 @@ func (w *world) awaitMembers(n int) {
 // job is a job from "in" to a sink that collects rows as JSON, or to "out".
 type job struct {
 	*pipeline.Run
-	t      *testing.T
-	kill   context.CancelFunc
-	prefix string
+	t        *testing.T
+	kill     context.CancelFunc
+	prefix   string
+	recorder *observe.Recorder // or nil
 
 	// beforeFlush, if set, can delay or fail the collector's acknowledgement.
 	beforeFlush     func(context.Context) error
@@ -271,7 +273,7 @@ func (j *job) start() *job {
 	plan, err := j.plan()
 	require.NoError(j.t, err)
 	ctx, cancel := context.WithCancel(context.Background())
-	j.Run, j.kill = plan.Start(ctx), cancel
+	j.Run, j.kill = plan.Start(observe.With(ctx, j.recorder)), cancel
 	j.t.Cleanup(func() {
 		cancel()
 		if err := j.wait(); j.t.Failed() {

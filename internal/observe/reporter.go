@@ -47,8 +47,11 @@ func (r *Reporter) locked(do func()) {
 	}
 }
 
-// Failed counts an error that has ended or restarted the job.
-func (r *Reporter) Failed() { r.locked(func() { r.failures++ }) }
+// Failed counts an error that has ended or restarted the job, which is unready from now on, as closing may be slow.
+func (r *Reporter) Failed() {
+	r.locked(func() { r.failures++ })
+	r.Wait(r, "has failed", 0)
+}
 
 type wait struct {
 	reason string

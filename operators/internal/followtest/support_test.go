@@ -19,6 +19,7 @@ import (
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/gpu"
 	"github.com/windrowml/windrow/internal/modelfile"
+	"github.com/windrowml/windrow/internal/observe"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/store"
 	"github.com/windrowml/windrow/operators"
@@ -57,8 +58,9 @@ type world struct {
 	dir   string
 	store *store.Store
 	// flaky is the store as the scheme "flaky" gives it.
-	flaky *flaky
-	run   *pipeline.Run
+	flaky    *flaky
+	run      *pipeline.Run
+	recorder *observe.Recorder // or nil
 
 	mu     sync.Mutex
 	log    strings.Builder
@@ -143,7 +145,7 @@ func (w *world) start(score settings) {
 	plan, err := w.plan(score)
 	require.NoError(w, err)
 	w.rows = 0
-	w.run = plan.Start(context.Background())
+	w.run = plan.Start(observe.With(context.Background(), w.recorder))
 	w.Cleanup(w.stop)
 }
 
