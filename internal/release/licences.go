@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"slices"
 	"strings"
 )
+
+const readme = "README.md"
 
 var legalFile = regexp.MustCompile(`(?i)^((un)?licen[cs]e|copying|notice|patents)([-_]\w+)?(\.(txt|md|rst))?$`)
 
@@ -34,8 +37,13 @@ func (t target) licences(s source) ([]entry, error) {
 		found, err := legalFilesAbove(root, filepath.ToSlash(folder))
 		if err != nil {
 			return nil, err
-		} else if len(found) == 0 {
-			return nil, fmt.Errorf("%s has no licence in %s, so it cannot be shipped", module, root)
+		}
+		if len(found) == 0 {
+			// A few modules have their licence at the end of this.
+			if text, _ := os.ReadFile(filepath.Join(root, readme)); !bytes.Contains(text, []byte("Permission is hereby granted")) {
+				return nil, fmt.Errorf("%s has no licence in %s, so it cannot be shipped", module, root)
+			}
+			found = []string{readme}
 		}
 		for _, file := range found {
 			name := path.Join("licenses", module, file)

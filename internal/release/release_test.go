@@ -149,8 +149,15 @@ func TestADependencyWithoutALicenceIsNotShipped(t *testing.T) {
 	tree := tinyTree(t)
 	require.NoError(t, os.Remove(tree.path("lib/LICENSE.txt")))
 	require.NoError(t, os.Remove(tree.path("lib/borrowed/COPYING")))
+	require.NoError(t, os.WriteFile(tree.path("lib/README.md"), []byte("How to use it"), 0o600))
 	_, err := host.licences(tree)
 	assert.ErrorContains(t, err, "example.com/lib has no licence")
+
+	granted := entry{name: "licenses/example.com/lib/README.md", content: []byte("Permission is hereby granted")}
+	require.NoError(t, os.WriteFile(tree.path("lib/README.md"), granted.content, 0o600))
+	found, err := host.licences(tree)
+	require.NoError(t, err)
+	assert.Contains(t, found, granted)
 }
 
 func TestACheckoutGivesItsTagAndOnlyTrackedFiles(t *testing.T) {
