@@ -16,7 +16,7 @@ import (
 	"github.com/windrowml/windrow/model"
 )
 
-// One job may write a transform's features as Arrow, and a job of a later release score them.
+// A program may save a transform's features with their metadata, and score them with a later release.
 func TestFeatureColumnsOfFormat1AreScoredAndNewerOnesRefused(t *testing.T) {
 	words, colours := []string{"note:a b", "note:c"}, []string{"red", "blue"}
 	infos := []featurecolumn.Info{
