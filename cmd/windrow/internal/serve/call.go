@@ -19,8 +19,8 @@ import (
 const (
 	// heldBodies is how many bodies of the largest size may be in memory at once.
 	heldBodies = 32
-	// keptBytes is the largest buffer that is kept for a later call.
-	keptBytes = 64 << 10
+	// A body of up to smallBytes is never refused for the size of others, and its buffer is kept for a later call.
+	smallBytes = 64 << 10
 )
 
 // request is one protocol's view of a body. Its methods run in a worker.
@@ -58,7 +58,7 @@ func newCall() *call {
 }
 
 func (c *call) recycle() {
-	if !c.abandoned.Load() && c.body.Cap() <= keptBytes && cap(c.reply) <= keptBytes {
+	if !c.abandoned.Load() && c.body.Cap() <= smallBytes && cap(c.reply) <= smallBytes {
 		c.body.Reset()
 		c.request, c.reply, c.jsonBytes = nil, c.reply[:0], 0
 		calls.Put(c)
@@ -132,7 +132,8 @@ type meteredBody struct {
 
 func (m *meteredBody) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
-	if m.held += int64(n); m.server.heldBytes.Add(int64(n)) > heldBodies*max(m.server.MaxBodyBytes, DefaultMaxBodyBytes) {
+	m.held += int64(n)
+	if total := m.server.heldBytes.Add(int64(n)); m.held > smallBytes && total > heldBodies*max(m.server.MaxBodyBytes, DefaultMaxBodyBytes) {
 		return n, errMemoryFull
 	}
 	return n, err

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -114,7 +115,8 @@ func (sc *scorer) choose(names []string) ([]int, error) {
 	for _, name := range names {
 		switch at := slices.Index(offered, name); {
 		case at < 0:
-			return nil, badRequestf("no output %.80q%s; this server's --emit offers %s", name, suggest.Hint(name, offered), strings.Join(offered, ", "))
+			hint := cmp.Or(suggest.Hint(name, offered), "; this server's --emit offers "+strings.Join(offered, ", "))
+			return nil, badRequestf("no output %.80q%s", name, hint)
 		case slices.Contains(chosen, at):
 			return nil, badRequestf("output %q is asked for twice", name)
 		default:

@@ -78,7 +78,7 @@ func (t *tensor) take(data []byte) (left []byte, err error) {
 	case !t.isBinary():
 		t.rest = t.Data
 		return data, nil
-	case t.Data != nil:
+	case t.Data != nil && t.Data[0] != 'n':
 		return nil, errors.New("it has both data and binary_data_size")
 	}
 	size := *t.Parameters.BinarySize
