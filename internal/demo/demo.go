@@ -39,6 +39,7 @@ var fraudModel []byte
 const (
 	paymentsTopic, outcomesTopic = "payments", "outcomes"
 	scoresTopic, qualityTopic    = "scores", "quality"
+	rejectedTopic                = "rejected"
 	modelFile, storeDir          = "fraud.ubj", "models"
 )
 
@@ -57,6 +58,8 @@ type Options struct {
 	Rate     int
 	Registry *pipeline.Registry
 	Out      io.Writer
+	// Page is the address to print for the job's live page. The caller serves it, from the recorder in Run's context.
+	Page string
 	// Stop ends the stream early. The summary is still written.
 	Stop <-chan struct{}
 }
@@ -79,7 +82,7 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	if err := d.view.introduce(d.broker.Addr()); err != nil {
+	if err := d.view.introduce(d.broker.Addr(), options.Page); err != nil {
 		return err
 	}
 	elapsed, err := d.stream(ctx, func(ctx context.Context, p *producer) error { return p.flow(ctx, options) })
@@ -99,10 +102,10 @@ func start(ctx context.Context, options Options) (d *demo, err error) {
 	if d.dir, err = os.MkdirTemp("", "windrow-demo-"); err != nil {
 		return d, err
 	}
-	if d.plan, err = planJob(ctx, options.Registry, d.dir, d.broker.Addr(), console.NewLogger(screen, slog.LevelWarn)); err != nil {
+	if d.plan, err = planJob(ctx, options.Registry, d.dir, d.broker.Addr(), newLogger(screen)); err != nil {
 		return d, err
 	}
-	d.client, err = kgo.NewClient(kgo.SeedBrokers(d.broker.Addr()), kgo.ConsumeTopics(scoresTopic, qualityTopic),
+	d.client, err = kgo.NewClient(kgo.SeedBrokers(d.broker.Addr()), kgo.ConsumeTopics(scoresTopic, qualityTopic, rejectedTopic),
 		kgo.ProducerLinger(0), kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.MaxBufferedRecords(4*mostInFlight))
 	return d, err
 }
@@ -123,7 +126,7 @@ func startBroker() (*broker.Broker, error) {
 		return nil, err
 	}
 	// One partition keeps the reports in order.
-	for topic, partitions := range map[string]int{paymentsTopic: 2, outcomesTopic: 2, scoresTopic: 2, qualityTopic: 1} {
+	for topic, partitions := range map[string]int{paymentsTopic: 2, outcomesTopic: 2, scoresTopic: 2, qualityTopic: 1, rejectedTopic: 1} {
 		if err := b.CreateTopic(topic, partitions); err != nil {
 			b.Close()
 			return nil, err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/windrowml/windrow/connectors/kafka"
 	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/observe"
 	"github.com/windrowml/windrow/operators"
 	"github.com/windrowml/windrow/operators/join"
 	"github.com/windrowml/windrow/pipeline"
@@ -30,6 +31,7 @@ func TestEveryPaymentComesOut(t *testing.T) {
 	assert.Contains(t, out.String(), "version 1 serves")
 	assert.Contains(t, out.String(), "the fraud changes")
 	assert.Contains(t, out.String(), "1,201 in, 1,201 out, 0 lost, 0 repeated")
+	assert.Contains(t, out.String(), "malformed 1 in, 1 kept as dead letters")
 	assert.Contains(t, out.String(), "Every payment came out")
 	assert.NotContains(t, out.String(), "warning")
 }
@@ -40,7 +42,8 @@ func TestQualityDropsAndRecovers(t *testing.T) {
 	d, err := start(t.Context(), options(t, io.Discard))
 	require.NoError(t, err)
 	defer d.close()
-	_, err = d.stream(t.Context(), func(ctx context.Context, p *producer) error {
+	recorder := observe.NewRecorder()
+	_, err = d.stream(observe.With(t.Context(), recorder), func(ctx context.Context, p *producer) error {
 		sendUntil := func(step string, done func(chronicle) bool) {
 			for !t.Failed() && !done(d.story.snapshot()) {
 				sent := d.book.snapshot().sent + 1000
@@ -63,9 +66,26 @@ func TestQualityDropsAndRecovers(t *testing.T) {
 		sendUntil("a new version recovers", func(c chronicle) bool {
 			return c.promotions > 0 && lastReading(c).version > 1 && lastReading(c).caught > 0.7
 		})
+		p.garble()
+		sendUntil("the channel drifts", func(c chronicle) bool {
+			return slices.ContainsFunc(c.events, func(e event) bool { return strings.Contains(e.text, "drift in channel") })
+		})
 		return nil
 	})
 	require.NoError(t, err)
+
+	// Every panel of the live page has something to show.
+	job, nodes := recorder.Snapshot(), map[string]observe.Node{}
+	for _, n := range job.Nodes {
+		nodes[n.Name] = n
+	}
+	assert.NotEmpty(t, job.DeadLetters)
+	assert.NotZero(t, nodes["payments"].Source.Latency.Count)
+	assert.NotNil(t, nodes["scored"].Scoring.Models[0].Scores)
+	assert.NotEmpty(t, nodes["scored"].Scoring.Swaps)
+	assert.NotEmpty(t, nodes["quality"].Monitoring.Quality)
+	assert.NotEmpty(t, nodes["quality"].Monitoring.Drift)
+	assert.True(t, slices.ContainsFunc(nodes["learner"].Training.Checkpoints, func(c observe.TrainingCheckpoint) bool { return len(c.Folds) > 0 }))
 }
 
 func lastReading(c chronicle) reading {

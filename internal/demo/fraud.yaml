@@ -8,6 +8,9 @@ nodes:
       group: fraud
       schema: {id: int64, amount: float64, merchant: string, channel: string, hour: int32,
                km_from_home: float64, idle_minutes: float64, account_days: int32, at: timestamp}
+      on_error: {dead_letter: rejected}
+  rejected:
+    kafka_sink: {brokers: ["${BROKERS}"], topic: rejected}
   outcomes:
     kafka_source:
       brokers: ["${BROKERS}"]
@@ -34,7 +37,7 @@ nodes:
       settings: {batch_rows: 11000, min_improvement: 0.03}
   quality:
     from: joined
-    monitor: {store: models, model: fraud.ubj, label: fraud, metrics: [recall_at_fpr@0.01], window: 8000, every: 1000}
+    monitor: {store: models, model: fraud.ubj, label: fraud, metrics: [recall_at_fpr@0.01, logloss], window: 8000, every: 1000}
   report:
     from: quality
     kafka_sink: {brokers: ["${BROKERS}"], topic: quality, key: role}

@@ -19,6 +19,8 @@ type ledger struct {
 // totals is what the ledger has seen so far.
 type totals struct {
 	sent, scored, repeated int64
+	// malformed counts the messages that were spoilt on purpose, and deadLetters those that the job set aside.
+	malformed, deadLetters int64
 	latency                histogram
 }
 
@@ -51,6 +53,18 @@ func (l *ledger) receive(s score, latency time.Duration) error {
 	return nil
 }
 
+func (l *ledger) sendMalformed() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.malformed++
+}
+
+func (l *ledger) receiveDeadLetter() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.deadLetters++
+}
+
 func (l *ledger) snapshot() totals {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -60,7 +74,7 @@ func (l *ledger) snapshot() totals {
 func (l *ledger) inFlight() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return len(l.pending)
+	return len(l.pending) + int(max(l.malformed-l.deadLetters, 0))
 }
 
 func (l *ledger) forgetLatencies() {
@@ -71,7 +85,7 @@ func (l *ledger) forgetLatencies() {
 
 var errStalled = errors.New("no score came out")
 
-// awaitAll returns once every payment has its score, or with errStalled when none has come for too long.
+// awaitAll returns once every payment has its score or its dead letter, or with errStalled when none has come for too long.
 func (l *ledger) awaitAll(ctx context.Context, patience time.Duration) error {
 	last, lastChange := 0, time.Now()
 	for {

@@ -18,6 +18,9 @@ type report struct {
 	Seen     int64    `json:"seen"`
 	Version  string   `json:"model_version"`
 	Metric   string   `json:"metric"`
+	Feature  string   `json:"feature"`
+	Trigger  string   `json:"trigger"`
+	Detail   string   `json:"detail"`
 	Value    *float64 `json:"value"`
 	Baseline float64  `json:"baseline"`
 	Rows     int64    `json:"rows"`
@@ -93,6 +96,12 @@ func (s *story) seeShift(payments int64) {
 	s.add(shifted, "the fraud changes: from large purchases far away to small ones nearby")
 }
 
+func (s *story) seeGarbling() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.add(shifted, "a producer's bug adds a batch number to the channel, as in chip-31")
+}
+
 func (s *story) seeReport(r report) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -103,6 +112,8 @@ func (s *story) seeReport(r report) {
 	case r.Metric == "error_change" && r.Drifted && r.Version != s.lastAlarm:
 		s.lastAlarm = r.Version
 		s.add(alarmed, "the monitor finds drift: log loss rose from %.3f to %.3f", r.Baseline, *r.Value)
+	case r.Metric == "psi" && r.Trigger == "drift":
+		s.add(alarmed, "the monitor finds drift in %s: %s", r.Feature, r.Detail)
 	}
 }
 

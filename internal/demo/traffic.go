@@ -21,7 +21,20 @@ const (
 	outcomeDelay = 2000
 	// shiftAt is the share of the demo's time after which the fraud changes.
 	shiftAt = 0.25
+	// garbleAt is the share after which a producer's bug makes a feature drift. It has a new value for every garbleRun
+	// payments, so that no new model can make up for it.
+	garbleAt, garbleRun = 0.7, 4000
+	// malformedEvery is the number of payments to each malformed message.
+	malformedEvery = 15_000
 )
+
+// malformed has messages as faulty producers send them, each with a verb for an id.
+var malformed = []string{
+	`{"id":%d,"amount":"12,50 €","merchant":"grocery","channel":"tap"}`,
+	`{"id":%d,"amount":18.2,"merchant":"restau`,
+	`{"id":%d,"amount":54.1,"merchant":"fuel","channel":"chip","at":"yesterday"}`,
+	`%d;23.90;clothing;online`,
+}
 
 type producer struct {
 	client    *kgo.Client
@@ -29,6 +42,7 @@ type producer struct {
 	story     *story
 	generator *payments.Generator
 	withheld  []outcome
+	garbled   bool
 	failed    chan error
 }
 
@@ -72,6 +86,9 @@ func (p *producer) flow(ctx context.Context, options Options) error {
 			shifted = true
 			p.shift()
 		}
+		if !p.garbled && float64(elapsed) >= garbleAt*float64(options.Duration) {
+			p.garble()
+		}
 		due := mostInFlight - p.book.inFlight()
 		if options.Rate > 0 {
 			due = min(due, int(elapsed.Seconds()*float64(options.Rate))-sent)
@@ -89,9 +106,22 @@ func (p *producer) shift() {
 	p.story.seeShift(p.book.snapshot().sent)
 }
 
+func (p *producer) garble() {
+	p.garbled = true
+	p.story.seeGarbling()
+}
+
 func (p *producer) send(ctx context.Context, count int) error {
 	for range count {
 		payment := p.generator.Next()
+		if p.garbled && payment.Channel == "chip" {
+			payment.Channel = fmt.Sprint("chip-", payment.ID/garbleRun)
+		}
+		if payment.ID%malformedEvery == 100 { // early, so that a short demo has one too
+			p.book.sendMalformed()
+			spoilt := fmt.Appendf(nil, malformed[int(payment.ID/malformedEvery)%len(malformed)], payment.ID)
+			p.client.Produce(ctx, &kgo.Record{Topic: paymentsTopic, Value: spoilt}, p.acknowledged)
+		}
 		p.book.send()
 		err := p.produce(ctx, paymentsTopic, struct {
 			payments.Payment
@@ -131,7 +161,7 @@ type score struct {
 	Prediction *float64  `json:"prediction"`
 }
 
-// consume enters scores in the ledger, and reports in the story, until ctx ends.
+// consume enters scores and dead letters in the ledger, and reports in the story, until ctx ends.
 func consume(ctx context.Context, client *kgo.Client, book *ledger, story *story) error {
 	for {
 		fetches := client.PollFetches(ctx)
@@ -146,11 +176,14 @@ func consume(ctx context.Context, client *kgo.Client, book *ledger, story *story
 		}
 		for record := range fetches.RecordsAll() {
 			var err error
-			if record.Topic == qualityTopic {
+			switch record.Topic {
+			case rejectedTopic:
+				book.receiveDeadLetter()
+			case qualityTopic:
 				var r report
 				err = json.Unmarshal(record.Value, &r)
 				story.seeReport(r)
-			} else {
+			default:
 				var s score
 				if err = json.Unmarshal(record.Value, &s); err == nil {
 					err = book.receive(s, arrived.Sub(s.At))

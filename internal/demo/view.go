@@ -29,7 +29,7 @@ func newView(screen *console.Console, duration time.Duration) view {
 	return view{painter: painter(screen.Live() && os.Getenv("NO_COLOR") == ""), screen: screen, duration: duration}
 }
 
-func (v *view) introduce(brokers string) error {
+func (v *view) introduce(brokers, page string) error {
 	_, err := fmt.Fprintf(v.screen, `%s
 
   payments ──▶ score ──▶ scores     a YAML job, which --job prints
@@ -39,7 +39,10 @@ func (v *view) introduce(brokers string) error {
   outcomes ──▶ join_labels ──▶ train
                  ╰──▶ monitor ──▶ quality
 
-`, v.paint(bold, "Windrow demo: a fraud model that keeps learning"), brokers)
+  Live page: %s
+  It ends with the demo. For more time to look around: --duration 10m
+
+`, v.paint(bold, "Windrow demo: a fraud model that keeps learning"), brokers, v.paint(bold, page))
 	return err
 }
 
@@ -122,15 +125,17 @@ func (v *view) summarize(t totals, c chronicle, elapsed time.Duration) error {
 	fmt.Fprintf(&b, "  models    %d promoted and %d refused, while scoring went on\n", c.promotions, c.refusals)
 	fmt.Fprintf(&b, "  payments  %s in, %s out, %s lost, %s repeated, in %.0f s\n",
 		console.Count(t.sent), console.Count(t.scored), console.Count(t.sent-t.scored), console.Count(t.repeated), elapsed.Seconds())
+	fmt.Fprintf(&b, "  malformed %s in, %s kept as dead letters\n", console.Count(t.malformed), console.Count(t.deadLetters))
 	fmt.Fprintf(&b, "  latency   p50 %s, p99 %s, from produce to scored output\n", milliseconds(t.latency.quantile(0.5)), milliseconds(t.latency.quantile(0.99)))
-	if t.sent == t.scored {
+	missing := t.sent - t.scored + max(t.malformed-t.deadLetters, 0)
+	if missing == 0 {
 		b.WriteString("\nEvery payment came out. To score with your own model: windrow init --help\n")
 	}
 	if _, err := io.WriteString(v.screen, b.String()); err != nil {
 		return err
 	}
-	if t.sent != t.scored {
-		return fmt.Errorf("%s did not come out", console.Counted(t.sent-t.scored, "payment"))
+	if missing != 0 {
+		return fmt.Errorf("%s did not come out", console.Counted(missing, "payment"))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -15,11 +16,11 @@ import (
 )
 
 // browser skips the test unless there is one, and returns a function that runs a check of scripts/check_page.py.
-func browser(t *testing.T) func(token, check string, urls ...string) {
+func browser(t *testing.T) func(token, check string, args ...string) {
 	testenv.Program(t, "chromium")
 	python := testenv.Python(t, "playwright")
-	return func(token, check string, urls ...string) {
-		cmd := exec.CommandContext(t.Context(), python, append([]string{"-B", "scripts/check_page.py", check}, urls...)...)
+	return func(token, check string, args ...string) {
+		cmd := exec.CommandContext(t.Context(), python, append([]string{"-B", "scripts/check_page.py", check}, args...)...)
 		cmd.Env = append(os.Environ(), "WINDROW_TOKEN="+token)
 		out, err := cmd.CombinedOutput()
 		require.NoError(t, err, "%s", out)
@@ -35,7 +36,8 @@ func show(t *testing.T, token string, past *history) string {
 func TestHostileTextStaysTextInChromium(t *testing.T) {
 	const token = "secret&<é>"
 	check := browser(t)
-	check(token, "hostile", show(t, token, runHostileJob(t)))
+	past, refused := runHostileJob(t)
+	check(token, "hostile", show(t, token, past), strconv.Itoa(refused))
 }
 
 func TestRefreshesAndALostConnectionInChromium(t *testing.T) {

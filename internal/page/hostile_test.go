@@ -25,8 +25,8 @@ func hostile(word string) string {
 }
 
 // runHostileJob trains a model on hostile columns, categories and classes, and returns the history of a job that then
-// scores, monitors and trains on drifted rows and bad records.
-func runHostileJob(t *testing.T) *history {
+// scores, monitors and trains on drifted rows and bad records. The store's version numbered refused has a hostile reason and error.
+func runHostileJob(t *testing.T) (past *history, refused int) {
 	registry := pipeline.NewRegistry()
 	require.NoError(t, registry.Add(file.SourceKind(), file.SinkKind(), operators.ScoreKind(), operators.TrainKind(), operators.MonitorKind()))
 	models := filepath.Join(t.TempDir(), "models")
@@ -59,21 +59,22 @@ func runHostileJob(t *testing.T) *history {
 	s, err := store.Open(models)
 	require.NoError(t, err)
 	refusal := store.Entry{Verdict: store.Refused, Reason: hostile("reason"), Folds: []store.Fold{{Candidate: hostile("candidate"), Fold: 1, Error: hostile("error")}}}
-	_, err = s.Publish(t.Context(), nil, refusal, 0)
+	version, err := s.Publish(t.Context(), nil, refusal, 0)
 	require.NoError(t, err)
 	require.NoError(t, s.Close())
 
+	learner.Settings["approval"] = "manual" // so that one model scores all the rows
 	input := rows(true)
 	require.NoError(t, json.NewEncoder(input).Encode(map[string]any{number: hostile("text")}))
 	input.WriteString("\xff\xfe" + hostile("record") + strings.Repeat("long", 100_000) + "\n")
 	recorder := observe.NewRecorder()
 	first := recorder.Snapshot()
 	first.Time = first.Time.Add(-sampleEvery) // a coarse clock may not move while the job runs
-	past := newHistory(first)
+	past = newHistory(first)
 	run(recorder, input, source, learner,
 		pipeline.Node{Name: hostile("scored"), Kind: "score", From: []string{source.Name}, Settings: map[string]any{"store": models, "emit": []string{"prediction", "model_version"}}},
 		pipeline.Node{Name: "__proto__", Kind: "monitor", From: []string{hostile("scored")}, Settings: map[string]any{"store": models, "label": label}},
 		pipeline.Node{Name: "תוצאות", Kind: "file_sink", From: []string{"__proto__"}, Settings: map[string]any{"path": "-", "format": "json"}})
 	past.add(recorder.Snapshot())
-	return past
+	return past, version.Number
 }

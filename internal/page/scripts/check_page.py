@@ -1,6 +1,6 @@
 """The browser's side of the tests in chromium_test.go, which serves the jobs.
 
-usage: check_page.py CHECK URL...
+usage: check_page.py CHECK URL [ARGUMENT]...
 WINDROW_SCREENSHOTS names a folder in which to leave pictures.
 """
 
@@ -53,7 +53,7 @@ def unlock(page: Page, token: str) -> None:
     assert "secret" in token and "secret" not in " ".join([page.url, page.content(), *requests])
 
 
-def hostile(browser: Browser, url: str) -> None:
+def hostile(browser: Browser, url: str, refused: str) -> None:
     with visit(browser, url) as page:
         unlock(page, os.environ["WINDROW_TOKEN"])
         for place, text in [
@@ -72,7 +72,7 @@ def hostile(browser: Browser, url: str) -> None:
         expect(page.locator("#rejected")).to_contain_text(f"record{MARKUP}\"'`&amp;\\u{{202e}}")
         expect(page.locator("#rejected")).to_contain_text("\ufffd")
         expect(page.locator("#quality .line")).to_have_count(1)
-        page.get_by_role("button", name="refused").last.click()
+        page.get_by_role("button", name=f"v{refused} refused").click()
         expect(page.locator("#versions")).to_contain_text(f"reason{MARKUP}")
         expect(page.locator("#versions p.bad")).to_contain_text(f"error{MARKUP}")
 
@@ -142,7 +142,9 @@ def live(browser: Browser, url: str) -> None:
             ["retrainbest", "0.1000", "0.3000", "0.2000"]
         )
         expect(page.locator("#lag .legend")).to_contain_text("in 1.2k")
-        assert not re.search(r' (?!aria-label)[\w-]+="[^"]*\b(NaN|Infinity|undefined)\b', page.inner_html("main"))
+        assert not re.search(
+            r' (?!aria-label)[\w-]+="[^"]*\b(NaN|Infinity|undefined)\b', page.inner_html("main")
+        )
 
         page.locator("#throughput svg").press("ArrowLeft")
         expect(page.locator("#lag .legend")).to_contain_text(re.compile(r"at \d\d:\d\d:\d\d"))

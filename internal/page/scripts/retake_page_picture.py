@@ -21,15 +21,14 @@ def main(windrow: str, picture: str) -> None:
         with visit(browser, url) as page:
             expect(page.locator("#quality .mark.good").first).to_be_attached()
             expect(page.locator("#drift .drifted").first).to_be_visible()
-            page.get_by_role("button", name="promoted").first.click()
-            page.evaluate("scrollTo(0, 0)")
+            page.get_by_role("button", name="promoted").nth(-2).dispatch_event("click")
             bottom = page.locator("#versions").evaluate(
                 "panel => panel.getBoundingClientRect().bottom"
             )
             page.screenshot(
                 path=picture,
                 full_page=True,
-                clip={"x": 0, "y": 0, "width": 1280, "height": bottom + 11},
+                clip={"x": 0, "y": 0, "width": 1280, "height": bottom + 10},
             )
         demo.terminate()
         demo.communicate()

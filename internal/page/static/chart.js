@@ -53,7 +53,7 @@ export function chart(state, view, { label, series, format, marks = [], height =
     const outline = (run) => `M${run.join('L')}h0`; // a lone point is drawn as a round cap
     const fill = (run) => `${outline(run)}V${box.bottom}H${run[0][0]}Z`;
     return h('g', { key: s.name, class: `series${i % colours}` },
-      !sparse && i === 0 && h('path', { key: 'area', class: 'area', d: runs.map(fill).join('') }),
+      !sparse && series.length === 1 && h('path', { key: 'area', class: 'area', d: runs.map(fill).join('') }),
       h('path', { class: 'line', d: runs.map(outline).join('') }),
       runs.length > 0 && h('circle', { cx: runs.at(-1).at(-1)[0], cy: runs.at(-1).at(-1)[1], r: 2.5 }));
   });

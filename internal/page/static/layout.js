@@ -2,7 +2,8 @@
 // Nodes take the even layers. An edge has a box in each layer that it crosses, and its label in one of them,
 // so no label can cover a node or another label.
 
-const sweeps = 8;
+const sweeps = 6;
+const starts = 24;
 
 /**
  * Places `count` nodes and their edges, each {from, to}. Sizes are {along, across} the flow: `sizes.node`,
@@ -49,27 +50,31 @@ function mean(boxes, field, otherwise) {
   return boxes.length > 0 ? boxes.reduce((sum, box) => sum + box[field], 0) / boxes.length : otherwise;
 }
 
-/** Visits the layers back and forth, with the side that was visited last. */
-function sweep(layers, visit, afterEach) {
+/** Visits the layers back and forth, each with the side that was visited before it. */
+function sweep(layers, visit) {
   for (let i = 0; i < sweeps; i++) {
-    for (const layer of i % 2 ? [...layers].reverse() : layers) visit(layer, i % 2 ? 'after' : 'before', i);
-    afterEach?.();
+    for (const layer of i % 2 ? layers.toReversed() : layers) visit(layer, i % 2 ? 'after' : 'before');
   }
 }
 
-/** Sorts each layer by where its neighbours are, and keeps the order that had the fewest crossings. */
+/**
+ * Sorts each layer by where its neighbours are. That can settle on a poor order, so it starts again from shuffled ones,
+ * which are the same each time, and keeps the order with the fewest crossings.
+ */
 function order(layers) {
-  const number = (layer) => layer.forEach((box, i) => (box.place = (i + 0.5) / layer.length));
-  let best = { crossings: Infinity };
-  layers.forEach(number);
-  const sort = (layer, side) => {
-    for (const box of layer) box.place = mean(box[side], 'place', box.place);
-    number(layer.sort((a, b) => a.place - b.place));
+  let seed = 1;
+  const random = () => (seed = (seed * 48271) % 2147483647);
+  const sortBy = (layer, wish) => {
+    layer.forEach((box, i) => (box.place = wish(box, i)));
+    layer.sort((a, b) => a.place - b.place).forEach((box, i) => (box.place = (i + 0.5) / layer.length));
   };
-  sweep(layers, sort, () => {
+  let best = { crossings: Infinity };
+  for (let start = 0; start < starts && best.crossings > 0; start++) {
+    for (const layer of layers) sortBy(layer, start === 0 ? (_, i) => i : random);
+    sweep(layers, (layer, side) => sortBy(layer, (box) => mean(box[side], 'place', box.place)));
     const found = crossings(layers);
     if (found < best.crossings) best = { crossings: found, layers: layers.map((layer) => [...layer]) };
-  });
+  }
   layers.splice(0, layers.length, ...best.layers);
 }
 
@@ -82,27 +87,26 @@ function crossings(layers) {
   return total;
 }
 
-/** Moves each box towards its neighbours, and returns the breadth of the drawing. */
+const breadthOf = (layer, gap) => layer.reduce((sum, box) => sum + gap + box.size.across, -gap);
+
+/** Moves each box towards its neighbours, within the breadth of the fullest layer, which it returns. */
 function spread(layers, gap) {
-  for (const layer of layers) pack(layer, layer.map(() => 0), gap);
-  sweep(layers, (layer, side) => pack(layer, layer.map((box) => mean(box[side], 'across', box.across)), gap));
+  const breadth = Math.max(...layers.map((layer) => breadthOf(layer, gap)));
+  const move = (layer, wish) => pack(layer, layer.map(wish), gap, breadth);
+  for (const layer of layers) move(layer, () => breadth / 2);
+  sweep(layers, (layer, side) => move(layer, (box) => mean(box[side], 'across', box.across)));
   // A last pass puts each label level with the end at which edges have the most room.
-  layers.forEach((layer, i) => {
-    const end = (box) => (box.before[0].after.length > 1 ? box.after : box.before);
-    pack(layer, layer.map((box) => (i % 2 ? end(box)[0].across : mean(box.before, 'across', box.across))), gap);
-  });
-  const boxes = layers.flat();
-  const first = Math.min(...boxes.map((box) => box.across - box.size.across / 2));
-  for (const box of boxes) box.across -= first;
-  return Math.max(...boxes.map((box) => box.across + box.size.across / 2));
+  const roomyEnd = (box) => (box.before[0].after.length > 1 ? box.after : box.before);
+  layers.forEach((layer, i) => move(layer, (box) => mean(i % 2 ? roomyEnd(box) : box.before, 'across', box.across)));
+  return breadth;
 }
 
 /** Puts boxes as near to their wishes as their order and sizes allow: those that would overlap move as one block. */
-function pack(layer, wishes, gap) {
+function pack(layer, wishes, gap, breadth) {
   const offsets = [];
   const blocks = [];
   layer.forEach((box, i) => {
-    offsets[i] = i === 0 ? 0 : offsets[i - 1] + gap + (layer[i - 1].size.across + box.size.across) / 2;
+    offsets[i] = i === 0 ? box.size.across / 2 : offsets[i - 1] + gap + (layer[i - 1].size.across + box.size.across) / 2;
     let block = { first: i, count: 1, sum: wishes[i] - offsets[i] };
     while (blocks.length > 0 && blocks.at(-1).sum / blocks.at(-1).count > block.sum / block.count) {
       const last = blocks.pop();
@@ -111,7 +115,8 @@ function pack(layer, wishes, gap) {
     blocks.push(block);
   });
   for (const { first, count, sum } of blocks) {
-    for (let i = first; i < first + count; i++) layer[i].across = sum / count + offsets[i];
+    const shift = Math.max(0, Math.min(sum / count, breadth - breadthOf(layer, gap)));
+    for (let i = first; i < first + count; i++) layer[i].across = shift + offsets[i];
   }
 }
 

@@ -95,5 +95,6 @@ element('unlock').onsubmit = (event) => {
   setPaused(false);
 };
 document.addEventListener('visibilitychange', () => document.hidden || paused || refresh());
+document.addEventListener('selectionchange', () => getSelection().isCollapsed && main.querySelector('.held') && draw());
 addEventListener('resize', draw);
 refresh();

@@ -25,7 +25,7 @@ export function rejected(state) {
   }));
   const total = Math.max(letters.length, sum(state.nodes.map((node) => node.rejected)));
   return [
-    heading('Dead letters', `The last ${letters.length} of ${count(total)} rejected`),
+    heading('Dead letters', total > letters.length ? `The last ${letters.length} of ${count(total)} rejected records` : counted(total, 'rejected record')),
     table('Dead letters', ['Time', 'Place', 'Cause', 'Record'], rows),
   ];
 }
