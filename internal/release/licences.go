@@ -16,13 +16,18 @@ const readme = "README.md"
 
 var legalFile = regexp.MustCompile(`(?i)^((un)?licen[cs]e|copying|notice|patents)([-_]\w+)?(\.(txt|md|rst))?$`)
 
-// linkedFormat prints the module, the module's folder and the package's own, for each package that is not ours.
-const linkedFormat = `{{if .Standard}}go	{{.Root}}	{{.Dir}}{{else if not .Module.Main}}{{.Module.Path}}	{{.Module.Dir}}	{{.Dir}}{{end}}`
+// linkedFormat prints the module, the module's folder and the package's own, for each package that is not ours. It takes
+// GOROOT, as go list gives a wrong Root for what the standard library vendors.
+const linkedFormat = `{{if .Standard}}go	{{%q}}	{{.Dir}}{{else if not .Module.Main}}{{.Module.Path}}	{{.Module.Dir}}	{{.Dir}}{{end}}`
 
 // licences returns the legal texts of all that is linked, Go's own included. It looks in each folder from a package up
 // to its module, as code that a module has borrowed keeps a licence of its own.
 func (t target) licences(s source) ([]entry, error) {
-	linked, err := s.run(t.env(), "go", "list", "-deps", "-f", linkedFormat, mainPackage)
+	goRoot, err := s.run(nil, "go", "env", "GOROOT")
+	if err != nil {
+		return nil, err
+	}
+	linked, err := s.run(t.env(), "go", "list", "-deps", "-f", fmt.Sprintf(linkedFormat, goRoot), mainPackage)
 	if err != nil {
 		return nil, err
 	}
@@ -31,8 +36,8 @@ func (t target) licences(s source) ([]entry, error) {
 		fields := strings.Split(line, "\t")
 		module, root := fields[0], fields[1]
 		folder, err := filepath.Rel(root, fields[2])
-		if err != nil {
-			return nil, err
+		if err != nil || !filepath.IsLocal(folder) {
+			return nil, fmt.Errorf("the package in %s is not under its module, in %s", fields[2], root)
 		}
 		found, err := legalFilesAbove(root, filepath.ToSlash(folder))
 		if err != nil {

@@ -160,6 +160,18 @@ func TestADependencyWithoutALicenceIsNotShipped(t *testing.T) {
 	assert.Contains(t, found, granted)
 }
 
+func TestAllThatWindrowLinksHasALicence(t *testing.T) {
+	needGoLicence(t)
+	found, err := host.licences(source(testenv.Root(t)))
+	require.NoError(t, err)
+	var names []string
+	for _, licence := range found {
+		require.True(t, strings.HasPrefix(licence.name, "licenses/"), licence.name)
+		names = append(names, licence.name)
+	}
+	assert.Subset(t, names, []string{"licenses/go/src/vendor/golang.org/x/net/LICENSE", "licenses/github.com/twmb/franz-go/LICENSE"})
+}
+
 func TestACheckoutGivesItsTagAndOnlyTrackedFiles(t *testing.T) {
 	tree, git := tinyTree(t), testenv.Program(t, "git")
 	for _, name := range []string{"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"} {
