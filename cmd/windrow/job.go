@@ -90,10 +90,11 @@ their lines. Nothing is dialled and nothing is written.`,
 }
 
 func newPlanCommand() *cobra.Command {
-	return &cobra.Command{
+	var mermaid bool
+	cmd := &cobra.Command{
 		Use:     "plan JOB.yaml",
 		Short:   "Print a job's nodes, schemas and kernels",
-		Example: "  windrow plan job.yaml",
+		Example: "  windrow plan job.yaml\n  windrow plan job.yaml --mermaid > job.mmd",
 		Args:    oneArgument("job file"),
 		RunE: action(func(cmd *cobra.Command, args []string) error {
 			r, err := newRunner(cmd)
@@ -104,10 +105,16 @@ func newPlanCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprint(cmd.OutOrStdout(), plan)
+			text := plan.String()
+			if mermaid {
+				text = plan.Mermaid()
+			}
+			_, err = fmt.Fprint(cmd.OutOrStdout(), text)
 			return err
 		}),
 	}
+	cmd.Flags().BoolVar(&mermaid, "mermaid", false, "print the graph as a Mermaid flowchart")
+	return cmd
 }
 
 // planFile leaves the job's own number of workers if workers is zero.

@@ -22,7 +22,7 @@ func newRootCommand() *cobra.Command {
 			newInspectCommand(), newBundleCommand(), newExportCommand(),
 			newListCommand(), newPublishCommand(), newPromoteCommand(), newRejectCommand(), newRollbackCommand(), newReleaseCommand()),
 		newGroup("gpu", "Try a GPU out", newGPUCheckCommand()),
-		newVersionCommand())
+		newCompletionCommand(), newVersionCommand())
 	root.Example = `  windrow demo
   windrow score --model fraud.json --keep id payments.csv
   windrow init fraud.json -o job.yaml && windrow run job.yaml`
@@ -37,6 +37,7 @@ func newRootCommand() *cobra.Command {
 	if help, _, err := root.Find([]string{"help"}); err == nil {
 		help.Args = knownCommand
 	}
+	addCompletions(root)
 	return root
 }
 

@@ -91,7 +91,7 @@ It joins no group and commits nothing, so no job is disturbed.`,
 func addClusterFlags(flags *pflag.FlagSet, c *topic.Cluster) {
 	flags.SortFlags = false
 	flags.StringVarP(&c.Topic, "topic", "t", "", "the topic's `NAME`")
-	flags.StringVarP(&c.Brokers, "brokers", "b", "", "`HOST:PORT` of a broker, or several with commas (default "+topic.DefaultBrokers+")")
+	flags.StringVarP(&c.Brokers, "brokers", "b", "", "`HOST:PORT` of a broker, or several with commas (default: $BROKERS, or else "+topic.DefaultBrokers+")")
 	flags.StringVar(&c.Registry, "registry", "", "the `URL` of a schema registry")
 	flags.StringVar(&c.JobFile, "job", "", "take the topic and the way to reach it from a Kafka node of this job `FILE`")
 	flags.StringVar(&c.Node, "node", "", "the `NAME` of that node, if the job leaves a choice")

@@ -15,7 +15,7 @@ import (
 	"github.com/windrowml/windrow/pipeline"
 )
 
-// DefaultBrokers is where "windrow broker" listens.
+// DefaultBrokers is where "windrow broker" listens. $BROKERS comes first, as in the jobs that "windrow init" writes.
 const DefaultBrokers = "localhost:9092"
 
 const (
@@ -134,7 +134,7 @@ func relocated(name string, value any, dir string) any {
 
 // node returns a node with the connection and those other borrowed settings that are named, and the flags over them.
 func (c Cluster) node(kind pipeline.Kind, borrowed, own settings, names ...string) (pipeline.Node, error) {
-	s := settings{"brokers": DefaultBrokers, "retry_timeout": patience}
+	s := settings{"brokers": cmp.Or(os.Getenv("BROKERS"), DefaultBrokers), "retry_timeout": patience}
 	for _, name := range append(names, "brokers", "tls", "sasl", "topic", "registry") {
 		if value, ok := borrowed[name]; ok {
 			s[name] = value
