@@ -17,6 +17,9 @@ import (
 
 var recording = flag.Bool("record", false, "add what is new to the listings in api, unless something has broken")
 
+// opaque are the packages whose types are in public fields that only Windrow's own code sets and reads.
+var opaque = []string{"internal/derived", "internal/membership"}
+
 // fixtures pin the stored formats that docs/compatibility.md lists.
 var fixtures = []string{
 	"boost/testdata/*-v*.bin",
@@ -43,7 +46,7 @@ func TestCompatibility(t *testing.T) {
 	tree, err := compat.ReadTree(testenv.Root(t), "github.com/windrowml/windrow")
 	require.NoError(t, err)
 	for name, list := range map[string]func() ([]compat.Fact, error){
-		"go":       tree.GoAPI,
+		"go":       func() ([]compat.Fact, error) { return tree.GoAPI(opaque...) },
 		"commands": listCommands,
 		"jobs":     listJobKeys,
 		"training": listTrainingSettings,

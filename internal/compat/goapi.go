@@ -13,14 +13,15 @@ import (
 // goAPI lists declarations. Each line starts with the name that it is about, so that a type's lines sort together.
 type goAPI struct {
 	facts
-	tree *Tree
-	seen map[*types.TypeName]bool
+	tree   *Tree
+	opaque []string
+	seen   map[*types.TypeName]bool
 }
 
 // GoAPI lists all that another module can use: what the public packages export, and the members of any other type of
-// the tree that can be reached from there.
-func (t *Tree) GoAPI() ([]Fact, error) {
-	api := &goAPI{tree: t, seen: map[*types.TypeName]bool{}}
+// the tree that can be reached from there. The types of an opaque package are only named.
+func (t *Tree) GoAPI(opaque ...string) ([]Fact, error) {
+	api := &goAPI{tree: t, opaque: opaque, seen: map[*types.TypeName]bool{}}
 	for _, importPath := range slices.Sorted(maps.Keys(t.sources)) {
 		if !t.isPublic(importPath) {
 			continue
@@ -151,7 +152,7 @@ func (a *goAPI) declareFields(name string, outer types.Type, shape *types.Struct
 func (a *goAPI) spell(t types.Type) string {
 	switch t := types.Unalias(t).(type) {
 	case *types.Named:
-		if pkg := t.Obj().Pkg(); pkg != nil && a.tree.sources[pkg.Path()] != nil {
+		if pkg := t.Obj().Pkg(); pkg != nil && a.tree.sources[pkg.Path()] != nil && !slices.Contains(a.opaque, a.tree.short(pkg.Path())) {
 			a.declareType(t.Obj())
 		}
 		if t.TypeArgs().Len() == 0 {

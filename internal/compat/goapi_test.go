@@ -133,6 +133,11 @@ func TestChangesToTheGoAPI(t *testing.T) {
 		judge(t, before, list(strings.Replace(goSource, c[0], c[1], 1)), c[2])
 	}
 
-	_, err := readTree(t, strings.Replace(goSource, "&Model{}", "frame.New()[0]", 1)).GoAPI()
+	opaque, err := readTree(t, goSource).GoAPI("internal/key")
+	require.NoError(t, err)
+	require.Subset(t, before, opaque)
+	require.Len(t, opaque, len(before)-2)
+
+	_, err = readTree(t, strings.Replace(goSource, "&Model{}", "frame.New()[0]", 1)).GoAPI()
 	require.ErrorContains(t, err, `cannot work out "tool.Default var`)
 }
