@@ -1,4 +1,4 @@
-// The twin of boost/train/split, operation for operation. It must be compiled so that no product is
+// The twin of internal/trees/split, operation for operation. It must be compiled so that no product is
 // fused with a sum, which gpu/scripts/ptx checks.
 #pragma once
 #include "train_records.cuh"
