@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/windrowml/windrow/internal/derived"
+	"github.com/windrowml/windrow/internal/private"
 )
 
 // Isolation turns the sum s of an isolation forest into its margin, Offset - 2^s.
@@ -72,8 +73,8 @@ func (e *internals) Finish(margins []float64) {
 
 // numDerived counts the features of the spec's tables.
 func (s *Spec) numDerived() (n int) {
-	for i := range s.Tables {
-		n += len(s.Tables[i].Absent)
+	for _, table := range private.Of(s) {
+		n += len(table.Absent)
 	}
 	return n
 }
@@ -86,7 +87,8 @@ func (e *Ensemble) setCore(spec *Spec) error {
 			return fmt.Errorf("feature %d is hashed, so it has no codes and only a table can read it", i)
 		}
 	}
-	if len(spec.Tables) == 0 && spec.Isolation == nil {
+	tables := private.Of(spec)
+	if len(tables) == 0 && spec.Isolation == nil {
 		return nil
 	}
 	if e.IsLinear() {
@@ -96,8 +98,8 @@ func (e *Ensemble) setCore(spec *Spec) error {
 	core.holdInternals()
 	core.features = make([]Feature, len(e.used))
 	e.core, e.used = &core, slices.Clone(e.used[:inputs])
-	for i := range spec.Tables {
-		x, err := newIndex(&spec.Tables[i], e.features)
+	for i := range tables {
+		x, err := newIndex(&tables[i], e.features)
 		if err != nil {
 			return fmt.Errorf("table %d: %w", i, err)
 		}

@@ -16,22 +16,23 @@ import (
 
 // importedSpec has one of everything that format 2 added.
 func importedSpec() boost.Spec {
-	return boost.Spec{
+	spec := boost.Spec{
 		Features: []boost.Feature{{Name: "size"}, {Name: "town", Hashed: true}},
 		Base:     []float64{0}, Inputs: boost.Float32,
 		Classes:   boost.Classes{Names: []string{"no", "yes"}, Text: true, Cut: 0.5},
 		Isolation: &boost.Isolation{Offset: 0.25},
-		Tables: []derived.Table{{
-			Parts:  []derived.Part{{Feature: 1}, {Feature: 0, Kind: derived.AboveOrNaNPart, Operand: 2}},
-			Keys:   []uint64{derived.NextKey(derived.NextKey(0, 1<<24+1), 1)},
-			Values: []float32{0, 1}, Absent: []float32{0, -1},
-		}},
 		Trees: []boost.TreeSpec{{Nodes: []boost.NodeSpec{
 			{Feature: 3, Left: 1, Right: 2},
 			{Values: []float64{1}},
 			{Values: []float64{2}, LeafID: 1, Linear: &boost.LinearLeaf{Constant: 1, Terms: []boost.Term{{Weight: 0.5}}}},
 		}}},
 	}
+	private.Set(&spec, []derived.Table{{
+		Parts:  []derived.Part{{Feature: 1}, {Feature: 0, Kind: derived.AboveOrNaNPart, Operand: 2}},
+		Keys:   []uint64{derived.NextKey(derived.NextKey(0, 1<<24+1), 1)},
+		Values: []float32{0, 1}, Absent: []float32{0, -1},
+	}})
+	return spec
 }
 
 func TestTablesLinearLeavesAndIsolationScore(t *testing.T) {
@@ -57,7 +58,9 @@ func TestTableFindsEachOfManyKeys(t *testing.T) {
 		table.Keys, table.Values = append(table.Keys, derived.NextKey(0, uint64(2*hash))), append(table.Values, float32(hash))
 		hashes = append(hashes, float64(2*hash), float64(2*hash+1))
 	}
-	e, err := boost.New(boost.Spec{Features: []boost.Feature{{Hashed: true}}, Base: []float64{0}, Tables: []derived.Table{table}})
+	spec := boost.Spec{Features: []boost.Feature{{Hashed: true}}, Base: []float64{0}}
+	private.Set(&spec, []derived.Table{table})
+	e, err := boost.New(spec)
 	require.NoError(t, err)
 	batch := private.Of(e).NewDeriver().Derive(boost.Batch{Rows: len(hashes), Columns: []boost.Column{{Float64: hashes}}}, 0, len(hashes))
 	for hash := range keys {
@@ -67,12 +70,14 @@ func TestTableFindsEachOfManyKeys(t *testing.T) {
 
 func TestImportedPartsAreChecked(t *testing.T) {
 	for want, change := range map[string]func(*boost.Spec){
-		"feature 1 is hashed":          func(s *boost.Spec) { s.Trees[0].Nodes[0].Feature = 1 },
-		"splits on feature 4":          func(s *boost.Spec) { s.Trees[0].Nodes[0].Feature = 4 },
-		"table 0: it reads feature 2":  func(s *boost.Spec) { s.Tables[0].Parts[1].Feature = 2 },
-		"cannot read feature 0":        func(s *boost.Spec) { s.Tables[0].Parts[0].Feature = 0 },
-		"1 values for 1 keys of 2":     func(s *boost.Spec) { s.Tables[0].Values = []float32{1} },
-		"it has a key twice":           func(s *boost.Spec) { s.Tables[0].Keys, s.Tables[0].Values = []uint64{1, 1}, make([]float32, 4) },
+		"feature 1 is hashed":         func(s *boost.Spec) { s.Trees[0].Nodes[0].Feature = 1 },
+		"splits on feature 4":         func(s *boost.Spec) { s.Trees[0].Nodes[0].Feature = 4 },
+		"table 0: it reads feature 2": func(s *boost.Spec) { private.Of(s)[0].Parts[1].Feature = 2 },
+		"cannot read feature 0":       func(s *boost.Spec) { private.Of(s)[0].Parts[0].Feature = 0 },
+		"1 values for 1 keys of 2":    func(s *boost.Spec) { private.Of(s)[0].Values = []float32{1} },
+		"it has a key twice": func(s *boost.Spec) {
+			private.Of(s)[0].Keys, private.Of(s)[0].Values = []uint64{1, 1}, make([]float32, 4)
+		},
 		"linear leaf reads feature 2":  func(s *boost.Spec) { s.Trees[0].Nodes[2].Linear.Terms[0].Feature = 2 },
 		"a weight that is not finite":  func(s *boost.Spec) { s.Trees[0].Nodes[2].Linear.Constant = math.Inf(1) },
 		"names 1 classes":              func(s *boost.Spec) { s.Classes.Names = []string{"no"} },

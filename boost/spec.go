@@ -4,6 +4,7 @@ import (
 	"github.com/go-faster/city"
 
 	"github.com/windrowml/windrow/internal/derived"
+	"github.com/windrowml/windrow/internal/private"
 )
 
 // Precision is the width of a floating-point number.
@@ -30,7 +31,10 @@ func (p Precision) round(x float64) float64 {
 }
 
 // Spec describes an ensemble in its training library's own terms. [New] checks and copies it.
+//
+// One from [Ensemble.Spec] also carries the tables of any derived features, which its splits name from len(Features) on.
 type Spec struct {
+	tableHolder
 	Info     Info
 	Features []Feature
 	// Base is the margin before any tree. Its length is the number of outputs.
@@ -40,9 +44,6 @@ type Spec struct {
 	// Weights, if any, make a linear model, which has no trees: one for each output of feature 0,
 	// then those of feature 1, and so on. A missing or infinite value adds nothing.
 	Weights []float64
-	// Tables derive further features, which splits name from len(Features) on, table after table. Only a
-	// loader makes them. They may be counted and copied, but what is in them may change in any release.
-	Tables []derived.Table
 	// Isolation, if not nil, makes the ensemble an isolation forest.
 	Isolation *Isolation
 	Classes   Classes
@@ -55,6 +56,9 @@ type Spec struct {
 	// TruncateNegativeCodes reads a value between -1 and 0 as category 0, rather than as none.
 	TruncateNegativeCodes bool
 }
+
+// tableHolder lets only this module's loaders give a [Spec] tables.
+type tableHolder = private.Holder[[]derived.Table]
 
 // Info says where an ensemble came from. It has no effect on margins.
 type Info struct {

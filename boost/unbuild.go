@@ -1,6 +1,10 @@
 package boost
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/windrowml/windrow/internal/private"
+)
 
 // Spec returns a description from which [New] builds the same ensemble. It is the caller's to
 // change, and is in the one form: StrictLess and MembersRight are false, and nodes are in pre-order.
@@ -17,7 +21,7 @@ func (e *Ensemble) Spec() Spec {
 	}
 	for i := range e.tables {
 		t := e.tables[i].table()
-		spec.Tables = append(spec.Tables, t.Clone())
+		private.Set(&spec, append(private.Of(&spec), t.Clone()))
 	}
 	for i := range spec.Features {
 		spec.Features[i] = e.Feature(i)

@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/windrowml/windrow/internal/derived"
+	"github.com/windrowml/windrow/internal/private"
 )
 
 // Unmarshal reads what [Ensemble.MarshalBinary] wrote. Its memory is linear in the size of data,
@@ -57,7 +58,7 @@ func (r *decoder) tail(spec *Spec) {
 	if r.count(1) == 1 {
 		spec.Isolation = &Isolation{Offset: r.number()}
 	}
-	spec.Tables = readList(r, 18, func(int) derived.Table {
+	private.Set(spec, readList(r, 18, func(int) derived.Table {
 		return derived.Table{
 			Parts: readList(r, 10, func(int) derived.Part {
 				return derived.Part{Feature: r.count(MaxFeatures), Kind: derived.PartKind(r.count(math.MaxUint8)), Operand: r.number()}
@@ -65,7 +66,7 @@ func (r *decoder) tail(spec *Spec) {
 			Keys:   readList(r, 8, func(int) uint64 { return r.word() }),
 			Values: r.floats(), Absent: r.floats(),
 		}
-	})
+	}))
 }
 
 // smallestNode is the bytes in a split on no categories.

@@ -9,19 +9,21 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/internal/derived"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/model"
 )
 
 // knowing returns a model that gives 1 for a name, and 0 for any other.
 func knowing(t *testing.T, name string) *model.Model {
 	hash := boost.HashCategory([]byte(name))
-	e, err := boost.New(boost.Spec{
+	spec := boost.Spec{
 		Features: []boost.Feature{{Name: "floor", Hashed: true}}, Base: []float64{0}, Inputs: boost.Float32,
-		Tables: []derived.Table{{
-			Parts: []derived.Part{{}}, Keys: []uint64{derived.NextKey(0, uint64(int64(hash)))}, Values: []float32{1}, Absent: []float32{0},
-		}},
 		Trees: []boost.TreeSpec{{Oblivious: &boost.Oblivious{Levels: []boost.NodeSpec{{Feature: 1}}, Values: []float64{0, 1}}}},
-	})
+	}
+	private.Set(&spec, []derived.Table{{
+		Parts: []derived.Part{{}}, Keys: []uint64{derived.NextKey(0, uint64(int64(hash)))}, Values: []float32{1}, Absent: []float32{0},
+	}})
+	e, err := boost.New(spec)
 	require.NoError(t, err)
 	return model.New(e)
 }

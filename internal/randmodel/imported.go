@@ -5,6 +5,7 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/internal/derived"
+	"github.com/windrowml/windrow/internal/private"
 )
 
 // smallHashes is the number of distinct values that a generated table knows for a hashed feature.
@@ -56,7 +57,8 @@ func deriveLast(r *rand.Rand, spec *boost.Spec, count int) {
 			table.Keys = append(table.Keys, derived.NextKey(derived.NextKey(0, uint64(i/2-smallHashes/2)), uint64(i%2)))
 		}
 		table.Values = column(normals(r, width*len(table.Keys)), boost.Float32).Float32
-		spec.Tables, count = append(spec.Tables, table), count-width
+		private.Set(spec, append(private.Of(spec), table))
+		count -= width
 	}
 }
 

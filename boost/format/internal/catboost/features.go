@@ -10,6 +10,7 @@ import (
 	"github.com/windrowml/windrow/boost/format/internal/document"
 	"github.com/windrowml/windrow/boost/format/internal/loader"
 	"github.com/windrowml/windrow/internal/derived"
+	"github.com/windrowml/windrow/internal/private"
 )
 
 type floatFeature struct {
@@ -100,7 +101,8 @@ func (r *reader) addOneHot(index int, hashes []int64) {
 // addTable returns the table's first feature.
 func (r *reader) addTable(table derived.Table) int {
 	first := len(r.spec.Features) + r.derived
-	r.spec.Tables, r.derived = append(r.spec.Tables, table), r.derived+len(table.Absent)
+	private.Set(&r.spec, append(private.Of(&r.spec), table))
+	r.derived += len(table.Absent)
 	return first
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/internal/derived"
+	"github.com/windrowml/windrow/internal/private"
 )
 
 // tree is a shape with values in its leaves. Arithmetic gives one shape many sets of values.
@@ -131,14 +132,14 @@ type codeTable struct {
 func (f *folder) encode(feature int, values []float64) (encoded int, codes []int32) {
 	c := f.codes[feature]
 	if c == nil {
-		c = &codeTable{index: len(f.spec.Tables), codes: map[uint64]int32{}}
+		c = &codeTable{index: len(private.Of(&f.spec)), codes: map[uint64]int32{}}
 		f.codes[feature] = c
-		f.spec.Tables = append(f.spec.Tables, derived.Table{
+		private.Set(&f.spec, append(private.Of(&f.spec), derived.Table{
 			Parts: []derived.Part{{Feature: feature, Kind: derived.NumberPart}}, Absent: []float32{-1},
 			Keys: []uint64{derived.NextKey(0, derived.NumberBits(math.NaN()))}, Values: []float32{float32(math.NaN())},
-		})
+		}))
 	}
-	table := &f.spec.Tables[c.index]
+	table := &private.Of(&f.spec)[c.index]
 	for _, x := range values {
 		if math.IsNaN(x) {
 			continue

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/internal/private"
 )
 
 type object = map[string]any
@@ -65,7 +66,7 @@ func checkExportable(spec *boost.Spec) error {
 		return errors.New("the model is an isolation forest, whose score XGBoost cannot compute")
 	case slices.ContainsFunc(spec.Features, func(f boost.Feature) bool { return f.Hashed }):
 		return errors.New("the model hashes category names, which XGBoost cannot do")
-	case len(spec.Tables) > 0:
+	case len(private.Of(spec)) > 0:
 		return errors.New("the model tests values for equality, which XGBoost cannot do")
 	}
 	return nil
