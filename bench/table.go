@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 )
 
 // table is a section's result.
@@ -53,7 +53,7 @@ func (t *table) grid() string {
 }
 
 // count writes a number, rounded, with commas between thousands.
-func count[T int | float64](n T) string { return console.Count(int64(math.RoundToEven(float64(n)))) }
+func count[T int | float64](n T) string { return phrase.Count(int64(math.RoundToEven(float64(n)))) }
 
 // percentile returns the least value that at least this percentage of the values do not exceed.
 func percentile[T cmp.Ordered](values []T, percent int) T {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/internal/cell"
-	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/featurecolumn"
 	"github.com/windrowml/windrow/internal/match"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/model/drift"
 	"github.com/windrowml/windrow/transform"
 )
@@ -58,7 +58,7 @@ func assemble(b Bundle) (*Model, error) {
 	}
 	if t := b.Transform; t != nil && t.Width() != b.Ensemble.NumFeatures() {
 		return nil, fmt.Errorf("the model takes %s, but the transform gives %s: %s",
-			console.Counted(b.Ensemble.NumFeatures(), "feature"), console.Count(t.Width()), describeWidths(t))
+			phrase.Counted(b.Ensemble.NumFeatures(), "feature"), phrase.Count(t.Width()), describeWidths(t))
 	}
 	if hashed := firstHashed(b.Ensemble); hashed >= 0 && b.Transform != nil {
 		return nil, fmt.Errorf("the model takes category names as feature %d, but a transform gives only numbers", hashed+1)
@@ -92,7 +92,7 @@ func describeWidths(t *transform.Transform) string {
 	groups := t.Groups()
 	var parts []string
 	for _, group := range groups[:min(len(groups), most)] {
-		parts = append(parts, fmt.Sprintf("%s from %.40q (%s)", console.Count(group.Width), group.Name, group.Kind))
+		parts = append(parts, fmt.Sprintf("%s from %.40q (%s)", phrase.Count(group.Width), group.Name, group.Kind))
 	}
 	if len(groups) > most {
 		parts = append(parts, "and more")

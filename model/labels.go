@@ -15,7 +15,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 )
 
 // Labels says what the [Label] output holds in place of a class's index. The zero value maps nothing.
@@ -77,7 +77,7 @@ func (l Labels) check(e *boost.Ensemble) error {
 	case l.Threshold == 0 && !e.Info().Classifier && len(e.Classes().Names) == 0:
 		return errNoClasses(e)
 	case len(l.Classes) != classes:
-		return fmt.Errorf("the model has %d classes, but was given %s", classes, console.Counted(len(l.Classes), "label"))
+		return fmt.Errorf("the model has %d classes, but was given %s", classes, phrase.Counted(len(l.Classes), "label"))
 	case len(l.Unseen) > 0 && !json.Valid(l.Unseen):
 		return errors.New("the unseen label is not a JSON value")
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/modelfile"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/store"
 	"github.com/windrowml/windrow/pipeline"
@@ -163,7 +163,7 @@ func (s *scoring) describe() string {
 
 func describeModel(file *modelfile.File) string {
 	e := file.Ensemble()
-	info, size := e.Info(), console.Counted(e.NumTrees(), "tree")
+	info, size := e.Info(), phrase.Counted(e.NumTrees(), "tree")
 	if e.IsLinear() {
 		size = "linear"
 	} else if info.Rounds != info.SavedRounds {
@@ -181,5 +181,5 @@ func describeModel(file *modelfile.File) string {
 }
 
 func describeTransform(t *transform.Transform) string {
-	return console.Counted(t.Width(), "feature") + " from " + console.Counted(len(t.Inputs()), "column")
+	return phrase.Counted(t.Width(), "feature") + " from " + phrase.Counted(len(t.Inputs()), "column")
 }

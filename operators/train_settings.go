@@ -12,10 +12,10 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/hint"
 	"github.com/windrowml/windrow/internal/match"
 	"github.com/windrowml/windrow/internal/modelfile"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/learn"
 	"github.com/windrowml/windrow/model/online"
@@ -80,7 +80,7 @@ func withFeatureNames(file *modelfile.File, names []string) (*modelfile.File, er
 		return file, nil
 	}
 	if len(names) != e.NumFeatures() {
-		return file, fmt.Errorf("the model has %s and no names for them, so list one column for each", console.Counted(int64(e.NumFeatures()), "feature"))
+		return file, fmt.Errorf("the model has %s and no names for them, so list one column for each", phrase.Counted(int64(e.NumFeatures()), "feature"))
 	}
 	spec, named := e.Spec(), *file
 	for i, name := range names {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/featurecolumn"
 	"github.com/windrowml/windrow/internal/match"
 	"github.com/windrowml/windrow/internal/modelfile"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/pipeline"
 	"github.com/windrowml/windrow/transform"
 )
@@ -147,7 +147,7 @@ func planTransform(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (
 func describeSparse(prefix string, features []arrow.Field) (text string) {
 	for _, field := range features {
 		if info, _ := featurecolumn.Describe(field); info.Width > 0 {
-			text += fmt.Sprintf("; %s holds %s", console.Text(prefix+field.Name), console.Count(info.Width))
+			text += fmt.Sprintf("; %s holds %s", phrase.Text(prefix+field.Name), phrase.Count(info.Width))
 		}
 	}
 	return text

@@ -12,7 +12,7 @@ import (
 	"github.com/windrowml/windrow/cmd/windrow/internal/backtest"
 	"github.com/windrowml/windrow/cmd/windrow/internal/table"
 	"github.com/windrowml/windrow/cmd/windrow/internal/training"
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/internal/safefile"
 	"github.com/windrowml/windrow/model/online"
 )
@@ -94,7 +94,7 @@ func (f *backtestFlags) backtest(cmd *cobra.Command) error {
 		return err
 	}
 	if totals.Rejected > 0 {
-		r.log.Warn(console.Count(totals.Rejected) + " of " + console.Counted(totals.Read, "record") + " could not be read, and have no prediction")
+		r.log.Warn(phrase.Count(totals.Rejected) + " of " + phrase.Counted(totals.Read, "record") + " could not be read, and have no prediction")
 	}
 	for _, warning := range report.Warnings {
 		r.log.Warn(warning)

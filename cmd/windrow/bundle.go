@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/windrowml/windrow/cmd/windrow/internal/bundler"
-	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/modelfile"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/model"
 )
 
@@ -68,7 +68,7 @@ func writeBundle(cmd *cobra.Command, options bundler.Options, out string) error 
 	if err := bundle.Save(out); err != nil {
 		return err
 	}
-	cmd.PrintErrf("Wrote %s, which reads %s. For more: windrow model inspect %[1]s\n", out, console.Counted(len(bundle.Inputs()), "column"))
+	cmd.PrintErrf("Wrote %s, which reads %s. For more: windrow model inspect %[1]s\n", out, phrase.Counted(len(bundle.Inputs()), "column"))
 	return nil
 }
 

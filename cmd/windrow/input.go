@@ -14,6 +14,7 @@ import (
 	"github.com/windrowml/windrow/cmd/windrow/internal/oneshot"
 	"github.com/windrowml/windrow/cmd/windrow/internal/progress"
 	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -67,7 +68,7 @@ func takeBeforeInput(cmd *cobra.Command, what string) {
 	checkInput, noteInput := cmd.Args, cmd.PreRunE
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 || checkInput(cmd, args[1:]) != nil {
-			return fmt.Errorf("%s takes %s and an input file, but got %s", cmd.Name(), what, console.Counted(len(args), "argument"))
+			return fmt.Errorf("%s takes %s and an input file, but got %s", cmd.Name(), what, phrase.Counted(len(args), "argument"))
 		}
 		return nil
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/windrowml/windrow/cmd/windrow/internal/jobtest"
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 )
 
 func newTestCommand() *cobra.Command {
@@ -122,7 +122,7 @@ func runCases(ctx context.Context, cmd *cobra.Command, tester jobtest.Runner, ca
 			verdict = "FAIL"
 			failed++
 		}
-		fmt.Fprintf(out, "%s %s: %s\n", verdict, c.File, console.Text(c.Name))
+		fmt.Fprintf(out, "%s %s: %s\n", verdict, c.File, phrase.Text(c.Name))
 		for _, path := range result.Recorded {
 			fmt.Fprintln(out, "     recorded", path)
 		}
@@ -133,8 +133,8 @@ func runCases(ctx context.Context, cmd *cobra.Command, tester jobtest.Runner, ca
 	if err := errors.Join(problems...); err != nil {
 		return err
 	} else if failed > 0 {
-		return fmt.Errorf("%d of %s failed", failed, console.Counted(len(cases), "case"))
+		return fmt.Errorf("%d of %s failed", failed, phrase.Counted(len(cases), "case"))
 	}
-	_, err := fmt.Fprintln(out, console.Counted(len(cases), "case"), "passed")
+	_, err := fmt.Fprintln(out, phrase.Counted(len(cases), "case"), "passed")
 	return err
 }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/windrowml/windrow/cmd/windrow/internal/oneshot"
 	"github.com/windrowml/windrow/cmd/windrow/internal/table"
-	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/modelfile"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/internal/safefile"
 	"github.com/windrowml/windrow/transform"
 )
@@ -162,8 +162,8 @@ func fitRecipe(cmd *cobra.Command, path string, data *labelled, out string) erro
 	if err := safefile.WriteFile(out, stored); err != nil {
 		return err
 	}
-	r.log.Info(fmt.Sprintf("wrote %s: %s from %s, fitted on %s", out, console.Counted(fitted.Width(), "feature"),
-		console.Counted(len(fitted.Inputs()), "column"), console.Counted(rows.NumRows(), "row")))
+	r.log.Info(fmt.Sprintf("wrote %s: %s from %s, fitted on %s", out, phrase.Counted(fitted.Width(), "feature"),
+		phrase.Counted(len(fitted.Inputs()), "column"), phrase.Counted(rows.NumRows(), "row")))
 	return nil
 }
 
@@ -175,7 +175,7 @@ func (r *runner) warnOfUnparsable(fitted *transform.Transform, rows arrow.Record
 	}
 	for i, count := range counts {
 		if count > 0 {
-			r.log.Warn(fmt.Sprintf("column %q: %s could not be read as a number or date, and counted as missing", inputs[i].Name, console.Counted(count, "value")))
+			r.log.Warn(fmt.Sprintf("column %q: %s could not be read as a number or date, and counted as missing", inputs[i].Name, phrase.Counted(count, "value")))
 		}
 	}
 	return err

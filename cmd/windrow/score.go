@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/windrowml/windrow/cmd/windrow/internal/oneshot"
-	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/modelfile"
+	"github.com/windrowml/windrow/internal/phrase"
 )
 
 func newScoreCommand() *cobra.Command {
@@ -107,7 +107,7 @@ func score(cmd *cobra.Command, s oneshot.Score) error {
 		r.log.Warn("the input has no rows")
 	}
 	if totals.Rejected > 0 {
-		r.log.Warn(console.Count(totals.Rejected) + " of " + console.Counted(totals.Read, "record") + " could not be scored")
+		r.log.Warn(phrase.Count(totals.Rejected) + " of " + phrase.Counted(totals.Read, "record") + " could not be scored")
 	}
 	switch {
 	case len(s.Check) == 0:

@@ -8,7 +8,7 @@ import (
 
 	"github.com/windrowml/windrow/cmd/windrow/internal/oneshot"
 	"github.com/windrowml/windrow/cmd/windrow/internal/table"
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 )
 
 // readTable reads a command's whole input into memory.
@@ -26,7 +26,7 @@ func (r *runner) readTable(in oneshot.Input, request table.Request) (arrow.Recor
 		return nil, err
 	}
 	if totals.Rejected > 0 {
-		r.log.Warn(console.Count(totals.Rejected) + " of " + console.Counted(totals.Read, "record") + " could not be read, and are left out")
+		r.log.Warn(phrase.Count(totals.Rejected) + " of " + phrase.Counted(totals.Read, "record") + " could not be read, and are left out")
 	}
 	return collector.Table()
 }

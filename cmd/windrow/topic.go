@@ -9,7 +9,7 @@ import (
 
 	"github.com/windrowml/windrow/cmd/windrow/internal/progress"
 	"github.com/windrowml/windrow/cmd/windrow/internal/topic"
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -38,7 +38,7 @@ in --value-format. With --raw, any line goes as it is.`,
 				r.log.Warn("the input has no rows; to send lines that are not JSON as they are, use --raw")
 			}
 			sink := job.Nodes[len(job.Nodes)-1]
-			r.log.Info(fmt.Sprintf("sent %s to topic %s", console.Counted(totals.Read-totals.Rejected, "message"), sink.Settings["topic"]))
+			r.log.Info(fmt.Sprintf("sent %s to topic %s", phrase.Counted(totals.Read-totals.Rejected, "message"), sink.Settings["topic"]))
 			return nil
 		}),
 	}

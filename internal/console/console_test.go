@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/windrowml/windrow/internal/phrase"
 )
 
 func TestStatusStaysBelowTheLogAndFitsTheScreen(t *testing.T) {
@@ -31,14 +33,14 @@ func TestAFileGetsNoStatus(t *testing.T) {
 
 func TestWords(t *testing.T) {
 	for n, want := range map[int]string{0: "0", 999: "999", 1000: "1,000", -100: "-100", -1234567: "-1,234,567"} {
-		assert.Equal(t, want, Count(n))
+		assert.Equal(t, want, phrase.Count(n))
 	}
-	assert.Equal(t, "1 row", Counted(1, "row"))
-	assert.Equal(t, "0 rows", Counted(0, "row"))
+	assert.Equal(t, "1 row", phrase.Counted(1, "row"))
+	assert.Equal(t, "0 rows", phrase.Counted(0, "row"))
 	assert.Equal(t, "█░░░", Bar(0.3, 4))
 	assert.Equal(t, "██", Bar(1.5, 2))
-	assert.Equal(t, "民間 sector", Text("民間 sector"))
-	assert.Equal(t, `"\x1b[2J"`, Text("\x1b[2J"))
+	assert.Equal(t, "民間 sector", phrase.Text("民間 sector"))
+	assert.Equal(t, `"\x1b[2J"`, phrase.Text("\x1b[2J"))
 }
 
 func TestLogger(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/windrowml/windrow/internal/phrase"
 )
 
 // NewLogger returns a logger for a person at a prompt: "warning: message (key=value)", with no time. It leaves out
@@ -39,7 +41,7 @@ func (h handler) WithAttrs(attrs []slog.Attr) slog.Handler {
 
 func (h *handler) add(attr slog.Attr) bool {
 	if !slices.Contains(h.hidden, attr.Key) {
-		value := Text(attr.Value.Resolve().String())
+		value := phrase.Text(attr.Value.Resolve().String())
 		if strings.Contains(value, " ") && !strings.Contains(value, `"`) {
 			value = strconv.Quote(value)
 		}
@@ -49,7 +51,7 @@ func (h *handler) add(attr slog.Attr) bool {
 }
 
 func (h handler) Handle(_ context.Context, record slog.Record) error {
-	line := Text(record.Message)
+	line := phrase.Text(record.Message)
 	switch {
 	case record.Level >= slog.LevelError:
 		line = "error: " + line

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 )
 
 const (
@@ -59,7 +60,7 @@ func (v *view) follow(ctx context.Context, book *ledger, s *story) error {
 		}
 		t, c := book.snapshot(), s.snapshot()
 		now, text := time.Since(c.start), v.news(c)
-		figures := fmt.Sprintf("%s scored  p99 %s", console.Count(t.scored), milliseconds(t.latency.quantile(0.99)))
+		figures := fmt.Sprintf("%s scored  p99 %s", phrase.Count(t.scored), milliseconds(t.latency.quantile(0.99)))
 		var last reading
 		if len(c.readings) > 0 {
 			last = c.readings[len(c.readings)-1]
@@ -124,8 +125,8 @@ func (v *view) summarize(t totals, c chronicle, elapsed time.Duration) error {
 	}
 	fmt.Fprintf(&b, "  models    %d promoted and %d refused, while scoring went on\n", c.promotions, c.refusals)
 	fmt.Fprintf(&b, "  payments  %s in, %s out, %s lost, %s repeated, in %.0f s\n",
-		console.Count(t.sent), console.Count(t.scored), console.Count(t.sent-t.scored), console.Count(t.repeated), elapsed.Seconds())
-	fmt.Fprintf(&b, "  malformed %s in, %s kept as dead letters\n", console.Count(t.malformed), console.Count(t.deadLetters))
+		phrase.Count(t.sent), phrase.Count(t.scored), phrase.Count(t.sent-t.scored), phrase.Count(t.repeated), elapsed.Seconds())
+	fmt.Fprintf(&b, "  malformed %s in, %s kept as dead letters\n", phrase.Count(t.malformed), phrase.Count(t.deadLetters))
 	fmt.Fprintf(&b, "  latency   p50 %s, p99 %s, from produce to scored output\n", milliseconds(t.latency.quantile(0.5)), milliseconds(t.latency.quantile(0.99)))
 	missing := t.sent - t.scored + max(t.malformed-t.deadLetters, 0)
 	if missing == 0 {
@@ -135,7 +136,7 @@ func (v *view) summarize(t totals, c chronicle, elapsed time.Duration) error {
 		return err
 	}
 	if missing != 0 {
-		return fmt.Errorf("%s did not come out", console.Counted(missing, "payment"))
+		return fmt.Errorf("%s did not come out", phrase.Counted(missing, "payment"))
 	}
 	return nil
 }

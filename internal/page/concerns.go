@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/observe"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/model/store"
 )
 
@@ -107,7 +107,7 @@ func (h *history) concerns(r rates) (found []concern) {
 			add(notice, "rejected", "a few records are being rejected")
 		}
 		if count := driftedFeatures(n); count > 0 {
-			add(warning, "drift", "drift in "+console.Counted(count, "feature"))
+			add(warning, "drift", "drift in "+phrase.Counted(count, "feature"))
 		}
 		if n.Training != nil && len(n.Training.Checkpoints) > 0 {
 			if last := n.Training.Checkpoints[len(n.Training.Checkpoints)-1]; last.Status == string(store.Awaiting) {
@@ -134,7 +134,7 @@ func (h *history) judgeLag(source string) (level, string) {
 		return notice, ""
 	}
 	third, lag := len(lags)/3, lags[len(lags)-1]
-	behind := console.Counted(int64(lag), "message") + " behind"
+	behind := phrase.Counted(int64(lag), "message") + " behind"
 	switch {
 	case read == 0 && slices.Min(lags) > 0:
 		return fault, behind + ", and no row has passed for a minute"

@@ -3,7 +3,7 @@ package dlr
 import (
 	"fmt"
 
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/transform/internal/step"
 )
 
@@ -96,11 +96,11 @@ func (m *Metadata) checkWidth(columns int) error {
 	for _, t := range m.Transforms {
 		if t.Type == Categorical && len(t.Maps) != columns {
 			return fmt.Errorf("%s.Map needs an object for each column, but has %d for a table of %s",
-				t.Place, len(t.Maps), console.Counted(columns, "column"))
+				t.Place, len(t.Maps), phrase.Counted(columns, "column"))
 		}
 		for _, column := range t.Columns {
 			if column >= columns {
-				return fmt.Errorf("%s reads column %d, counting from 0, of a table of %s", t.Place, column, console.Counted(columns, "column"))
+				return fmt.Errorf("%s reads column %d, counting from 0, of a table of %s", t.Place, column, phrase.Counted(columns, "column"))
 			}
 		}
 	}

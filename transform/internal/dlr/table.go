@@ -10,7 +10,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/internal/scalar"
 )
 
@@ -95,7 +95,7 @@ func shapeOf(root value) (rows, columns int, err error) {
 			n++
 		}
 		if row > 0 && n != columns {
-			return 0, 0, fmt.Errorf("row [%d] has %s, but row [0] has %d", row, console.Counted(n, "cell"), columns)
+			return 0, 0, fmt.Errorf("row [%d] has %s, but row [0] has %d", row, phrase.Counted(n, "cell"), columns)
 		}
 		rows, columns = row+1, n
 	}

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/internal/scalar"
 	"github.com/windrowml/windrow/transform/internal/featurizer"
 	"github.com/windrowml/windrow/transform/internal/step"
@@ -80,7 +80,7 @@ func (f *finding) examineIntegers(name string, in *step.Column, low, high float6
 	case isCode && nearlyAll(distinct, count):
 		f.role, f.reason = useless, "an id, by its name, and hardly any value repeats"
 	case isCode:
-		f.role, f.distinct, f.reason = category, distinct, console.Count(distinct)+" categories, as the name is that of a code"
+		f.role, f.distinct, f.reason = category, distinct, phrase.Count(distinct)+" categories, as the name is that of a code"
 	case distinct < count:
 	case high-low+1 == float64(count) && !isLong:
 		f.role, f.reason = rowNumber, "row numbers"

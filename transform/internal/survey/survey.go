@@ -12,7 +12,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/internal/cell"
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/internal/scalar"
 	"github.com/windrowml/windrow/transform/internal/recipe"
 	"github.com/windrowml/windrow/transform/internal/step"
@@ -64,7 +64,7 @@ func Suggest(table arrow.Record, o Options) (*recipe.Recipe, error) {
 		model = "a linear model"
 	}
 	r := &recipe.Recipe{DateOrder: o.Order.String(), TimeZone: o.TimeZone,
-		Heading: fmt.Sprintf("Features for %s, chosen from %s. Edit freely.", model, console.Counted(table.NumRows(), "row"))}
+		Heading: fmt.Sprintf("Features for %s, chosen from %s. Edit freely.", model, phrase.Counted(table.NumRows(), "row"))}
 	var findings []finding
 	for i, field := range table.Schema().Fields() {
 		if slices.Contains(o.Ignore, field.Name) {
@@ -85,7 +85,7 @@ func Suggest(table arrow.Record, o Options) (*recipe.Recipe, error) {
 			f.role, f.reason = amount, "like row numbers, but there is nothing else to learn from"
 		}
 		if f.missing > 0 && f.role > rowNumber {
-			f.reason += "; " + console.Count(f.missing) + " missing"
+			f.reason += "; " + phrase.Count(f.missing) + " missing"
 		}
 		r.Columns[i].Reason, r.Columns[i].Chains = f.reason, o.choose(f)
 	}

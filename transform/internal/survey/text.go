@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/internal/scalar"
 	"github.com/windrowml/windrow/transform/internal/featurizer"
 	"github.com/windrowml/windrow/transform/internal/step"
@@ -108,7 +108,7 @@ func examineText(name string, in *step.Column, order scalar.Order) (f finding, e
 		return f, nil
 	}
 	if f.reason += ", in text"; strays > 0 {
-		f.reason += fmt.Sprintf(", of which %s cannot be read", console.Count(strays))
+		f.reason += fmt.Sprintf(", of which %s cannot be read", phrase.Count(strays))
 	}
 	return f, err
 }
@@ -128,7 +128,7 @@ func (l *looks) examineNames(name string, distinct int) finding {
 	case unique && l.all >= fewRows:
 		return finding{reason: "an id: hardly any value repeats"}
 	}
-	return finding{role: category, reason: console.Count(distinct) + " categories"}
+	return finding{role: category, reason: phrase.Count(distinct) + " categories"}
 }
 
 // describeLookalikes points out categories that are probably one, typed in two ways.
@@ -140,5 +140,5 @@ func describeLookalikes(tally map[string]*int) string {
 	if len(folded) == len(tally) {
 		return ""
 	}
-	return fmt.Sprintf(" (only %s if letter case, spaces and the like are slips)", console.Count(len(folded)))
+	return fmt.Sprintf(" (only %s if letter case, spaces and the like are slips)", phrase.Count(len(folded)))
 }

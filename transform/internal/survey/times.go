@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/internal/scalar"
 	"github.com/windrowml/windrow/transform/internal/featurizer"
 	"github.com/windrowml/windrow/transform/internal/step"
@@ -45,7 +45,7 @@ func examineTimes(in *step.Column, order scalar.Order, unit int) (finding, error
 	if unit >= 0 {
 		f.reason, f.calendar.epochUnit = "epoch "+f.reason, featurizer.EpochUnits[unit]
 	}
-	f.reason += " over " + console.Counted(int(f.calendar.days)+1, "day")
+	f.reason += " over " + phrase.Counted(int(f.calendar.days)+1, "day")
 	return f, nil
 }
 

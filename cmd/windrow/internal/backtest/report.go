@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/model/online"
 )
 
@@ -215,7 +215,7 @@ func (r *Report) finish(rows int64, stats online.Stats) {
 	}
 	r.Scored, r.Metrics = whole.Scored, r.means(&whole)
 	for _, u := range r.unusable {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("%s not learnt from or scored, first row %d: %v", console.Counted(u.count, "row"), u.first, u.cause))
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%s not learnt from or scored, first row %d: %v", phrase.Counted(u.count, "row"), u.first, u.cause))
 	}
 	switch last := len(r.Checkpoints) - 1; {
 	case r.Scored > 0, stats.Rows == 0:

@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 )
 
 const mostListed = 40
@@ -27,17 +28,17 @@ func (r *Report) WriteText(out io.Writer) error {
 	if r.Scored > 0 {
 		r.writeStretches(w)
 	}
-	fmt.Fprintf(w, "Scored %s of %s, with each label %s late: %s, %s, %s.\n", console.Count(r.Scored), console.Counted(r.Rows, "row"),
-		console.Counted(r.Delay, "row"), console.Counted(len(r.Checkpoints), "checkpoint"), console.Counted(r.Promotions, "promotion"),
-		console.Counted(r.Learner.Drifts, "drift alarm"))
+	fmt.Fprintf(w, "Scored %s of %s, with each label %s late: %s, %s, %s.\n", phrase.Count(r.Scored), phrase.Counted(r.Rows, "row"),
+		phrase.Counted(r.Delay, "row"), phrase.Counted(len(r.Checkpoints), "checkpoint"), phrase.Counted(r.Promotions, "promotion"),
+		phrase.Counted(r.Learner.Drifts, "drift alarm"))
 	if stats := r.Learner; stats.Kept < stats.Rows {
-		fmt.Fprintf(w, "Thinning the common class kept %s.\n", console.Counted(stats.Kept, "row"))
+		fmt.Fprintf(w, "Thinning the common class kept %s.\n", phrase.Counted(stats.Kept, "row"))
 	}
 	if r.Learner.SetAside > 0 {
-		fmt.Fprintf(w, "Bursts of flipped or wild labels cost %s, which were set aside.\n", console.Counted(r.Learner.SetAside, "row"))
+		fmt.Fprintf(w, "Bursts of flipped or wild labels cost %s, which were set aside.\n", phrase.Counted(r.Learner.SetAside, "row"))
 	}
 	if len(r.Classes) == 2 && r.Task == "binary" {
-		fmt.Fprintf(w, "A prediction is the probability that %s is %s.\n", console.Text(r.Label), console.Text(string(r.Classes[1])))
+		fmt.Fprintf(w, "A prediction is the probability that %s is %s.\n", phrase.Text(r.Label), phrase.Text(string(r.Classes[1])))
 	}
 	return w.Flush()
 }
@@ -45,7 +46,7 @@ func (r *Report) WriteText(out io.Writer) error {
 func (r *Report) writeCheckpoints(w io.Writer) {
 	earlier := max(len(r.Checkpoints)-mostListed, 0)
 	if earlier > 0 {
-		fmt.Fprintf(w, "After %s, which --json lists:\n", console.Counted(earlier, "earlier checkpoint"))
+		fmt.Fprintf(w, "After %s, which --json lists:\n", phrase.Counted(earlier, "earlier checkpoint"))
 	}
 	fmt.Fprintln(w, "row\tdue by\tverdict\treason")
 	for _, c := range r.Checkpoints[earlier:] {
@@ -53,7 +54,7 @@ func (r *Report) writeCheckpoints(w io.Writer) {
 		if c.Promoted {
 			verdict = "promoted"
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", console.Count(c.Row), c.Trigger, verdict, console.Text(c.Reason))
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", phrase.Count(c.Row), c.Trigger, verdict, phrase.Text(c.Reason))
 	}
 	fmt.Fprintln(w)
 }
@@ -72,7 +73,7 @@ func (r *Report) writeStretches(w io.Writer) {
 	fmt.Fprintf(w, "up to row\t%s\t%s\n", names[1], names[0])
 	for _, s := range r.Stretches {
 		const width = 20
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", console.Count(s.Last), cell(s.Metrics, 1), cell(s.Metrics, 0), console.Bar(s.Metrics[names[0]]/max(worst, 1e-300), width))
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", phrase.Count(s.Last), cell(s.Metrics, 1), cell(s.Metrics, 0), console.Bar(s.Metrics[names[0]]/max(worst, 1e-300), width))
 	}
 	fmt.Fprintf(w, "all\t%s\t%s\n\n", cell(r.Metrics, 1), cell(r.Metrics, 0))
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/windrowml/windrow/arrowio"
-	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/match"
+	"github.com/windrowml/windrow/internal/phrase"
 )
 
 // readHeader returns the names of a data file's columns, in order.
@@ -35,7 +35,7 @@ func readHeader(ctx context.Context, path string) ([]string, error) {
 }
 
 func (m *maker) describeColumns() string {
-	count := console.Counted(len(m.Columns), "column")
+	count := phrase.Counted(len(m.Columns), "column")
 	if m.Sample == "" {
 		return "--columns lists " + count
 	}
@@ -57,5 +57,5 @@ func (m *maker) checkColumns() error {
 	if match.Unnamed(own) || slices.Equal(own, m.Columns) || !slices.Equal(slices.Sorted(slices.Values(own)), slices.Sorted(slices.Values(m.Columns))) {
 		return nil
 	}
-	return fmt.Errorf("the columns are the model's features, but not in its order, which is %.400s", console.Text(strings.Join(own, ",")))
+	return fmt.Errorf("the columns are the model's features, but not in its order, which is %.400s", phrase.Text(strings.Join(own, ",")))
 }

@@ -11,7 +11,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/model"
 )
 
@@ -32,8 +32,8 @@ func (s Summary) WriteText(w io.Writer) error {
 }
 
 func (s Summary) writeFacts(w io.Writer) {
-	fmt.Fprintf(w, "library\t%s\n", console.Text(strings.TrimSpace(s.Library+" "+s.LibraryVersion)))
-	fmt.Fprintf(w, "objective\t%s\n", console.Text(s.Objective))
+	fmt.Fprintf(w, "library\t%s\n", phrase.Text(strings.TrimSpace(s.Library+" "+s.LibraryVersion)))
+	fmt.Fprintf(w, "objective\t%s\n", phrase.Text(s.Objective))
 	fmt.Fprintf(w, "outputs\t%d, through the %s link\n", s.Outputs, s.Link)
 	if s.Linear {
 		fmt.Fprint(w, "model\tlinear\n")
@@ -49,17 +49,17 @@ func (s Summary) writeFacts(w io.Writer) {
 func (s Summary) writeTrees(w io.Writer) {
 	switch {
 	case s.Rounds != s.SavedRounds && s.Bundle == nil:
-		fmt.Fprintf(w, "rounds\t%s of the %s in the file (--rounds chooses)\n", console.Count(s.Rounds), console.Count(s.SavedRounds))
+		fmt.Fprintf(w, "rounds\t%s of the %s in the file (--rounds chooses)\n", phrase.Count(s.Rounds), phrase.Count(s.SavedRounds))
 	case s.Rounds > 0 || s.Trees == 0: // ONNX records none
-		fmt.Fprintf(w, "rounds\t%s\n", console.Count(s.Rounds))
+		fmt.Fprintf(w, "rounds\t%s\n", phrase.Count(s.Rounds))
 	}
 	leaves := "leaves"
 	if s.LinearLeaves {
 		leaves = "linear leaves"
 	}
-	fmt.Fprintf(w, "trees\t%s, with %s %s, up to %d deep\n", console.Count(s.Trees), console.Count(s.Leaves), leaves, s.MaxDepth)
+	fmt.Fprintf(w, "trees\t%s, with %s %s, up to %d deep\n", phrase.Count(s.Trees), phrase.Count(s.Leaves), leaves, s.MaxDepth)
 	if s.Derived > 0 {
-		fmt.Fprintf(w, "derived\t%s, looked up from categories\n", console.Counted(s.Derived, "feature"))
+		fmt.Fprintf(w, "derived\t%s, looked up from categories\n", phrase.Counted(s.Derived, "feature"))
 	}
 }
 
@@ -82,14 +82,14 @@ func (b *Bundle) write(w io.Writer) {
 		fmt.Fprint(w, "\ncolumn\ttype\tfeatures\tused\tsteps\n")
 	}
 	for _, in := range b.Inputs {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", console.Text(in.Name), in.Type, console.Count(in.Features), console.Count(in.Used), strings.Join(in.Steps, "; "))
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", phrase.Text(in.Name), in.Type, phrase.Count(in.Features), phrase.Count(in.Used), strings.Join(in.Steps, "; "))
 	}
 }
 
 func writeLineage(w io.Writer, l model.Lineage) {
 	line := func(name string, parts ...string) {
 		if parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" }); len(parts) > 0 {
-			fmt.Fprintf(w, "%s\t%s\n", console.Text(name), console.Text(strings.Join(parts, ", ")))
+			fmt.Fprintf(w, "%s\t%s\n", phrase.Text(name), phrase.Text(strings.Join(parts, ", ")))
 		}
 	}
 	var created string
@@ -101,7 +101,7 @@ func writeLineage(w io.Writer, l model.Lineage) {
 	for _, source := range l.Sources {
 		var rows, digest string
 		if source.Rows > 0 {
-			rows = console.Counted(source.Rows, "row")
+			rows = phrase.Counted(source.Rows, "row")
 		}
 		if source.SHA256 != "" {
 			digest = fmt.Sprintf("SHA-256 %.12s", source.SHA256)
@@ -138,14 +138,14 @@ func (s Summary) writeFeatures(w io.Writer) {
 	}
 	fmt.Fprintf(w, "\n%s\t%s\ttakes\n", title, measure)
 	for _, f := range features {
-		amount, takes := console.Count(f.Splits), f.Takes
+		amount, takes := phrase.Count(f.Splits), f.Takes
 		if s.Linear {
 			amount = fmt.Sprintf("%.4g", largest(f.Weights))
 		}
 		if len(f.Categories) > 0 {
 			takes += ": " + listFew(f.Categories, 4)
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\n", console.Text(f.Name), amount, takes)
+		fmt.Fprintf(w, "%s\t%s\t%s\n", phrase.Text(f.Name), amount, takes)
 	}
 }
 
@@ -162,10 +162,10 @@ func largest(weights []float64) (found float64) {
 func listFew(names []string, few int) string {
 	var shown []string
 	for _, name := range names[:min(len(names), few)] {
-		shown = append(shown, console.Text(name))
+		shown = append(shown, phrase.Text(name))
 	}
 	if len(names) > few {
-		return fmt.Sprintf("%s and %s more", strings.Join(shown, ", "), console.Count(len(names)-few))
+		return fmt.Sprintf("%s and %s more", strings.Join(shown, ", "), phrase.Count(len(names)-few))
 	}
 	return strings.Join(shown, ", ")
 }

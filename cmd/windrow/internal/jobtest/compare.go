@@ -12,7 +12,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/internal/cell"
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -41,7 +41,7 @@ func (c comparison) differences(want []entry, got []row) (found []string) {
 		}
 	}
 	if len(got) != len(want) {
-		add(c.File, c.expected.line, "got %s, want %d", console.Counted(len(got), "row"), len(want))
+		add(c.File, c.expected.line, "got %s, want %d", phrase.Counted(len(got), "row"), len(want))
 		for len(got) > 0 && len(want) > 0 && c.ofRow(want[len(want)-1].row, got[len(got)-1]) == nil {
 			want, got = want[:len(want)-1], got[:len(got)-1]
 		}
@@ -61,7 +61,7 @@ func (c comparison) differences(want []entry, got []row) (found []string) {
 		}
 	}
 	if count > maxDifferences {
-		found = append(found, fmt.Sprintf("%s: and %s more", c.expected.node, console.Count(count-maxDifferences)))
+		found = append(found, fmt.Sprintf("%s: and %s more", c.expected.node, phrase.Count(count-maxDifferences)))
 	}
 	return found
 }
@@ -77,12 +77,12 @@ func (c comparison) ofRow(want, got row) (found []string) {
 			}
 			found = append(found, fmt.Sprintf("no column %q%s", w.name, hintOrList(w.name, names)))
 		} else if !c.isSame(w.value, value, c.typeOf(w.name)) {
-			found = append(found, fmt.Sprintf("%s is %s, want %s", console.Text(w.name), shown(value), shown(w.value)))
+			found = append(found, fmt.Sprintf("%s is %s, want %s", phrase.Text(w.name), shown(value), shown(w.value)))
 		}
 	}
 	for _, g := range got.without(c.ignored) {
 		if _, named := want.get(g.name); !named && c.expected.file != "" {
-			found = append(found, fmt.Sprintf("%s is %s, and the file lacks it; add it there, or under ignore", console.Text(g.name), shown(g.value)))
+			found = append(found, fmt.Sprintf("%s is %s, and the file lacks it; add it there, or under ignore", phrase.Text(g.name), shown(g.value)))
 		}
 	}
 	return found
@@ -92,7 +92,7 @@ func shown(value []byte) string {
 	if len(value) > maxShown {
 		value = append(bytes.ToValidUTF8(value[:maxShown], nil), "..."...)
 	}
-	return console.Text(string(value))
+	return phrase.Text(string(value))
 }
 
 // typeOf gives the parts of a message the null type, as they are only text.

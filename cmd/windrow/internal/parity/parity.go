@@ -16,7 +16,7 @@ import (
 
 	"github.com/windrowml/windrow/arrowio"
 	"github.com/windrowml/windrow/internal/cell"
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -117,7 +117,7 @@ func (w *writer) Encode(record arrow.Record) error {
 			w.batch.blank++
 		case len(w.want) != len(w.got):
 			w.note(record, row, math.Inf(1), func() string {
-				problem := fmt.Sprintf("you have %s, and the model gives %d", console.Counted(len(w.want), "value"), len(w.got))
+				problem := fmt.Sprintf("you have %s, and the model gives %d", phrase.Counted(len(w.want), "value"), len(w.got))
 				if len(w.want) == 2 && len(w.got) == 1 {
 					problem += "; of two classes, give only the second's probability"
 				}
@@ -184,7 +184,7 @@ func (w *writer) note(record arrow.Record, row int, excess float64, problem func
 	var identity []string
 	for _, column := range w.identify {
 		value := fmt.Sprintf("%.40s", arrowio.AppendText(nil, record.Column(column), row))
-		identity = append(identity, console.Text(record.ColumnName(column))+" "+console.Text(value))
+		identity = append(identity, phrase.Text(record.ColumnName(column))+" "+phrase.Text(value))
 	}
 	w.batch.rank(mismatch{row: w.batch.rows, identity: strings.Join(identity, ", "), excess: excess, problem: problem()})
 }

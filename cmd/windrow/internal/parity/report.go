@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 )
 
 // Report writes a summary of the finished run. It fails if any row differs, or if none was compared. Rejected is the
@@ -14,7 +14,7 @@ import (
 func (c *Check) Report(w io.Writer, rejected int64) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	t, theirs := c.total, console.Text(strings.Join(c.Theirs, ", "))
+	t, theirs := c.total, phrase.Text(strings.Join(c.Theirs, ", "))
 	compared := t.rows - t.blank
 	if compared == 0 {
 		if t.rows == 0 {
@@ -25,12 +25,12 @@ func (c *Check) Report(w io.Writer, rejected int64) error {
 
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s of %s match %s (rtol %g, atol %g)\nlargest difference: %.2g\n",
-		console.Count(compared-t.differing), console.Counted(compared, "row"), theirs, c.Rtol, c.Atol, t.largest)
+		phrase.Count(compared-t.differing), phrase.Counted(compared, "row"), theirs, c.Rtol, c.Atol, t.largest)
 	if t.blank > 0 {
-		fmt.Fprintf(&b, "not compared: %s with no value of yours\n", console.Counted(t.blank, "row"))
+		fmt.Fprintf(&b, "not compared: %s with no value of yours\n", phrase.Counted(t.blank, "row"))
 	}
 	if rejected > 0 {
-		fmt.Fprintf(&b, "not compared: %s, which row numbers leave out\n", console.Counted(rejected, "bad record"))
+		fmt.Fprintf(&b, "not compared: %s, which row numbers leave out\n", phrase.Counted(rejected, "bad record"))
 	}
 	if t.differing > 0 {
 		b.WriteString("worst rows, counted from 1 without the header:\n")
@@ -45,7 +45,7 @@ func (c *Check) Report(w io.Writer, rejected int64) error {
 		return err
 	}
 	if t.differing > 0 {
-		return fmt.Errorf("the check failed on %s", console.Counted(t.differing, "row"))
+		return fmt.Errorf("the check failed on %s", phrase.Counted(t.differing, "row"))
 	}
 	return nil
 }

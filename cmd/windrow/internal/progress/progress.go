@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -88,9 +89,9 @@ func (t Totals) rateSince(last Totals) int64 {
 }
 
 func (t Totals) line(last Totals) string {
-	line := fmt.Sprintf("%s  %s rows/s", console.Counted(t.Read, "row"), console.Count(t.rateSince(last)))
+	line := fmt.Sprintf("%s  %s rows/s", phrase.Counted(t.Read, "row"), phrase.Count(t.rateSince(last)))
 	if t.Rejected > 0 {
-		line += fmt.Sprintf("  %s rejected", console.Count(t.Rejected))
+		line += fmt.Sprintf("  %s rejected", phrase.Count(t.Rejected))
 	}
 	if t.Fraction <= 0 {
 		return line + "  " + t.Elapsed.Round(time.Second).String()

@@ -14,8 +14,8 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/arrowio"
-	"github.com/windrowml/windrow/internal/console"
 	"github.com/windrowml/windrow/internal/modelfile"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/store"
 )
@@ -101,7 +101,7 @@ func (m Model) await(ctx context.Context) (*modelfile.File, error) {
 func (m Model) inputs(file *modelfile.File) ([]arrow.Field, error) {
 	inputs := file.Inputs()
 	if len(m.Features) > 0 && len(m.Features) != len(inputs) {
-		return nil, fmt.Errorf("--features lists %s, but the model reads %d", console.Counted(len(m.Features), "column"), len(inputs))
+		return nil, fmt.Errorf("--features lists %s, but the model reads %d", phrase.Counted(len(m.Features), "column"), len(inputs))
 	}
 	for i, name := range m.Features {
 		inputs[i].Name = name

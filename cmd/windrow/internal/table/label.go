@@ -16,7 +16,7 @@ import (
 
 	"github.com/windrowml/windrow/arrowio"
 	"github.com/windrowml/windrow/internal/cell"
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/internal/scalar"
 	"github.com/windrowml/windrow/internal/suggest"
 )
@@ -142,7 +142,7 @@ func readCells(values arrow.Array) (*cells, error) {
 	}
 	if len(gaps) > 0 {
 		return nil, fmt.Errorf("no value (empty, null or NaN) in %s, first in row %d; fill them in or leave those rows out",
-			console.Counted(len(gaps), "row"), gaps[0]+1)
+			phrase.Counted(len(gaps), "row"), gaps[0]+1)
 	}
 	return c, nil
 }
@@ -173,9 +173,9 @@ func (l *Label) read(values arrow.Array) error {
 	case !slices.ContainsFunc(l.Values, func(y float64) bool { return y != l.Values[0] }):
 		return errors.New("every row has the same value, so there is nothing to learn")
 	case l.Task == Binary && classes > 2:
-		return fmt.Errorf("it has %s different values, but a binary task needs 2", console.Count(classes))
+		return fmt.Errorf("it has %s different values, but a binary task needs 2", phrase.Count(classes))
 	case classes > maxClasses:
-		return fmt.Errorf("it has %s different values, and a model can have up to %s classes", console.Count(classes), console.Count(maxClasses))
+		return fmt.Errorf("it has %s different values, and a model can have up to %s classes", phrase.Count(classes), phrase.Count(maxClasses))
 	case l.Task == "" && classes == 2:
 		l.Task = Binary
 	case l.Task == "":

@@ -16,7 +16,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"github.com/windrowml/windrow/cmd/windrow/internal/lines"
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/internal/suggest"
 	"github.com/windrowml/windrow/pipeline"
 )
@@ -129,7 +129,7 @@ func (s *lineSource) scan(ctx context.Context, to chan<- message) error {
 		return fmt.Errorf("%s: %w", s.name, err)
 	}
 	if s.notJSON > 0 {
-		s.cfg.Env().Logger.Warn("malformed JSON is sent as it is: "+console.Counted(s.notJSON, "line"), "first", s.firstLine)
+		s.cfg.Env().Logger.Warn("malformed JSON is sent as it is: "+phrase.Counted(s.notJSON, "line"), "first", s.firstLine)
 	}
 	return nil
 }

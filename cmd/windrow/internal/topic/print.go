@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/internal/render"
 	"github.com/windrowml/windrow/pipeline"
 )
@@ -99,7 +100,7 @@ func (p *printer) appendAlone(line, value []byte) []byte {
 		}
 	}
 	if p.forTerminal {
-		return append(line, console.Text(string(value))...)
+		return append(line, phrase.Text(string(value))...)
 	}
 	return append(line, value...)
 }

@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 )
 
 const mostListed = 20
@@ -23,17 +24,17 @@ func (r Report) WriteText(out io.Writer) error {
 		r.writeFolds(w)
 	}
 	r.writeImportance(w)
-	length := console.Counted(r.Rounds, "round") + " of trees"
+	length := phrase.Counted(r.Rounds, "round") + " of trees"
 	if r.linear {
-		length = "linear, " + console.Counted(r.Rounds, "epoch")
+		length = "linear, " + phrase.Counted(r.Rounds, "epoch")
 	}
-	fmt.Fprintf(w, "Wrote %s: %s (%s), %s, from %s of %s.\n", console.Text(r.Model), r.Task, r.Objective, length,
-		console.Counted(r.Features, "feature"), console.Counted(r.Rows-r.HeldOutRows, "row"))
+	fmt.Fprintf(w, "Wrote %s: %s (%s), %s, from %s of %s.\n", phrase.Text(r.Model), r.Task, r.Objective, length,
+		phrase.Counted(r.Features, "feature"), phrase.Counted(r.Rows-r.HeldOutRows, "row"))
 	if r.HeldOutRows > 0 {
-		fmt.Fprintf(w, "Another %s chose where to stop.\n", console.Counted(r.HeldOutRows, "row"))
+		fmt.Fprintf(w, "Another %s chose where to stop.\n", phrase.Counted(r.HeldOutRows, "row"))
 	}
 	if r.Objective == "binary:logistic" {
-		fmt.Fprintf(w, "Its prediction is the probability that %s is %s.\n", console.Text(r.Label), console.Text(r.Classes[1]))
+		fmt.Fprintf(w, "Its prediction is the probability that %s is %s.\n", phrase.Text(r.Label), phrase.Text(r.Classes[1]))
 	}
 	return w.Flush()
 }
@@ -48,7 +49,7 @@ func (r Report) writeCandidates(w io.Writer) {
 		case !c.EveryFoldRan:
 			remark = "a fold failed"
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\n", console.Text(c.Name), r.cells(c.Means), remark)
+		fmt.Fprintf(w, "%s\t%s\t%s\n", phrase.Text(c.Name), r.cells(c.Means), remark)
 	}
 	fmt.Fprintln(w)
 }
@@ -61,7 +62,7 @@ func (r Report) writeFolds(w io.Writer) {
 		if f.Error != "" {
 			cells, failed = strings.Repeat("failed\t", len(r.metrics)-1)+"failed", failed+1
 		}
-		fmt.Fprintf(w, "%d\t%s\t%s\t%s\n", f.Fold, console.Count(f.TrainRows), console.Count(f.ValidationRows), cells)
+		fmt.Fprintf(w, "%d\t%s\t%s\t%s\n", f.Fold, phrase.Count(f.TrainRows), phrase.Count(f.ValidationRows), cells)
 	}
 	fmt.Fprintf(w, "mean\t\t\t%s\n", r.cells(v.Means))
 	if failed > 0 {
@@ -89,17 +90,17 @@ func (r Report) writeImportance(w io.Writer) {
 	const width = 20
 	fmt.Fprintln(w, "column\timportance")
 	for _, column := range r.Importance[:min(mostListed, len(r.Importance))] {
-		fmt.Fprintf(w, "%s\t%5.1f%% %s\n", console.Text(column.Column), 100*column.Share, console.Bar(column.Share, width))
+		fmt.Fprintf(w, "%s\t%5.1f%% %s\n", phrase.Text(column.Column), 100*column.Share, console.Bar(column.Share, width))
 	}
 	if more := len(r.Importance) - mostListed; more > 0 {
-		fmt.Fprintf(w, "and %s more, which --json lists\n", console.Count(more))
+		fmt.Fprintf(w, "and %s more, which --json lists\n", phrase.Count(more))
 	}
 	if len(r.Unused) > 0 {
 		listed := strings.Join(r.Unused[:min(mostListed, len(r.Unused))], ", ")
 		if len(r.Unused) > mostListed {
 			listed += ", ..."
 		}
-		fmt.Fprintf(w, "Not used: %s\n", console.Text(listed))
+		fmt.Fprintf(w, "Not used: %s\n", phrase.Text(listed))
 	}
 	fmt.Fprintln(w)
 }

@@ -11,7 +11,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/windrowml/windrow/internal/console"
+	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/model/store"
 )
 
@@ -140,5 +140,5 @@ func cell(value any) string {
 	if text == "" {
 		return "-"
 	}
-	return console.Text(text)
+	return phrase.Text(text)
 }

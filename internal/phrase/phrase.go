@@ -1,4 +1,5 @@
-package console
+// Package phrase spells counts and users' text for the messages that people read.
+package phrase
 
 import (
 	"strconv"
@@ -21,12 +22,6 @@ func Counted[N int | int64](n N, noun string) string {
 		noun += "s"
 	}
 	return Count(n) + " " + noun
-}
-
-// Bar draws a fraction from 0 to 1.
-func Bar(fraction float64, width int) string {
-	filled := min(max(int(fraction*float64(width)), 0), width)
-	return strings.Repeat("█", filled) + strings.Repeat("░", width-filled)
 }
 
 // Text quotes a user's text if a terminal might obey or hide any of it.
