@@ -43,7 +43,7 @@ var (
 	rowsDiscarded = declare(counter, "node_rows_discarded_total", "Rows of a node's named outputs that nothing reads.", "node")
 	nodeErrors    = declare(counter, "node_errors_total",
 		"Records that a source could not decode (type rejected), and errors that ended or restarted the job (type failed).", "node", "type")
-	badValues = declare(counter, "node_bad_values_total", "Values that a node could not use as they were, in rows that went on.", "node", "column", "cause")
+	badValues = declare(counter, "node_values_total", "What a node counts by cause: bad values in rows that went on, such as null or unseen, and outcomes such as joined.", "node", "column", "cause")
 	busy      = declare(counter, "node_busy_seconds_total", "Time that all workers spent in a node, with a sink's back-pressure.", "node")
 	edgeRows  = declare(counter, "edge_rows_total", "Rows sent from one node, or one of its outputs, to another.", "from", "output", "to", "input")
 

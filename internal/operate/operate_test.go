@@ -102,7 +102,7 @@ func TestMetricsAreSoundWhateverIsReported(t *testing.T) {
 		`windrow_job_info{name="a\"b\n�"} 1`,
 		`windrow_ready 1`,
 		`windrow_edge_rows_total{from="in",input="",output="dead_letter",to="score"} 9`,
-		`windrow_node_bad_values_total{cause="null",column="c�",node="score"} 4`,
+		`windrow_node_values_total{cause="null",column="c�",node="score"} 4`,
 		`windrow_consumer_lag{node="in",partition="3",topic="t"} 42`,
 		`windrow_latency_seconds_bucket{node="in",le="0.001"} 0`,
 		`windrow_latency_seconds_bucket{node="in",le="0.002"} 7`,
