@@ -3,7 +3,12 @@ package page
 import (
 	"context"
 	"fmt"
+	"io"
+	"log"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"strconv"
@@ -56,7 +61,10 @@ func TestRefreshesAndALostConnectionInChromium(t *testing.T) {
 func TestGraphsStayLegibleInChromium(t *testing.T) {
 	check := browser(t)
 	random := rand.New(rand.NewPCG(1, 2))
-	urls := []string{show(t, "", newHistory(observe.NewRecorder().Snapshot()))}
+	// One origin spares the browser a process for each job, and shows that the page works under a proxy's path.
+	front := listen(t, "")
+	route(front, newHistory(observe.NewRecorder().Snapshot()))
+	args := []string{front.URL()}
 	for _, job := range []func(int) observe.Snapshot{
 		shapedJob("pair", 2, func(int) []int { return []int{0} }),
 		shapedJob("chain", 40, func(node int) []int { return []int{node - 1} }),
@@ -68,9 +76,15 @@ func TestGraphsStayLegibleInChromium(t *testing.T) {
 			return random.Perm(node)[:1+node%3/2]
 		}),
 	} {
-		urls = append(urls, show(t, "", replay(1, job)))
+		name := job(0).Job
+		behind, err := url.Parse(show(t, "", replay(1, job)))
+		require.NoError(t, err)
+		proxy := httputil.NewSingleHostReverseProxy(behind)
+		proxy.ErrorLog = log.New(io.Discard, "", 0) // the browser leaves a page with its request under way
+		front.HandleOpen("GET /"+name+"/", http.StripPrefix("/"+name, proxy))
+		args = append(args, name)
 	}
-	check("", "graphs", urls...)
+	check("", "graphs", args...)
 }
 
 // shapedJob is named after its shape and its numbers of nodes and edges, for the browser to compare.

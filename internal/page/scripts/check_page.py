@@ -9,6 +9,7 @@ import os
 import re
 import sys
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
 
 from page_browser import chromium, visit
@@ -17,7 +18,12 @@ from playwright.sync_api import Browser, Page, expect
 MARKUP = "<img src=x onerror=alert(1)>"
 NARROW, WIDE = 390, 1280
 
-BOXES = """selector => [...document.querySelectorAll(selector)].map((element) => element.getBoundingClientRect().toJSON())"""
+SIDES = [("left", "right"), ("top", "bottom")]
+
+BOXES = """selectors => selectors.map((selector) =>
+  [...document.querySelectorAll(selector)].map((found) => found.getBoundingClientRect().toJSON()))"""
+READER = """[String(getSelection()), document.querySelector('details').open, scrollY > 0,
+  document.querySelector('#rejected .scroller').scrollTop >= 150]"""
 
 
 def resize(page: Page, width: int, picture: str) -> None:
@@ -87,43 +93,29 @@ def hostile(browser: Browser, url: str, refused: str) -> None:
             resize(page, width, "hostile")
 
 
-def graphs(browser: Browser, empty: str, *urls: str) -> None:
-    with visit(browser, empty) as page:
+def check_graph(page: Page, name: str) -> None:
+    nodes, labels, (whole,) = page.evaluate(BOXES, [".node > rect", ".label > rect", "svg.graph"])
+    assert name.endswith(f"-{len(nodes)}-{len(labels)}"), (name, len(nodes), len(labels))
+    assert min(node["height"] for node in nodes) >= 35, f"{name} is too small to read"
+    for box in nodes + labels:
+        assert all(whole[start] <= box[start] and box[end] <= whole[end] for start, end in SIDES)
+    for a, b in itertools.combinations(nodes + labels, 2):
+        apart = any(a[end] <= b[start] or b[end] <= a[start] for start, end in SIDES)
+        assert apart, f"in {name}, {a} covers {b}"
+
+
+def graphs(browser: Browser, url: str, *names: str) -> None:
+    """The server has a job that is starting, and one job under each name."""
+    with visit(browser, url) as page:
         expect(page.get_by_role("status")).to_have_text("Starting")
-        expect(page.locator("section.card:has(.empty)")).to_have_count(
-            page.locator("section.card").count()
-        )
-        resize(page, WIDE, "empty")
-    for url in urls:
-        with visit(browser, url) as page:
-            expect(page.locator("#graph svg.graph")).to_be_visible()
-            name = page.locator("h1").inner_text()
-            for width in (WIDE, NARROW):
+        expect(page.locator("section:visible")).to_have_count(1)
+        for name in names:
+            page.goto(f"{url}/{name}/")
+            expect(page.locator("h1")).to_have_text(name)
+            expect(page.locator("#versions")).to_contain_text("This job has no train node.")
+            for width in (NARROW, WIDE):
                 resize(page, width, name)
-                nodes, labels = (
-                    page.evaluate(BOXES, "#graph .node > rect"),
-                    page.evaluate(BOXES, "#graph .label > rect"),
-                )
-                assert name.endswith(f"-{len(nodes)}-{len(labels)}"), (
-                    name,
-                    len(nodes),
-                    len(labels),
-                )
-                assert min(node["height"] for node in nodes) >= 35, f"{name} is too small to read"
-                (whole,) = page.evaluate(BOXES, "#graph svg.graph")
-                for box in nodes + labels:
-                    assert all(
-                        whole[a] <= box[a] and box[b] <= whole[b]
-                        for a, b in (("left", "right"), ("top", "bottom"))
-                    )
-                for a, b in itertools.combinations(nodes + labels, 2):
-                    apart = (
-                        a["right"] <= b["left"]
-                        or b["right"] <= a["left"]
-                        or a["bottom"] <= b["top"]
-                        or b["bottom"] <= a["top"]
-                    )
-                    assert apart, f"in {name}, {a} covers {b}"
+                check_graph(page, name)
 
 
 def await_news(page: Page) -> None:
@@ -151,11 +143,10 @@ def live(browser: Browser, url: str) -> None:
         page.get_by_text("By partition").click()
         page.locator("#rejected .scroller").evaluate("box => box.scrollTop = 150")
         page.locator("#nodes td.number").first.select_text()
-        reader = "[String(getSelection()), document.querySelector('details').open, scrollY > 0, document.querySelector('#rejected .scroller').scrollTop >= 150]"
-        before = page.evaluate(reader)
+        before = page.evaluate(READER)
         assert all(before), before
         await_news(page)
-        assert page.evaluate(reader) == before
+        assert page.evaluate(READER) == before
         page.evaluate("getSelection().empty()")
         expect(page.locator("#nodes td.number").first).not_to_have_text(before[0])
 
@@ -176,9 +167,12 @@ def live(browser: Browser, url: str) -> None:
         expect(page.locator("#connection")).to_contain_text("Paused")
 
 
+CHECKS: dict[str, Callable[..., None]] = {"hostile": hostile, "graphs": graphs, "live": live}
+
+
 def main() -> None:
     with chromium() as browser:
-        globals()[sys.argv[1]](browser, *sys.argv[2:])
+        CHECKS[sys.argv[1]](browser, *sys.argv[2:])
 
 
 if __name__ == "__main__":

@@ -47,7 +47,8 @@ def visit(browser: Browser, url: str, width: int = 1280) -> Iterator[Page]:
 
     def check_message(message: ConsoleMessage) -> None:
         # The state may be refused or out of reach, and the page then says so.
-        if message.type == "error" and "page/state" not in message.location["url"]:
+        expected = "page/state" in message.location["url"] or "DISCONNECTED" in message.text
+        if message.type == "error" and not expected:
             faults.append(message.text)
 
     with browser.new_context(viewport={"width": width, "height": 900}) as context:

@@ -3,12 +3,26 @@
 usage: retake_page_picture.py WINDROW PICTURE
 """
 
+import io
 import re
 import subprocess
 import sys
 
+import numpy as np
 from page_browser import chromium, visit
+from PIL import Image
 from playwright.sync_api import expect
+
+
+def with_palette(image: Image.Image) -> Image.Image:
+    """Keeps the 256 commonest colours exactly, where Pillow's own ways would tint the pale ones."""
+    pixels = np.asarray(image.convert("RGB"), dtype=np.int32).reshape(-1, 3)
+    colours, places, counts = np.unique(pixels, axis=0, return_inverse=True, return_counts=True)
+    palette = colours[np.argsort(-counts)[:256]]
+    nearest = ((colours[:, None] - palette) ** 2).sum(axis=2).argmin(axis=1)
+    result = Image.frombytes("P", image.size, nearest[places].astype(np.uint8).tobytes())
+    result.putpalette(palette.astype(np.uint8).tobytes())
+    return result
 
 
 def main(windrow: str, picture: str) -> None:
@@ -25,13 +39,13 @@ def main(windrow: str, picture: str) -> None:
             bottom = page.locator("#versions").evaluate(
                 "panel => panel.getBoundingClientRect().bottom"
             )
-            page.screenshot(
-                path=picture,
+            taken = page.screenshot(
                 full_page=True,
                 clip={"x": 0, "y": 0, "width": 1280, "height": bottom + 10},
             )
         demo.terminate()
         demo.communicate()
+    with_palette(Image.open(io.BytesIO(taken))).save(picture, optimize=True)
 
 
 if __name__ == "__main__":

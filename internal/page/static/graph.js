@@ -3,7 +3,7 @@
 import { h, visible } from './dom.js';
 import { clip, count, counted, percent, rate } from './format.js';
 import { layOut } from './layout.js';
-import { empty, heading, scroller } from './parts.js';
+import { heading, scroller } from './parts.js';
 
 const margin = 4;
 const nodeHeight = 46;
@@ -49,16 +49,14 @@ function graphOf({ nodes, edges, rates }, pointed) {
 }
 
 export function graph(state, view) {
-  if (state.nodes.length === 0) return [heading('Graph'), empty('The job has not started yet.')];
   const job = graphOf(state, view.choices.get('node'));
   const drawing = arrangement(job, view.width);
   const scale = Math.max(leastScale, Math.min(1, view.width / drawing.width));
   const size = { width: Math.floor(drawing.width * scale), height: Math.ceil(drawing.height * scale), viewBox: `0 0 ${drawing.width} ${drawing.height}` };
   const fastest = Math.max(1, ...job.edges.map((edge) => edge.rate));
-  const words = `${counted(job.nodes.length, 'node')}. The table of nodes has the same figures.`;
   return [
-    heading('Graph', "Rows a second on each edge, and each node's share of the workers' time"),
-    scroller('Graph', h('svg', { class: 'graph', role: 'img', 'aria-label': words, ...size },
+    heading('Graph', `${job.nodes.length} nodes, with their share of the workers' time, and rows a second between them`),
+    scroller('Graph', h('svg', { class: 'graph', role: 'img', 'aria-label': 'The table of nodes has the same figures.', ...size },
       job.edges.map((edge, i) => drawEdge(edge, drawing.routes[i], drawing, fastest)),
       job.edges.map((edge, i) => drawLabel(job, edge, drawing.routes[i][1], drawing)),
       job.nodes.map((node, i) => drawNode(node, drawing.nodes[i], drawing, view))), 'tall'),

@@ -35,16 +35,18 @@ function choose(name, value) {
 
 function draw() {
   const name = clip(state?.job || 'Windrow', 60);
-  const notice = failure ? 'Connection lost' : paused && 'Paused';
+  const notice = paused ? 'Paused' : failure && 'Connection lost';
   document.title = visible([notice || (state && verdict(state).words), name].filter(Boolean).join(' · '));
   document.body.className = failure ? 'lost' : '';
   const asOf = state ? `The page shows the job as it was at ${clock(heardAt)}. ` : '';
-  patch(element('connection'), notice && h('p', null, h('strong', null, `${notice}. `), failure ? `${failure} ${asOf}Trying again…` : asOf));
+  patch(element('connection'), notice && h('p', null, h('strong', null, `${notice}. `), paused ? asOf : `${failure} ${asOf}Trying again…`));
   element('controls').hidden = main.hidden = !state;
   if (!state) return;
   patch(element('job'), name);
   patch(element('span'), state.spans.map((span) => h('option', { value: span }, span)));
-  const sections = Object.keys(panels).map(element);
+  // Until the job has its nodes, a panel could not tell what it lacks from what is yet to come.
+  for (const id of Object.keys(panels)) element(id).hidden = id !== 'status' && state.nodes.length === 0;
+  const sections = Object.keys(panels).map(element).filter((section) => !section.hidden);
   const widths = sections.map(innerWidthOf); // all before any change, as each would force a layout
   sections.forEach((section, i) => {
     const held = section.hasChildNodes() && holdsSelection(section);

@@ -2,10 +2,9 @@
 
 import { h } from './dom.js';
 import { count, percent, rate } from './format.js';
-import { badge, empty, heading, name, table } from './parts.js';
+import { badge, heading, name, table } from './parts.js';
 
 export function nodes(state) {
-  if (state.nodes.length === 0) return [heading('Nodes'), empty('The job has not started yet.')];
   const rows = state.nodes.map((node, i) => {
     const inputs = state.edges.flatMap((edge, e) =>
       (edge.to === node.name ? h('div', null, name(edge.output ? `${edge.from}.${edge.output}` : edge.from, 30), ' ', h('span', { class: 'note' }, rate(state.rates.edges[e]))) : []));

@@ -47,8 +47,9 @@ function foldTable({ folds, candidate: best }, metric) {
     const values = own.map((fold) => fold?.metrics[metric]);
     const finite = values.filter(Number.isFinite);
     const mean = own.every((fold) => fold && !fold.error) && finite.length > 0 ? sum(finite) / finite.length : null;
+    const dropped = own.includes(undefined) && !own.some((fold) => fold?.error);
     const cells = own.map((fold, i) => (fold?.error ? badge('bad', 'failed') : measure(values[i])));
-    return { key: candidate, class: candidate === best && 'best', cells: [[name(candidate), candidate === best && badge('plain', 'best')], ...cells, measure(mean)] };
+    return { key: candidate, class: candidate === best && 'best', cells: [[name(candidate), candidate === best && badge('plain', 'best')], ...cells, dropped ? h('span', { class: 'note' }, 'dropped') : measure(mean)] };
   });
   const sizes = numbers.map((number) => count(folds.find((fold) => fold.fold === number).validation_rows));
   const titles = [clip(metric ?? 'Candidate', 30), ...numbers.map((number) => `#Fold ${number}`), '#Mean'];
