@@ -16,11 +16,13 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 )
 
 const (
 	metricsTargetPercent = 2
-	// scrapeEvery is far more often than is usual for Prometheus, and as often as an open page asks.
+	// scrapeEvery is far more often than is usual for Prometheus, and as often as an open page asks. It is of the job's
+	// CPU time, which would be the time of day if the job had the core to itself.
 	scrapeEvery = time.Second
 )
 
@@ -139,13 +141,14 @@ func runWatched(ctx context.Context, j *job, listens bool, peak *float64) error 
 	}
 	j.env = []string{"WINDROW_LISTEN=" + address}
 	return j.execute(ctx, func(ctx context.Context) error {
-		for written := 0; written < j.input.messages; {
+		for written, next := 0, scrapeEvery; written < j.input.messages; time.Sleep(20 * time.Millisecond) {
+			var cpu unix.Timespec
 			var err error
-			for next := time.Now().Add(scrapeEvery); err == nil && written < j.input.messages && (written == 0 || time.Now().Before(next)); {
-				time.Sleep(20 * time.Millisecond)
-				written, err = j.broker.await(ctx, j.output, min(written+1, j.input.messages))
+			if written, err = j.broker.await(ctx, j.output, written+1); err == nil {
+				err = unix.ClockGettime(cpuClockOf(j.pid), &cpu)
 			}
-			if err == nil && listens {
+			if err == nil && listens && (time.Duration(cpu.Nano()) >= next || written >= j.input.messages) {
+				next += scrapeEvery
 				err = errors.Join(expectIn(ctx, "http://"+address+"/metrics", "windrow_scores_count"), expectIn(ctx, "http://"+address+"/page/state", `"phase"`))
 			}
 			if err != nil {
@@ -157,6 +160,9 @@ func runWatched(ctx context.Context, j *job, listens bool, peak *float64) error 
 		return err
 	})
 }
+
+// cpuClockOf is clock_getcpuclockid(3).
+func cpuClockOf(pid int) int32 { return int32(^pid<<3 | 2) }
 
 // expectIn makes sure that what was timed did measure.
 func expectIn(ctx context.Context, url, want string) error {

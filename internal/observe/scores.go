@@ -33,7 +33,7 @@ type scores struct {
 	shape   *Shape
 	count   int64
 	sum     float64
-	recent  []float64 // a ring, once it is full
+	recent  []sortKey // a ring, once it is full
 	next    int
 	classes []Class
 	// places has the index in classes of each of the shape's outputs.
@@ -63,8 +63,8 @@ func (s *scores) add(shape *Shape, values []float64) {
 		s.count++
 		s.sum += score
 		if len(s.recent) < recentScores {
-			s.recent = append(s.recent, score)
-		} else if s.recent[s.next], s.next = score, s.next+1; s.next == recentScores {
+			s.recent = append(s.recent, keyOf(score))
+		} else if s.recent[s.next], s.next = keyOf(score), s.next+1; s.next == recentScores {
 			s.next = 0
 		}
 	}
@@ -107,8 +107,8 @@ func (s *scores) read() *Scores {
 	sorted := slices.Clone(s.recent)
 	s.mu.Unlock()
 
-	slices.Sort(sorted)
-	quantile := func(share float64) float64 { return sorted[max(int(math.Ceil(share*float64(len(sorted))))-1, 0)] }
+	radixSort(sorted)
+	quantile := func(share float64) float64 { return sorted[max(int(math.Ceil(share*float64(len(sorted))))-1, 0)].score() }
 	for _, share := range quantileShares {
 		read.Quantiles = append(read.Quantiles, Quantile{share, quantile(share)})
 	}
@@ -118,8 +118,10 @@ func (s *scores) read() *Scores {
 			read.Low, read.High = read.Low-margin, read.High+margin
 		}
 	}
-	for _, score := range sorted {
-		read.Bins[int(min(max((score-read.Low)/(read.High-read.Low)*scoreBins, 0), scoreBins-1))]++
+	for bin := range scoreBins - 1 {
+		count, _ := slices.BinarySearch(sorted, keyOf(read.Low+(read.High-read.Low)*float64(bin+1)/scoreBins))
+		read.Bins[bin], sorted = int64(count), sorted[count:]
 	}
+	read.Bins[scoreBins-1] = int64(len(sorted))
 	return read
 }

@@ -66,7 +66,7 @@ type Scores struct {
 	Low  float64 `json:"low"`
 	High float64 `json:"high"`
 	Bins []int64 `json:"bins"`
-	// Quantiles are of the same scores.
+	// Quantiles are of the same scores, rounded to float32.
 	Quantiles []Quantile `json:"quantiles"`
 	// Classes counts all rows so far by their likeliest class, under Confidence. After 50 classes, the rest are one.
 	Classes []Class `json:"classes,omitempty"`

@@ -170,7 +170,9 @@ func TestScoresAreBinnedByTheirOwnRange(t *testing.T) {
 	}
 	amounts := observe.Shape{Measure: observe.Value, Outputs: 1}
 	assert.Nil(t, report(amounts, math.NaN(), math.Inf(1), 1e308))
-	assert.EqualValues(t, 3, report(amounts, -1e30, -1e30, -1e30).Bins[20])
+	assert.EqualValues(t, 3, report(amounts, -8, -8, -8).Bins[20])
+	quantiles := report(amounts, 3, -0x1p100, 0, 0x1p-20, -0.5, 300, 2.5).Quantiles
+	assert.Equal(t, []float64{-0x1p100, -0.5, 3, 300}, []float64{quantiles[1].Score, quantiles[2].Score, quantiles[3].Score, quantiles[4].Score})
 
 	values := make([]float64, 10_000)
 	for i := range values {
@@ -179,7 +181,7 @@ func TestScoresAreBinnedByTheirOwnRange(t *testing.T) {
 	values[len(values)-1] = 1e30
 	s := report(amounts, values...)
 	assert.Equal(t, []float64{1049, 10949, 5999}, []float64{s.Low, s.High, s.Quantiles[2].Score})
-	assert.EqualValues(t, 10_003, s.Count)
+	assert.EqualValues(t, 10_010, s.Count)
 	assert.EqualValues(t, 247, slices.Min(s.Bins))
 
 	s = report(observe.Shape{Measure: observe.Probability, Outputs: 1}, 0, 0.51, 1)
