@@ -108,7 +108,9 @@ func (s *scores) read() *Scores {
 	s.mu.Unlock()
 
 	radixSort(sorted)
-	quantile := func(share float64) float64 { return sorted[max(int(math.Ceil(share*float64(len(sorted))))-1, 0)].score() }
+	quantile := func(share float64) float64 {
+		return sorted[max(int(math.Ceil(share*float64(len(sorted))))-1, 0)].score()
+	}
 	for _, share := range quantileShares {
 		read.Quantiles = append(read.Quantiles, Quantile{share, quantile(share)})
 	}
