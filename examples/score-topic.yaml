@@ -1,8 +1,8 @@
 # Scores a topic into another, and sets bad messages aside in a file.
 #   windrow broker & sleep 1
-#   kcat -P -b localhost:9092 -t payments -l examples/payments.jsonl
+#   windrow produce --topic payments examples/payments.jsonl
 #   STOP_AT_END=true windrow run examples/score-topic.yaml
-#   kcat -C -b localhost:9092 -t scores -e
+#   windrow consume --topic scores
 name: fraud
 nodes:
   payments:

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"log"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,7 +26,19 @@ import (
 func TestMain(m *testing.M) {
 	// Under the race detector each process would otherwise idle for a second before it exits.
 	os.Setenv("GORACE", "atexit_sleep_ms=0 "+os.Getenv("GORACE"))
-	testscript.Main(m, map[string]func(){"windrow": main})
+	testscript.Main(m, map[string]func(){"windrow": main, "await-listener": awaitListener})
+}
+
+// awaitListener is a program that ends once the address in its argument takes connections.
+func awaitListener() {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+		if conn, err := net.Dial("tcp", os.Args[1]); err == nil {
+			conn.Close()
+			return
+		} else if time.Now().After(deadline) {
+			log.Fatal(err)
+		}
+	}
 }
 
 // TestScripts runs testdata/script. Each script starts with a copy of the examples folder, and with models/tiny.txt.
