@@ -41,6 +41,13 @@ func newCompletionCommand() *cobra.Command {
 	}
 }
 
+// quietCompletion drops the note with which cobra ends an answer, since PowerShell can let it through to the prompt.
+func quietCompletion(cmd *cobra.Command, _ []string) {
+	if cmd.Name() == cobra.ShellCompRequestCmd {
+		cmd.Root().SetErr(io.Discard)
+	}
+}
+
 // flagChoices are the values of flags, in whichever command.
 var flagChoices = map[string][]string{
 	"emit":          {"prediction", "margin", "label", "leaves", "contributions", "reasons", "reason_contributions", "model_version"},

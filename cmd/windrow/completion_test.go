@@ -32,7 +32,7 @@ func TestCompletionKnowsValuesAndFiles(t *testing.T) {
 	} {
 		root, out := newRootCommand(), new(strings.Builder)
 		root.SetOut(out)
-		root.SetErr(t.Output())
+		root.SetErr(out)
 		root.SetArgs(append([]string{cobra.ShellCompNoDescRequestCmd}, strings.Split(line, " ")...))
 		require.NoError(t, root.Execute())
 		assert.Equal(t, want, strings.Join(strings.Fields(out.String()), " "), line)

@@ -38,6 +38,7 @@ func newRootCommand() *cobra.Command {
 		help.Args = knownCommand
 	}
 	addCompletions(root)
+	root.PersistentPreRun = quietCompletion
 	return root
 }
 

@@ -21,7 +21,10 @@ import (
 // browsePoll is how often a quiet topic is asked for its end.
 const browsePoll = 100 * time.Millisecond
 
-var errEnough = errors.New("enough messages have been read")
+var (
+	errEnough    = errors.New("enough messages have been read")
+	errOvertaken = errors.New("messages were deleted before they were read")
+)
 
 // BrowseKind declares kafka_browse, the source behind "windrow consume".
 func BrowseKind() pipeline.Kind {
@@ -103,6 +106,8 @@ func (b *browser) Read(ctx context.Context, feed *pipeline.Feed) error {
 		switch err := b.catchUp(ctx, feed); {
 		case errors.Is(err, errEnough):
 			return nil
+		case errors.Is(err, errOvertaken):
+			b.log.Warn("going on from the start of the log", "topic", b.topic, "cause", err)
 		case err != nil || b.stopAtEnd:
 			return err
 		}
@@ -141,9 +146,8 @@ func (b *browser) catchUp(ctx context.Context, feed *pipeline.Feed) error {
 		return err
 	}
 	if b.id != before && before != [16]byte{} {
-		b.log.Warn("the topic has been made anew, and is read from its start", "topic", b.topic)
 		clear(b.next)
-		return nil
+		return errOvertaken
 	}
 	for _, p := range slices.SortedFunc(maps.Keys(ends), func(a, b pipeline.Partition) int { return cmp.Compare(a.Index, b.Index) }) {
 		if err := b.readTo(ctx, feed, p, ends[p]); err != nil {
@@ -156,19 +160,13 @@ func (b *browser) catchUp(ctx context.Context, feed *pipeline.Feed) error {
 func (b *browser) readTo(ctx context.Context, feed *pipeline.Feed, p pipeline.Partition, end int64) error {
 	for b.next[p] < end {
 		var answer fetched
-		err := b.retry(ctx, b.activity(), func(ctx context.Context) (err error) {
-			var lost bool
-			if answer, lost, err = b.fetch(ctx, p); !lost {
-				return err
-			}
-			starts, err := b.admin.listOffsets(ctx, []pipeline.Partition{p}, logStart)
-			if answer.next = starts[p]; err == nil {
-				b.log.Warn("messages were deleted before they were read", "partition", p.Index, "from", b.next[p], "to", answer.next)
-			}
+		var lost bool
+		fetch := func(ctx context.Context) (err error) { answer, lost, err = b.fetch(ctx, p); return err }
+		if err := b.retry(ctx, b.activity(), fetch); err != nil {
 			return err
-		})
-		if err != nil {
-			return err
+		} else if lost {
+			delete(b.next, p)
+			return errOvertaken
 		}
 		b.next[p] = min(answer.next, end)
 		messages := slices.DeleteFunc(answer.records, func(m *kgo.Record) bool { return m.Offset >= end })

@@ -94,6 +94,7 @@ func TestSecuredSourceSinkAndStore(t *testing.T) {
 			if a.listener == saslOnly {
 				require.Contains(t, j.logged(), "in clear text")
 			}
+			require.Equal(t, rows(0, 3), w.browse(a.settings(addr, settings{"topic": "out"})).start().values())
 			s := a.store(t, addr, w.name("models"), "30s")
 			w.swap(s, nil, "one")
 			w.requireIndex(s, "one")

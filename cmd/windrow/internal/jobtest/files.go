@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
@@ -69,6 +70,12 @@ func readTable(ctx context.Context, file *os.File, schema *arrow.Schema, dates a
 		return nil, err
 	}
 	defer reader.Close()
+	fields := reader.Schema().Fields()
+	for i, f := range fields {
+		if known, ok := fieldFor(f.Name, reader.Schema(), schema); ok {
+			fields[i].Name = known.Name
+		}
+	}
 	for len(entries) <= maxEntries {
 		chunk, err := reader.Next(ctx)
 		if errors.Is(err, io.EOF) {
@@ -77,7 +84,7 @@ func readTable(ctx context.Context, file *os.File, schema *arrow.Schema, dates a
 			return nil, err
 		}
 		rec, bad := chunk.Decode()
-		for _, r := range rowsOf(rec.Schema().Fields(), rec.Columns(), int(rec.NumRows())) {
+		for _, r := range rowsOf(fields, rec.Columns(), int(rec.NumRows())) {
 			entries = append(entries, entry{row: r})
 		}
 		if rec.Release(); len(bad) > 0 {
@@ -95,9 +102,13 @@ func openTable(ctx context.Context, file *os.File, schema *arrow.Schema, dates a
 		return nil, err
 	}
 	sample.Close()
-	for _, f := range append(schema.Fields(), arrow.Field{Name: partKey, Type: arrow.BinaryTypes.String}) {
+	for _, column := range sample.Schema().Fields() {
+		f, ok := fieldFor(column.Name, sample.Schema(), schema)
+		if !ok {
+			continue
+		}
 		f.Type = cell.ValueType(f.Type)
-		if declared, err := arrowio.ParseField(f.Name, arrowio.TypeName(f)); err == nil && sample.Schema().HasField(f.Name) {
+		if declared, err := arrowio.ParseField(column.Name, arrowio.TypeName(f)); err == nil {
 			options.Types = append(options.Types, declared)
 		}
 	}
@@ -105,6 +116,16 @@ func openTable(ctx context.Context, file *os.File, schema *arrow.Schema, dates a
 		return nil, err
 	}
 	return arrowio.NewReader(ctx, file, file.Name(), options)
+}
+
+// fieldFor finds the field that a table's column stands for. Letter case counts only where the table has the exact name.
+func fieldFor(column string, table, schema *arrow.Schema) (arrow.Field, bool) {
+	for _, f := range append(schema.Fields(), arrow.Field{Name: partKey, Type: arrow.BinaryTypes.String}) {
+		if f.Name == column || strings.EqualFold(f.Name, column) && !table.HasField(f.Name) && !schema.HasField(column) {
+			return f, true
+		}
+	}
+	return arrow.Field{}, false
 }
 
 func rowsOf(fields []arrow.Field, columns []arrow.Array, count int) []row {
