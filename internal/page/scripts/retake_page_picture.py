@@ -15,10 +15,14 @@ from playwright.sync_api import expect
 
 
 def with_palette(image: Image.Image) -> Image.Image:
-    """Keeps the 256 commonest colours exactly, where Pillow's own ways would tint the pale ones."""
+    """Keeps flat areas in their exact colours, where Pillow's own ways tint the pale ones."""
     pixels = np.asarray(image.convert("RGB"), dtype=np.int32).reshape(-1, 3)
     colours, places, counts = np.unique(pixels, axis=0, return_inverse=True, return_counts=True)
-    palette = colours[np.argsort(-counts)[:256]]
+    chosen, error = [], np.full(len(colours), 3 * 255**2)
+    for _ in range(256):
+        chosen.append(colours[(error * counts).argmax()])
+        error = np.minimum(error, ((colours - chosen[-1]) ** 2).sum(axis=1))
+    palette = np.array(chosen)
     nearest = ((colours[:, None] - palette) ** 2).sum(axis=2).argmin(axis=1)
     result = Image.frombytes("P", image.size, nearest[places].astype(np.uint8).tobytes())
     result.putpalette(palette.astype(np.uint8).tobytes())
