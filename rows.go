@@ -32,6 +32,9 @@ func (s *Scorer) Score(dst []float64, rows []float32) ([]float64, error) {
 		return dst, fmt.Errorf("%d values are not whole rows of the model's %d inputs", len(rows), width)
 	}
 	count := len(rows) / width
+	if count == 0 {
+		return dst, nil
+	}
 	area, _ := s.rowAreas.Get().(*rowArea)
 	if area == nil || area.capacity < min(count, layout.blockRows) {
 		area = layout.newArea(s.kernel, min(2*count, layout.blockRows))

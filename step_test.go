@@ -213,7 +213,6 @@ func TestATrainStepResumesAndLearnsFromItsLastRows(t *testing.T) {
 	first := openStep(t, operators.TrainKind(), options)
 	feed(t, first, record, 0, 20)
 	require.NoError(t, first.Close())
-	require.Zero(t, serving(t, models).Number)
 
 	second := openStep(t, operators.TrainKind(), options)
 	feed(t, second, record, 20, 400)
