@@ -18,7 +18,7 @@ import (
 var recording = flag.Bool("record", false, "add what is new to the listings in api, unless something has broken")
 
 // opaque are the packages whose types are in public fields that only Windrow's own code sets and reads.
-var opaque = []string{"internal/derived", "internal/membership"}
+var opaque = []string{"internal/membership"}
 
 // fixtures pin the stored formats that docs/compatibility.md lists.
 var fixtures = []string{
