@@ -9,8 +9,6 @@ import (
 	"github.com/redpanda-data/benthos/v4/public/service"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/windrowml/windrow/internal/testenv"
 )
 
 func ours(env *service.Environment) map[string]*service.ConfigView {
@@ -30,7 +28,7 @@ func TestOnlyTheGivenEnvironmentGetsTheProcessors(t *testing.T) {
 
 func TestExamplesAndTheManualPassLint(t *testing.T) {
 	env := environment(t)
-	var configs []string
+	configs := manualConfigs(t)
 	for name, view := range ours(env) {
 		text, err := view.FormatJSON()
 		require.NoError(t, err)
@@ -42,13 +40,6 @@ func TestExamplesAndTheManualPassLint(t *testing.T) {
 			configs = append(configs, example.Config)
 		}
 	}
-	examples := len(configs)
-	for _, block := range testenv.Blocks(t, "docs/plugins.md") {
-		if len(block.Info) > 0 && block.Info[0] == "yaml" {
-			configs = append(configs, block.Text)
-		}
-	}
-	require.Greater(t, len(configs), examples)
 	for _, config := range configs {
 		lints, err := env.FullConfigSchema("", "").NewStreamConfigLinter().LintYAML([]byte(config))
 		require.NoError(t, err, config)

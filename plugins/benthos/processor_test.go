@@ -35,9 +35,7 @@ func TestResultsAreThoseOfAJobOnAnyThread(t *testing.T) {
 }
 
 func TestScoreReadsWhatTransformAdds(t *testing.T) {
-	text, err := os.ReadFile(example(t, "payments.jsonl"))
-	require.NoError(t, err)
-	messages := strings.Split(strings.TrimSpace(string(text)), "\n")
+	messages := readLines(t, example(t, "payments.jsonl"))
 	columns := []string{"amount", "merchant", "channel", "hour", "km_from_home", "idle_minutes", "account_days"}
 	metadata, trees := example(t, "models/fraud-dlr.meta"), example(t, "models/fraud-dlr.json")
 	features := reference.Job(t, operators.TransformKind(), map[string]any{"path": metadata, "columns": columns, "keep": "id"}, messages)
