@@ -1,6 +1,8 @@
 // Package kafka connects jobs to Kafka: [SourceKind] reads topics as a consumer group, [SinkKind] writes one,
 // [Decoder] serves programs that fetch with kafka-go themselves, and [Store] keeps a model store in a topic.
 //
+// [BrowseKind] reads a topic in no group, for a person to look at.
+//
 // Delivery is at least once, or exactly once in transactions. The client is franz-go, which filters aborted transactions and retries a produce without
 // duplicating it; internal/comparison holds the evidence against kafka-go on both.
 //

@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/cmd/windrow/internal/lines"
 	"github.com/windrowml/windrow/internal/cell"
 	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/pipeline"
@@ -111,22 +112,22 @@ func (c comparison) isSame(want, got json.RawMessage, t arrow.DataType) bool {
 	}
 	switch t = cell.ValueType(t); {
 	case got[0] == '[':
-		return c.isSameList(textOf(want), got, t) // in CSV it is text
+		return c.isSameList(lines.Unquoted(want), got, t) // in CSV it is text
 	case got[0] == '{':
-		return c.isSameObject(rowOfJSON(textOf(want)), rowOfJSON(got), t)
+		return c.isSameObject(rowOfJSON(lines.Unquoted(want)), rowOfJSON(got), t)
 	case t.ID() == arrow.NULL:
-		return bytes.Equal(textOf(want), textOf(got))
+		return bytes.Equal(lines.Unquoted(want), lines.Unquoted(got))
 	case isNumber(want) && isNumber(got):
 		return c.isSameNumber(string(want), string(got), arrow.IsFloating(t.ID()))
 	case want[0] != '"' || got[0] != '"':
 		return false
 	case t.ID() == arrow.TIMESTAMP || t.ID() == arrow.DATE32 || t.ID() == arrow.DATE64:
-		if w, err := timeOf(textOf(want)); err == nil {
-			g, err := timeOf(textOf(got))
+		if w, err := timeOf(lines.Unquoted(want)); err == nil {
+			g, err := timeOf(lines.Unquoted(got))
 			return err == nil && w.Equal(g)
 		}
 	}
-	return bytes.Equal(textOf(want), textOf(got))
+	return bytes.Equal(lines.Unquoted(want), lines.Unquoted(got))
 }
 
 func (c comparison) isSameList(want, got []byte, t arrow.DataType) bool {

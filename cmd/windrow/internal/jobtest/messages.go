@@ -11,6 +11,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/windrowml/windrow/cmd/windrow/internal/lines"
 	"github.com/windrowml/windrow/internal/scalar"
 	"github.com/windrowml/windrow/internal/standin"
 	"github.com/windrowml/windrow/pipeline"
@@ -62,7 +63,7 @@ func (p *producer) add(batches []standin.Batch, e entry, topic string) ([]standi
 
 // setPart passes over a column.
 func setPart(m *kgo.Record, part member) (err error) {
-	switch text := textOf(part.value); part.name {
+	switch text := lines.Unquoted(part.value); part.name {
 	case partKey:
 		m.Key = text
 	case partValue:
@@ -88,7 +89,7 @@ func setPart(m *kgo.Record, part member) (err error) {
 			return errors.New("must be a mapping")
 		}
 		for _, h := range headers {
-			m.Headers = append(m.Headers, kgo.RecordHeader{Key: h.name, Value: textOf(h.value)})
+			m.Headers = append(m.Headers, kgo.RecordHeader{Key: h.name, Value: lines.Unquoted(h.value)})
 		}
 	}
 	return nil

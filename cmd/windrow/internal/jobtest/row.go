@@ -110,15 +110,3 @@ func jsonOfYAML(n *yamltree.Node) []byte {
 func isNumber(value []byte) bool {
 	return len(value) > 0 && (value[0] == '-' || value[0] >= '0' && value[0] <= '9') && json.Valid(value)
 }
-
-// textOf returns a string's content, nil for null, and the JSON of anything else.
-func textOf(value json.RawMessage) []byte {
-	var text *string
-	switch {
-	case json.Unmarshal(value, &text) != nil:
-		return value
-	case text == nil:
-		return nil
-	}
-	return []byte(*text)
-}

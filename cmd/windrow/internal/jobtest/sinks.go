@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/internal/render"
 	"github.com/windrowml/windrow/internal/standin"
 	"github.com/windrowml/windrow/pipeline"
@@ -50,13 +51,13 @@ func (t *trial) standInSink(kind pipeline.Kind) pipeline.Kind {
 		if len(in.Upstream("monitor")) > 0 {
 			c.clocked = []string{"time"}
 		}
-		if member, ok := p.Member.(standin.Sink); ok {
+		if member, ok := private.Of(cfg).Sink.(standin.Sink); ok {
 			c.key, c.tombstone = cfg.String("key"), cfg.String("tombstone")
 			c.headers, c.headerColumns = cfg.StringMap("headers")
 			c.own, err = member.NewStandInWriter()
 		}
 		t.captures[cfg.Node()] = c
-		p.Member, p.Open = nil, func(context.Context) (pipeline.Sink, error) { return c, nil }
+		private.Of(cfg).Sink, p.Open = nil, func(context.Context) (pipeline.Sink, error) { return c, nil }
 		return p, err
 	}
 	return kind

@@ -9,6 +9,7 @@ import (
 
 	"github.com/windrowml/windrow/arrowio"
 	"github.com/windrowml/windrow/connectors/kafka"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/internal/scalar"
 	"github.com/windrowml/windrow/internal/standin"
 	"github.com/windrowml/windrow/pipeline"
@@ -63,10 +64,10 @@ func (t *trial) standInSource(kind pipeline.Kind) pipeline.Kind {
 	kind.PlanSource = func(ctx context.Context, cfg *pipeline.Config) (pipeline.SourcePlan, error) {
 		p, err := plan(ctx, cfg)
 		own := p.Open
-		if member, ok := p.Member.(standin.Source); ok {
+		if member, ok := private.Of(cfg).Source.(standin.Source); ok {
 			s := topicSource{t, cfg.Node(), member}
 			t.topics[cfg.Node()] = &givenTopic{cfg: cfg, schema: p.Schema, name: firstTopic(cfg)}
-			p.Member, p.Open = nil, func(context.Context) (pipeline.Source, error) { return s, nil }
+			private.Of(cfg).Source, p.Open = nil, func(context.Context) (pipeline.Source, error) { return s, nil }
 			return p, err
 		}
 		p.Open = func(ctx context.Context) (pipeline.Source, error) {

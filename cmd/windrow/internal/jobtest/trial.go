@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/windrowml/windrow/arrowio"
+	"github.com/windrowml/windrow/cmd/windrow/internal/lines"
 	"github.com/windrowml/windrow/connectors/file"
 	"github.com/windrowml/windrow/internal/render"
 	"github.com/windrowml/windrow/internal/safefile"
@@ -203,7 +204,7 @@ func (t *trial) outputOf(node string) (output *capture) {
 	}
 	for _, r := range output.rows {
 		for i, m := range r {
-			if name, ok := t.shown[string(textOf(m.value))]; ok {
+			if name, ok := t.shown[string(lines.Unquoted(m.value))]; ok {
 				r[i].value = render.AppendJSONString(nil, name)
 			}
 		}

@@ -145,15 +145,7 @@ func (s *lineSource) keyOf(line []byte) ([]byte, error) {
 		return nil, fmt.Errorf("has no field %q for the key%s", s.key, suggest.Hint(s.key, slices.Sorted(maps.Keys(object))))
 	}
 	s.sawKey = s.sawKey || value != nil
-	var text *string
-	switch {
-	case json.Unmarshal(value, &text) != nil: // a number's key is its text
-	case text == nil:
-		value = nil
-	default:
-		value = []byte(*text)
-	}
-	return value, nil
+	return lines.Unquoted(value), nil
 }
 
 // objectOf returns nil for anything but a JSON object.
