@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/internal/observe"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/internal/render"
 	"github.com/windrowml/windrow/model/online"
 	"github.com/windrowml/windrow/model/store"
@@ -87,9 +88,10 @@ func planTrain(cfg *pipeline.Config, in pipeline.Input, schemes []store.Scheme) 
 			return pipeline.OperatorPlan{}, cfg.Errorf("gather", "gather: %w; drop it with select", err)
 		}
 		o.outbox, alone = trainer.NewOutbox(schema), ""
+		private.Of(cfg).Gathers = true
 	}
 	return pipeline.OperatorPlan{
-		Alone: alone, Gathers: o.outbox != nil,
+		Alone:   alone,
 		Outputs: []pipeline.Output{{Name: "malformed_labels", Schema: in.Schema, Optional: true}},
 		Detail:  p.describe(in.Schema),
 		Open: func(ctx context.Context) (pipeline.Operator, error) {
@@ -130,7 +132,7 @@ func (o *trainOperator) open(ctx context.Context, p preparedTrain, schema *arrow
 		s.Imported, s.ImportedName = p.imported.Model, filepath.Base(o.cfg.String("model"))
 	}
 	if o.outbox != nil {
-		s.Gathered = &trainer.Gathered{Node: o.cfg.Node(), Schema: schema, Leads: o.cfg.Leads, Read: o.cfg.ReadGathered, Unusable: o.count}
+		s.Gathered = &trainer.Gathered{Node: o.cfg.Node(), Schema: schema, Leads: o.cfg.Leads, Read: private.Of(o.cfg).Transactor.ReadGathered, Unusable: o.count}
 		if store.IsDirectory(location.location) {
 			s.Log.Warn("the store is a directory, so copies of the job that lack it get no models; a topic, as kafka://HOST:PORT/TOPIC, reaches all")
 		}
@@ -180,7 +182,7 @@ func (o *trainOperator) SaveState(context.Context) ([]byte, error) { return o.tr
 func (o *trainOperator) SyncState(context.Context) error           { return o.trainer.Sync() }
 func (o *trainOperator) DropOldState(context.Context) error        { return o.trainer.DropOld() }
 
-// Hand implements [pipeline.Gatherer].
+// Hand implements membership.Gatherer.
 func (o *trainOperator) Hand(put func([]byte) error) error { return o.outbox.Hand(put) }
 
 func (o *trainOperator) RestoreState(_ context.Context, state []byte) error {

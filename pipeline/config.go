@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/internal/membership"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/internal/suggest"
 )
 
@@ -19,12 +20,15 @@ const standardStream = "-"
 // Config holds one node's checked settings. An unset setting reads as its default, or else as the zero value.
 // Reading an undeclared setting, or with the wrong method for its [Type], panics.
 type Config struct {
+	seatHolder
 	scope  *scope
 	at     place
 	fields []Field
 	values map[string]any
 	set    map[string]bool
 }
+
+type seatHolder = private.Holder[*membership.Seat]
 
 // scope is what a node's Config shares with those nested in it.
 type scope struct {
@@ -42,7 +46,7 @@ type scope struct {
 	keepsState bool
 	allRead    bool // the node is a [Step], whose caller gets every output
 	changelog  bool
-	gathered   membership.Transactor // nil unless the node gathers
+	seat       *membership.Seat
 }
 
 // Env returns the job's environment with every field set. Its logger names the node.

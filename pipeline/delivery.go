@@ -43,8 +43,8 @@ func (c *Config) Changelog() bool { return c.scope.changelog }
 // It may be called from any goroutine.
 func (c *Config) Leads() bool {
 	for _, source := range c.scope.sources[""] {
-		if source.source.Member != nil {
-			return source.source.Member.Leads()
+		if source.seat.Source != nil {
+			return source.seat.Source.Leads()
 		}
 	}
 	return true
@@ -63,7 +63,7 @@ func (p *Plan) planDelivery(home StateHome, found *problems) {
 		if n.Delivery != "" && (!n.isSink() || n.Delivery != AtLeastOnce) {
 			found.addf(n.place().in(keyDelivery), "delivery: a node can have only at_least_once, which takes a sink out of the job's exactly_once")
 		} else if n.isSink() && p.exactlyOnce && p.joinsTransaction(n, found) {
-			n.transacts, terms.Sinks = true, append(terms.Sinks, n.sink.Member)
+			n.transacts, terms.Sinks = true, append(terms.Sinks, n.seat.Sink)
 		}
 	}
 	terms.Changelogs = p.planState(home, apart, found)
@@ -80,14 +80,14 @@ func (p *Plan) planDelivery(home StateHome, found *problems) {
 		found.add(place{keyNodes}, err)
 	}
 	for _, n := range gathering {
-		n.cfg.scope.gathered = p.transactor
+		n.seat.Transactor = p.transactor
 	}
 }
 
 func members(nodes []*planNode) (sources []membership.Source) {
 	for _, n := range nodes {
-		if n.source.Member != nil {
-			sources = append(sources, n.source.Member)
+		if n.seat.Source != nil {
+			sources = append(sources, n.seat.Source)
 		}
 	}
 	return sources
@@ -95,7 +95,7 @@ func members(nodes []*planNode) (sources []membership.Source) {
 
 // firstMember is nil if no source reads as a member of a group.
 func (p *Plan) firstMember() *planNode {
-	if i := slices.IndexFunc(p.nodes, func(n *planNode) bool { return n.source.Member != nil }); i >= 0 {
+	if i := slices.IndexFunc(p.nodes, func(n *planNode) bool { return n.seat.Source != nil }); i >= 0 {
 		return p.nodes[i]
 	}
 	return nil
@@ -108,15 +108,15 @@ func (p *Plan) whyNoTransactions() error {
 		return errors.New("no source reads as a consumer group; a job on files needs none, since it writes its output anew in each run")
 	}
 	for _, n := range p.nodes {
-		switch member := n.source.Member; {
+		switch member := n.seat.Source; {
 		case n.holdsCommits():
 			return fmt.Errorf("sink %q is safe only once it is closed; write a format that can be appended to", n.Name)
 		case !n.source.Resumes:
 		case member == nil:
 			return fmt.Errorf("source %q has no transactions", n.Name)
-		case member.Cluster() != first.source.Member.Cluster():
+		case member.Cluster() != first.seat.Source.Cluster():
 			return fmt.Errorf("sources %q and %q name different brokers; if that is one cluster, give both the same list", first.Name, n.Name)
-		case member.Group() != first.source.Member.Group():
+		case member.Group() != first.seat.Source.Group():
 			return fmt.Errorf("sources %q and %q are in different groups; give both the same group", first.Name, n.Name)
 		}
 	}
@@ -128,13 +128,13 @@ func (p *Plan) joinsTransaction(n *planNode, found *problems) bool {
 	const accept = `or put "delivery: at_least_once" beside its "from", to accept that a crash repeats rows there`
 	var cause string
 	first := p.firstMember()
-	reread := slices.IndexFunc(n.flow.upstream, func(up *planNode) bool { return up.isSource() && up.source.Member == nil })
+	reread := slices.IndexFunc(n.flow.upstream, func(up *planNode) bool { return up.isSource() && up.seat.Source == nil })
 	switch {
 	case n.Delivery == AtLeastOnce:
 		return false
-	case n.sink.Member == nil:
+	case n.seat.Sink == nil:
 		cause = fmt.Sprintf("a %s cannot take part in a transaction; write to a topic,", n.Kind)
-	case n.sink.Member.Cluster() != first.source.Member.Cluster():
+	case n.seat.Sink.Cluster() != first.seat.Source.Cluster():
 		cause = fmt.Sprintf("it names other brokers than source %q, and a transaction cannot span clusters; give both the same list,", first.Name)
 	case reread >= 0:
 		cause = fmt.Sprintf("the rows of source %q come again in each run; read them from a topic,", n.flow.upstream[reread].Name)
@@ -196,7 +196,7 @@ func (n *planNode) feeders() (nodes []*planNode) {
 // whyNoPartitions returns nil if each row that a sharded node gets has a partition to go by.
 func (n *planNode) whyNoPartitions() error {
 	for _, up := range n.feeders() {
-		if up.isSource() && up.source.Member == nil || up.operator.EmitEvery > 0 && !up.isSharded() {
+		if up.isSource() && up.seat.Source == nil || up.operator.EmitEvery > 0 && !up.isSharded() {
 			return fmt.Errorf("the rows that node %q gets from %q belong to no partition of a topic", n.Name, up.Name)
 		}
 	}
@@ -210,7 +210,7 @@ func (p *Plan) describeDelivery(n *planNode) string {
 		return "exactly once"
 	case n.isSink() && p.exactlyOnce:
 		return "at least once: a crash can repeat rows here"
-	case n.operator.Gathers:
+	case n.seat.Gathers:
 		return "works in one copy of the job, on the rows of all"
 	case n.operator.Alone != "" && len(members(n.sources())) > 0:
 		return "allows only one copy of the job"

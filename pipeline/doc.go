@@ -1,10 +1,12 @@
 // Package pipeline turns a job, written in YAML or in Go, into a checked plan, and runs it.
 //
-//	registry := pipeline.NewRegistry()
-//	err := registry.Add(file.SourceKind(), file.SinkKind())
+//	registry, err := builtin.NewRegistry() // or pipeline.NewRegistry, and only the kinds that you need
 //	job, err := pipeline.LoadJob("job.yaml", os.LookupEnv)
 //	plan, err := job.Plan(ctx, registry, pipeline.Env{})
 //	err = plan.Run(ctx)
+//
+// [OpenStep] runs one operator in the caller's own loop instead. [SourceFunc], [SinkFunc] and [Stateless] make a node of
+// one function, which is all that most programs need; the module's root package has an example of each.
 //
 // # Declaring a node
 //
@@ -23,7 +25,7 @@
 // A worker's value that implements [io.Closer] is closed before the shared one. Further abilities are optional
 // interfaces: [Committer], [Finisher], [Stateful], [DiskState] and [Sharded] on the shared value; [Dater] on a decoder; [Tracer],
 // [Splitter], [Joiner], [Emitter] and [ShardProcessor] on a processor.
-// Plans and other structs will gain fields, so name the fields in their literals.
+// No interface will gain a method. Plans and other structs will gain fields, so name the fields in their literals.
 //
 // Records passed as arguments are borrowed: keeping one means Retain. Records returned belong to the caller.
 //

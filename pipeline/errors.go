@@ -61,32 +61,6 @@ func (p Problem) Error() string {
 // Unwrap returns the cause.
 func (p Problem) Unwrap() error { return p.Err }
 
-// FileConflictError is the [Problem] of a node that cannot share a file with another.
-type FileConflictError struct {
-	// Path is as the node has it, with "-" for a standard stream.
-	Path string
-	// Other is the other node, or empty if the file is the job's own.
-	Other string
-	// Writes and OtherWrites are both false only if both nodes read standard input.
-	Writes, OtherWrites bool
-}
-
-func (e *FileConflictError) Error() string {
-	name := e.Path
-	if name == standardStream {
-		name = "standard output"
-	}
-	switch {
-	case !e.Writes:
-		return fmt.Sprintf("node %q already reads standard input", e.Other)
-	case e.Other == "":
-		return "would overwrite the job file"
-	case e.OtherWrites:
-		return fmt.Sprintf("node %q already writes %s; give one sink several inputs instead", e.Other, name)
-	}
-	return fmt.Sprintf("would overwrite %s, which node %q reads", name, e.Other)
-}
-
 // NodeError is the failure of a run at one node.
 type NodeError struct {
 	Node string

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/windrowml/windrow/internal/fileclash"
 	"github.com/windrowml/windrow/internal/safefile"
 )
 
@@ -90,7 +91,7 @@ func reportConflict(a, b fileUse, found *problems) {
 		a, b = b, a
 	}
 	a.node.broken = true
-	conflict := &FileConflictError{Path: a.path, Writes: a.writes, OtherWrites: b.writes}
+	conflict := &fileclash.Error{Path: a.path, Writes: a.writes, OtherWrites: b.writes}
 	if b.node != nil {
 		conflict.Other = b.node.Name
 	}

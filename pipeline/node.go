@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
-
-	"github.com/windrowml/windrow/internal/membership"
 )
 
 // SourcePlan is what planning knows of a source.
@@ -24,8 +22,6 @@ type SourcePlan struct {
 	Resumes bool
 	// Timed says that messages have a time of their own, and so that the source's decoders are [Dater]s.
 	Timed bool
-	// Member is set by Windrow's own sources whose partitions the copies of a job share.
-	Member membership.Source
 	// Open starts the node's I/O. Its context lasts only for the call.
 	Open func(ctx context.Context) (Source, error)
 }
@@ -112,8 +108,6 @@ type OperatorPlan struct {
 	// Alone is for an operator that must see all rows. It refuses a second copy of the job, and is the end of the
 	// message that says so: after the node's name, what would go wrong and what to do.
 	Alone string
-	// Gathers is the other way to see all rows. It makes the operator a [Gatherer].
-	Gathers bool
 	// Detail is one line for the printed plan, such as the kernel chosen. It must hold no secret.
 	Detail string
 	// Open acquires what the workers share, such as a device. Its context lasts only for the call.
@@ -200,8 +194,6 @@ type SinkPlan struct {
 	// DurableAtFinish says that Flush cannot make rows safe and only [Finisher.Finish] does, as in a Parquet file.
 	// If a source that resumes feeds the sink, the job then commits only at its end, and is refused if it has none.
 	DurableAtFinish bool
-	// Member is set by Windrow's own sinks that can write in a transaction.
-	Member membership.Sink
 	// Outputs are for rows that the sink cannot take. If there are any, its writers are [Splitter]s, whose Parts
 	// follows each Encode.
 	Outputs []Output

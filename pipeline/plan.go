@@ -68,6 +68,7 @@ type planNode struct {
 	wants    map[string][]arrow.Field // of each input, by setting
 
 	reached sourceProgress
+	seat    membership.Seat
 
 	source   SourcePlan
 	operator OperatorPlan
@@ -176,7 +177,7 @@ func (j *Job) declareNodes(registry *Registry, env Env, found *problems) []*plan
 			}
 			continue
 		}
-		s := &scope{node: node.Name, dir: j.Dir, env: env, readers: n.readers, stateDir: resolvePath(j.Dir, j.StateDir)}
+		s := &scope{node: node.Name, dir: j.Dir, env: env, readers: n.readers, seat: &n.seat, stateDir: resolvePath(j.Dir, j.StateDir)}
 		s.env.Logger = env.Logger.With("node", node.Name)
 		before := found.count
 		n.cfg = checkSettings(n.kind.Fields, node.Settings, s, n.place().in(node.Kind), found)

@@ -22,7 +22,8 @@ type Preparation struct {
 }
 
 // Wanted returns the columns that the nodes after this one will read, as far as they have said; see
-// [Preparation.Wants]. A source may use them to settle types that its input leaves in doubt.
+// [Preparation.Wants]. A source may use them to settle types that its input leaves in doubt. A want of the null type, or of
+// a dictionary type, leaves the type to the source. A want's metadata is the engine's own.
 func (c *Config) Wanted() []arrow.Field { return slices.Clone(c.scope.wanted) }
 
 // prepare carries wants against the flow of rows, so the node's outputs must have been prepared.

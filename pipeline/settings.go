@@ -9,12 +9,13 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/internal/column"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/internal/suggest"
 )
 
 // checkSettings holds settings, a mapping or nil, against their declaration. Those with a problem are left unset.
 func checkSettings(fields []Field, settings any, s *scope, at place, found *problems) *Config {
-	cfg := &Config{scope: s, at: at, fields: fields, values: map[string]any{}, set: map[string]bool{}}
+	cfg := &Config{seatHolder: private.Hold(s.seat), scope: s, at: at, fields: fields, values: map[string]any{}, set: map[string]bool{}}
 	names := make([]string, len(fields))
 	for i, f := range fields {
 		names[i] = f.Name

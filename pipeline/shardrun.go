@@ -53,7 +53,7 @@ func (w *worker) enter(t *task, n *runNode, times []int64, batches ...Batch) err
 		index = t.chunk.Partition.Index
 	}
 	held := n.shards.find(index, working, leaving)
-	if held == nil || w.run.plan.changelog && t.source.source.Member == nil && t.source.shards == nil {
+	if held == nil || w.run.plan.changelog && t.source.seat.Source == nil && t.source.shards == nil {
 		return fmt.Errorf("the rows from %q belong to no partition whose state is here", t.source.Name)
 	}
 	if n.keys != nil {

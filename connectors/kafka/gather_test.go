@@ -10,6 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/windrowml/windrow/internal/membership"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -28,11 +30,12 @@ func (g dotGatherer) Hand(put func([]byte) error) error {
 func TestGatheredRowsOutlastAChangeOfLeaderAndRetention(t *testing.T) {
 	w := newWorld(t, 1)
 	j, g := w.job(nil), dotGatherer{rowCounter{rows: new(atomic.Int64)}}
-	var node *pipeline.Config
+	var node *membership.Seat
 	kind := g.kind()
 	kind.PlanOperator = func(_ context.Context, cfg *pipeline.Config, _ pipeline.Input) (pipeline.OperatorPlan, error) {
-		node = cfg
-		return pipeline.OperatorPlan{Gathers: true, Open: func(context.Context) (pipeline.Operator, error) { return g, nil }}, nil
+		node = private.Of(cfg)
+		node.Gathers = true
+		return pipeline.OperatorPlan{Open: func(context.Context) (pipeline.Operator, error) { return g, nil }}, nil
 	}
 	j.kinds, j.spec.Nodes[1].Kind = []pipeline.Kind{kind}, kind.Name
 	j.start()
@@ -42,7 +45,7 @@ func TestGatheredRowsOutlastAChangeOfLeaderAndRetention(t *testing.T) {
 	for refusal, want := range map[*kerr.Error]string{kerr.NotLeaderForPartition: "...", kerr.OffsetOutOfRange: ""} {
 		w.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Topic: "g-out-rows", Err: refusal})
 		var got string
-		whole, err := node.ReadGathered(w.ctx(), pipeline.Cursor{}, func(value []byte, _ pipeline.Cursor) error {
+		whole, err := node.Transactor.ReadGathered(w.ctx(), "out", membership.Cursor{}, func(value []byte, _ membership.Cursor) error {
 			got += string(value)
 			return nil
 		})

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/windrowml/windrow/arrowio"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/pipeline"
 )
 
@@ -171,10 +172,10 @@ func planSink(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pipel
 		outputs = []pipeline.Output{{Name: "oversized", Schema: in.Schema}}
 	}
 	planned := &plannedSink{sinkSettings: s, cfg: cfg}
+	private.Of(cfg).Sink = planned
 	return pipeline.SinkPlan{
 		Outputs: outputs,
 		Detail:  fmt.Sprintf("%s at %s", s.topic, conn),
-		Member:  planned,
 		Open:    planned.openSink,
 	}, nil
 }

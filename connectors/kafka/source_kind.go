@@ -12,6 +12,7 @@ import (
 
 	"github.com/windrowml/windrow/arrowio"
 	"github.com/windrowml/windrow/connectors/internal/dates"
+	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/internal/registry"
 	"github.com/windrowml/windrow/pipeline"
 )
@@ -129,13 +130,13 @@ func planSource(_ context.Context, cfg *pipeline.Config) (pipeline.SourcePlan, e
 		return pipeline.SourcePlan{}, err
 	}
 	planned := &plannedSource{sourceSettings: s, cfg: cfg}
+	private.Of(cfg).Source = planned
 	return pipeline.SourcePlan{
 		Schema:    schema,
 		Detail:    fmt.Sprintf("%s at %s, as group %s", s.subject(), conn, s.group),
 		Unbounded: !s.stopAtEnd,
 		Resumes:   true,
 		Timed:     true,
-		Member:    planned,
 		Open:      planned.openSource,
 	}, nil
 }

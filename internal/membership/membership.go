@@ -15,6 +15,25 @@ import (
 // ErrFenced says that the work since the last commit is void or in doubt, and that a fresh start will mend it.
 var ErrFenced = errors.New("the work since the last commit cannot be committed")
 
+// Seat is one node's part in the contract. The node reaches it with private.Of its pipeline.Config.
+type Seat struct {
+	// The node's plan function sets one of these. Gathers makes its operator a [Gatherer].
+	Source  Source
+	Sink    Sink
+	Gathers bool
+	// Transactor is set by the engine for a node that gathers. The copy that leads reads the node's log from it, until the
+	// operator's Close returns, in calls that do not overlap.
+	Transactor Transactor
+}
+
+// Gatherer is an operator that needs the rows of all copies of a job. Every copy adds to one log, in the transaction that
+// commits the rows' offsets.
+type Gatherer interface {
+	// Hand lends put the values that are new since the last call, each no larger than that of a shard's entry. It is
+	// called while no batch is under way.
+	Hand(put func(value []byte) error) error
+}
+
 // Source is a planned source that reads as a member of a group.
 type Source interface {
 	// Cluster is the same for the sources and sinks that can share a transaction.
@@ -50,10 +69,12 @@ type Changelog struct {
 	Sources    []Source
 }
 
-// Cursor is a place in a gatherer's log.
+// Cursor is a place in a gatherer's log. The zero value is its start, and the JSON form is stored.
 type Cursor struct {
-	Stream, ID string
-	Next       int64
+	// Stream is the topic, and ID tells it from an earlier one of that name.
+	Stream string `json:"stream"`
+	ID     string `json:"id"`
+	Next   int64  `json:"next"`
 }
 
 // Transactor commits output, state and positions in one step.
@@ -66,8 +87,8 @@ type Transactor interface {
 	Log(ctx context.Context, node string, shard int32, key, value []byte) error
 	// Gather adds a value for a gatherer's log to the transaction, on the terms of Log.
 	Gather(ctx context.Context, node string, value []byte) error
-	// ReadGathered reads that log as far as it is committed, and reports whether that is its end. It may overlap all but
-	// Open and Close.
+	// ReadGathered lends each committed value of that log from a place on, with the place after it. It stops short of the
+	// log's end at an open transaction, and reports whether it did not. It may overlap all but Open and Close.
 	ReadGathered(ctx context.Context, node string, from Cursor, each func(value []byte, after Cursor) error) (whole bool, err error)
 	// Commit ends the transaction, with the positions that the sources have just been given to commit. It never
 	// overlaps Log or a write of one of the sinks. The token is empty or from Token.

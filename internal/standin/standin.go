@@ -1,5 +1,5 @@
 // Package standin is the contract by which "windrow test" uses a Kafka node's own decoding and encoding with no
-// cluster and no registry. A planned source or sink offers its part as the Member of its plan.
+// cluster and no registry. A planned source or sink offers its part in its membership.Seat.
 package standin
 
 import (

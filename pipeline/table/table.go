@@ -45,7 +45,7 @@ type Plan struct {
 	Follow func(ctx context.Context, to Receiver) error
 }
 
-// Receiver takes a table from one goroutine. Arguments are borrowed. An error ends the version that is being read.
+// Receiver takes a table from one goroutine, and is implemented by the node. Arguments are borrowed. An error ends the version that is being read.
 type Receiver interface {
 	// Begin starts a new version, which is empty. The last one that was Ready stays in use.
 	Begin()

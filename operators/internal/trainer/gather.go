@@ -8,9 +8,9 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/internal/membership"
 	"github.com/windrowml/windrow/model/online"
 	"github.com/windrowml/windrow/model/store"
-	"github.com/windrowml/windrow/pipeline"
 )
 
 // Gathered is the log of the rows of all copies of a job. The window follows from that log alone, so any copy can take
@@ -19,9 +19,9 @@ type Gathered struct {
 	// Node and Schema are the train node's.
 	Node   string
 	Schema *arrow.Schema
-	// Leads and Read are [pipeline.Config.Leads] and [pipeline.Config.ReadGathered].
+	// Leads and Read are pipeline.Config.Leads and [membership.Transactor.ReadGathered].
 	Leads func() bool
-	Read  func(context.Context, pipeline.Cursor, func([]byte, pipeline.Cursor) error) (bool, error)
+	Read  func(context.Context, string, membership.Cursor, func([]byte, membership.Cursor) error) (bool, error)
 	// Unusable is told of the rows that the learner leaves out.
 	Unusable func(arrow.Record, []online.Unusable)
 }
@@ -49,7 +49,7 @@ func (t *Trainer) leads() bool {
 // gather adds the rows that have been committed. At the end of the input it waits for those that are about to be.
 func (t *Trainer) gather(ctx context.Context) error {
 	for began := time.Now(); ; time.Sleep(rest) {
-		whole, err := t.Gathered.Read(ctx, t.cursor, t.addParcel)
+		whole, err := t.Gathered.Read(ctx, t.Gathered.Node, t.cursor, t.addParcel)
 		if err != nil {
 			return err
 		}
@@ -59,7 +59,7 @@ func (t *Trainer) gather(ctx context.Context) error {
 	}
 }
 
-func (t *Trainer) addParcel(parcel []byte, after pipeline.Cursor) error {
+func (t *Trainer) addParcel(parcel []byte, after membership.Cursor) error {
 	if t.replay.model != nil && t.isSeen(after) {
 		t.replay.began = true
 	} else if err := t.endReplay(); err != nil {
@@ -88,7 +88,7 @@ func (t *Trainer) addParcel(parcel []byte, after pipeline.Cursor) error {
 }
 
 // isSeen reports whether the serving version was trained on the log up to a place.
-func (t *Trainer) isSeen(place pipeline.Cursor) bool {
+func (t *Trainer) isSeen(place membership.Cursor) bool {
 	for _, offset := range t.serving.Offsets {
 		if offset.Stream == place.Stream && place.Next <= offset.Next {
 			return true

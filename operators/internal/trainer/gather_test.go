@@ -9,10 +9,10 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/stretchr/testify/require"
 
+	"github.com/windrowml/windrow/internal/membership"
 	"github.com/windrowml/windrow/internal/testenv"
 	"github.com/windrowml/windrow/model/online"
 	"github.com/windrowml/windrow/model/store"
-	"github.com/windrowml/windrow/pipeline"
 )
 
 // copies is a job's log of rows, and says which of its copies believe that they lead.
@@ -40,9 +40,9 @@ func (c *copies) start(leads bool) *rig {
 	c.leading[r] = leads
 	r.Gathered = &Gathered{
 		Schema: schema, Leads: func() bool { return c.leading[r] }, Unusable: func(arrow.Record, []online.Unusable) {},
-		Read: func(_ context.Context, at pipeline.Cursor, each func([]byte, pipeline.Cursor) error) (bool, error) {
+		Read: func(_ context.Context, _ string, at membership.Cursor, each func([]byte, membership.Cursor) error) (bool, error) {
 			for next := at.Next; next < int64(len(c.parcels)); next++ {
-				if err := each(c.parcels[next], pipeline.Cursor{Stream: "rows", Next: next + 1}); err != nil {
+				if err := each(c.parcels[next], membership.Cursor{Stream: "rows", Next: next + 1}); err != nil {
 					return false, err
 				}
 			}

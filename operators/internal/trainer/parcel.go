@@ -65,7 +65,7 @@ func (o *Outbox) Add(record arrow.Record) {
 	}
 }
 
-// Hand implements [pipeline.Gatherer].
+// Hand implements membership.Gatherer.
 func (o *Outbox) Hand(put func([]byte) error) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()

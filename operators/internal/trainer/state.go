@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/windrowml/windrow/internal/membership"
 	"github.com/windrowml/windrow/model/online"
-	"github.com/windrowml/windrow/pipeline"
 )
 
 // stateFormat is that of the head, and of the packs that it names.
@@ -22,7 +22,7 @@ type head struct {
 	Unpublished bool            `json:"unpublished,omitempty"`
 	Learner     json.RawMessage `json:"learner"`
 	// Gathered is how far the learner has had the rows of all copies.
-	Gathered pipeline.Cursor `json:"gathered,omitzero"`
+	Gathered membership.Cursor `json:"gathered,omitzero"`
 }
 
 // Save returns the head of the state. It is whole once [Trainer.Sync] has returned.

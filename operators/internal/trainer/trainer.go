@@ -22,6 +22,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/windrowml/windrow/internal/membership"
 	"github.com/windrowml/windrow/internal/observe"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/online"
@@ -70,7 +71,7 @@ type Trainer struct {
 	// pending is a decision that the store has yet to take.
 	pending *proposal
 	// cursor is how far the learner has had the gathered rows. Only the background goroutine changes it.
-	cursor pipeline.Cursor
+	cursor membership.Cursor
 
 	packs        packs
 	wake         chan struct{}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/windrowml/windrow/internal/fileclash"
 	"github.com/windrowml/windrow/internal/scalar"
 	"github.com/windrowml/windrow/pipeline"
 )
@@ -13,7 +14,7 @@ func Explain(err error) error {
 	if bad, ok := errors.AsType[*pipeline.BadRecordError](err); ok {
 		return fmt.Errorf("%s: %w (%s)", bad.Position(), bad.Cause, remedy(bad.Cause))
 	}
-	if conflict, ok := errors.AsType[*pipeline.FileConflictError](err); ok && conflict.Writes {
+	if conflict, ok := errors.AsType[*fileclash.Error](err); ok && conflict.Writes {
 		return explainConflict(conflict)
 	}
 	if failure, ok := errors.AsType[*pipeline.NodeError](err); ok {
@@ -35,7 +36,7 @@ func remedy(cause error) string {
 	return "use --on-error skip or --dead-letter to go past bad records"
 }
 
-func explainConflict(c *pipeline.FileConflictError) error {
+func explainConflict(c *fileclash.Error) error {
 	name := c.Path
 	if name == "-" {
 		name = "standard output"
