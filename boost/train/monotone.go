@@ -4,14 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/windrowml/windrow/boost"
-	"github.com/windrowml/windrow/internal/reuse"
 	"github.com/windrowml/windrow/internal/suggest"
 	"github.com/windrowml/windrow/internal/trees/split"
 )
@@ -116,31 +114,4 @@ func (m Monotone) resolve(data *boost.Dataset) ([]split.Direction, error) {
 		}
 	}
 	return directions, nil
-}
-
-// unordered lists the constrained features on which some split of an ensemble has overlapping
-// leaves below its two sides. If there is none, the ensemble is monotone.
-func unordered(e *boost.Ensemble, directions []split.Direction) []int {
-	found := map[int]bool{}
-	var ranges []split.Bounds
-	for i := range e.NumTrees() {
-		t := e.Tree(i)
-		ranges = reuse.Resize(ranges, t.NumNodes())
-		for k := range t.Width() {
-			for at := t.NumNodes() - 1; at >= 0; at-- {
-				n := t.Node(at)
-				if n.IsLeaf() {
-					ranges[at] = split.Bounds{Low: t.Value(at, k), High: t.Value(at, k)}
-					continue
-				}
-				left, right := ranges[at+1], ranges[n.Right]
-				ranges[at] = split.Bounds{Low: min(left.Low, right.Low), High: max(left.High, right.High)}
-				broken := directions[n.Feature] > 0 && left.High > right.Low || directions[n.Feature] < 0 && left.Low < right.High
-				if broken && !math.IsInf(n.Threshold, 1) { // only missing values lie beyond infinity
-					found[int(n.Feature)] = true
-				}
-			}
-		}
-	}
-	return slices.Sorted(maps.Keys(found))
 }

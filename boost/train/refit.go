@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/windrowml/windrow/boost"
+	"github.com/windrowml/windrow/boost/kernel"
 	"github.com/windrowml/windrow/boost/loss"
 	"github.com/windrowml/windrow/internal/trees/grow"
 	"github.com/windrowml/windrow/internal/trees/split"
@@ -48,7 +48,9 @@ func Refit(ctx context.Context, c Config, data boost.Dataset, o Options) (*boost
 			clear(stale)
 		}
 		stale[tree.Output] = true
-		r.findLeaves(tree.Nodes)
+		if err := r.findLeaves(tree.Nodes); err != nil {
+			return nil, err
+		}
 		for k := range o.From.Tree(i).Width() {
 			r.step(tree, k)
 		}
@@ -71,15 +73,37 @@ type refitter struct {
 }
 
 // findLeaves routes the rows through a twin of the tree whose leaves hold their own indexes.
-func (r *refitter) findLeaves(nodes []boost.NodeSpec) {
+func (r *refitter) findLeaves(nodes []boost.NodeSpec) error {
 	twin, indexes := slices.Clone(nodes), make([]float64, len(nodes))
 	for i := range twin {
 		if indexes[i] = float64(i); len(twin[i].Values) > 0 {
 			twin[i].Values = indexes[i:][:1]
 		}
 	}
+	// The router knows only splits like the trainer's own.
+	if r.start.Inputs != boost.Float32 || r.start.TruncateNegativeCodes || slices.ContainsFunc(nodes, func(n boost.NodeSpec) bool { return n.ZeroMissing }) {
+		return r.scoreLeaves(twin)
+	}
 	clear(r.leaves)
 	r.router.add(twin, grow.Margins{Values: r.leaves, Stride: 1})
+	return nil
+}
+
+// scoreLeaves takes the leaves from a kernel, which reads values as the model does.
+func (r *refitter) scoreLeaves(twin []boost.NodeSpec) error {
+	e, err := boost.New(boost.Spec{
+		Features: make([]boost.Feature, len(r.start.Features)), Base: []float64{0}, Trees: []boost.TreeSpec{{Nodes: twin}},
+		Inputs: r.start.Inputs, TruncateNegativeCodes: r.start.TruncateNegativeCodes,
+	})
+	if err != nil {
+		return err
+	}
+	scorer, err := kernel.ForRows(r.data.Rows, e)
+	if err != nil {
+		return err
+	}
+	defer scorer.Close()
+	return scorer.Margins(r.leaves, r.data.Batch)
 }
 
 // step changes value k of each leaf, and the margins with them.
@@ -103,38 +127,5 @@ func (r *refitter) step(tree *boost.TreeSpec, k int) {
 	}
 	for row, leaf := range r.leaves {
 		r.margins[row*outputs+output] += float64((tree.Nodes[int(leaf)].Values[k] - before[int(leaf)]) * r.linkScale())
-	}
-}
-
-// order makes value k of a tree, whose nodes are in pre-order, monotone. Where the leaves below the two sides of
-// a constrained split overlap, both are cut off at the middle of the overlap. That keeps any order within each side.
-func order(nodes []boost.NodeSpec, k int, directions []split.Direction) {
-	ranges, ends := make([]split.Bounds, len(nodes)), make([]int, len(nodes))
-	clamp := func(root int, low, high float64) {
-		ranges[root] = split.Bounds{Low: min(max(ranges[root].Low, low), high), High: min(max(ranges[root].High, low), high)}
-		for i := root; i < ends[root]; i++ {
-			if values := nodes[i].Values; len(values) > 0 {
-				values[k] = min(max(values[k], low), high)
-			}
-		}
-	}
-	for at := len(nodes) - 1; at >= 0; at-- {
-		n := &nodes[at]
-		if len(n.Values) > 0 {
-			ranges[at], ends[at] = split.Bounds{Low: n.Values[k], High: n.Values[k]}, at+1
-			continue
-		}
-		lower, upper := n.Left, n.Right
-		if directions[n.Feature] == split.Decreasing {
-			lower, upper = upper, lower
-		}
-		// Only missing values lie beyond infinity.
-		if directions[n.Feature] != split.Free && !math.IsInf(n.Threshold, 1) && ranges[lower].High > ranges[upper].Low {
-			middle := ranges[lower].High/2 + ranges[upper].Low/2
-			clamp(lower, math.Inf(-1), middle)
-			clamp(upper, middle, math.Inf(1))
-		}
-		ranges[at] = split.Bounds{Low: min(ranges[lower].Low, ranges[upper].Low), High: max(ranges[lower].High, ranges[upper].High)}
-		ends[at] = ends[n.Right]
 	}
 }

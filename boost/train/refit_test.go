@@ -29,6 +29,35 @@ func TestRefitTakesANewtonStepForEachTreeInTurn(t *testing.T) {
 	assert.Equal(t, []float64{-1, 3, -1, 2.5}, []float64{e.Tree(0).Value(1, 0), e.Tree(0).Value(2, 0), e.Tree(1).Value(1, 0), e.Tree(1).Value(2, 0)})
 }
 
+func TestRefitMovesTheLeafThatTheModelSendsARowTo(t *testing.T) {
+	for name, c := range map[string]struct {
+		spec  boost.Spec
+		split boost.NodeSpec
+		x     float64
+	}{
+		"as trained here":     {boost.Spec{Inputs: boost.Float32}, boost.NodeSpec{Threshold: 1}, 1 + 1e-12},
+		"zero is missing":     {boost.Spec{Inputs: boost.Float32}, boost.NodeSpec{Threshold: 1, ZeroMissing: true}, 0},
+		"compared in float64": {boost.Spec{Inputs: boost.Float64}, boost.NodeSpec{Threshold: 1}, 1 + 1e-12},
+		"a truncated code": {
+			boost.Spec{Inputs: boost.Float32, TruncateNegativeCodes: true}, boost.NodeSpec{Categorical: true, Categories: []int32{0}}, -0.5,
+		},
+	} {
+		c.split.Left, c.split.Right = 1, 2
+		c.spec.Features, c.spec.Base = make([]boost.Feature, 1), []float64{0}
+		c.spec.Trees = []boost.TreeSpec{{Nodes: []boost.NodeSpec{c.split, {Values: []float64{0}}, {Values: []float64{0}}}}}
+		from, err := boost.New(c.spec)
+		require.NoError(t, err, name)
+		config := train.DefaultConfig()
+		config.LearningRate, config.Lambda = 1, 0
+		data := boost.Dataset{Batch: boost.Batch{Rows: 2, Columns: []boost.Column{{Float64: []float64{c.x, c.x}}}}, Labels: []float64{9, 11}}
+		e, err := train.Refit(t.Context(), config, data, train.Options{From: from})
+		require.NoError(t, err, name)
+		margins := make([]float64, 2)
+		require.NoError(t, e.Margins(margins, data.Batch), name)
+		assert.Equal(t, []float64{10, 10}, margins, name)
+	}
+}
+
 func TestRefitIsMonotoneWhateverTheRowsAndTheModel(t *testing.T) {
 	for seed := range uint64(20) {
 		random, direction := rand.New(rand.NewPCG(seed, 0)), []string{"1", "-1"}[seed%2]
