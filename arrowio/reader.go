@@ -41,9 +41,10 @@ type ReadOptions struct {
 	// come, and is an error for the other formats.
 	Types []arrow.Field
 	// Hints give the types that the caller would like, such as those of a model's features. They settle what the
-	// sample leaves in doubt, such as a column with no values or with quoted numbers. A key
-	// that a JSON sample lacks is added; see Reader.Absent. A string hint always holds for text input. A dictionary
-	// hint, for categories that are numbers or booleans, leaves the type open, and so does the null type.
+	// sample leaves in doubt, such as a column with no values or with quoted numbers. A key that a JSON sample lacks
+	// is added; see [Reader.Absent]. A string hint always holds for text input. A dictionary hint, for categories
+	// that are numbers or booleans, leaves the type open, and so does the null type.
+	//
 	// Any but a null hint also finds its column, which keeps its name, where a training library has respelt that: a_b finds
 	// "a b", and Column_3 finds f3.
 	Hints []arrow.Field

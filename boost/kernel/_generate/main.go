@@ -1,4 +1,4 @@
-// Command generate writes the assembly of package avx2, whose stubs.go documents each routine.
+// Command generate writes the assembly of package avx2, whose stubs document each routine.
 package main
 
 import (

@@ -38,7 +38,7 @@ func examineTimes(in *step.Column, order scalar.Order, unit int) (finding, error
 		f.calendar.hours = f.calendar.hours || t.Hour() != first.Hour()
 		f.calendar.minutes = f.calendar.minutes || t.Minute() != first.Minute()
 	}
-	f.calendar.days = float64(latest.Unix()-earliest.Unix()) / (24 * 60 * 60)
+	f.calendar.days = float64(latest.Unix()-earliest.Unix()) / scalar.SecondsPerDay
 	if f.reason = "dates"; f.calendar.hours || f.calendar.minutes {
 		f.reason = "times"
 	}
