@@ -14,8 +14,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/windrowml/windrow/internal/testenv"
 	"github.com/windrowml/windrow/transform/internal/vocab"
 )
+
+func TestMain(m *testing.M) { testenv.RunSeeded(m) }
 
 // The grammars again, slowly and as docs/dlr.md states them, for text in lower case.
 var (

@@ -21,6 +21,8 @@ import (
 	"github.com/windrowml/windrow/transform"
 )
 
+func TestMain(m *testing.M) { testenv.RunSeeded(m) }
+
 // multilingual returns our own sentences, and some bytes that are not UTF-8.
 func multilingual(t testing.TB) [][]byte {
 	data, err := os.ReadFile("testdata/texts.txt")

@@ -9,7 +9,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/windrowml/windrow/internal/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.RunSeeded(m) }
 
 func TestTableActsAsAMap(t *testing.T) {
 	// These share prefixes and suffixes, end in NUL, and lie on both sides of the lengths at which the look-up changes.

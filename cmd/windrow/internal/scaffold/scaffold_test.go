@@ -8,9 +8,12 @@ import (
 
 	"github.com/windrowml/windrow/boost"
 	"github.com/windrowml/windrow/internal/modelfile"
+	"github.com/windrowml/windrow/internal/testenv"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/pipeline"
 )
+
+func TestMain(m *testing.M) { testenv.RunSeeded(m) }
 
 func TestAnyNameSurvivesTheJobFile(t *testing.T) {
 	awkward := rapid.SampledFrom([]string{"null", "~", "<<", "a: b", "#", "${HOME}", "$${x}", "1e3", "a\nb", " a", "prediction", `\"`, "民間"})
