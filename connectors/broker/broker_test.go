@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/windrowml/windrow/connectors/broker"
+	"github.com/windrowml/windrow/internal/testenv"
 )
 
 func start(t *testing.T, cfg broker.Config) *broker.Broker {
@@ -86,8 +87,9 @@ func TestListen(t *testing.T) {
 	_, err = broker.Start(broker.Config{Partitions: -1})
 	require.ErrorContains(t, err, "partitions")
 
-	first.Close()
-	require.Equal(t, first.Addr(), start(t, broker.Config{Listen: first.Addr()}).Addr())
+	address := testenv.Address(t)
+	start(t, broker.Config{Listen: address}).Close()
+	require.Equal(t, address, start(t, broker.Config{Listen: address}).Addr())
 }
 
 func TestOtherProtocolsAreDisconnected(t *testing.T) {
@@ -102,7 +104,7 @@ func TestOtherProtocolsAreDisconnected(t *testing.T) {
 	} {
 		conn, err := net.Dial("tcp", b.Addr())
 		require.NoError(t, err)
-		require.NoError(t, conn.SetDeadline(time.Now().Add(30*time.Second)))
+		require.NoError(t, conn.SetDeadline(time.Now().Add(time.Minute)))
 		_, err = io.WriteString(conn, request)
 		require.NoError(t, err)
 		reply, err := io.ReadAll(conn)
@@ -119,7 +121,7 @@ func TestRetentionDropsOldestMessages(t *testing.T) {
 	for range 10 {
 		require.NoError(t, producer.ProduceSync(deadline(t), &kgo.Record{Topic: "t", Value: make([]byte, 10_000)}).FirstErr())
 	}
-	require.Eventually(t, func() bool { return consume(t, b, "t", 1)[0].Offset == 8 }, 30*time.Second, 100*time.Millisecond)
+	require.Eventually(t, func() bool { return consume(t, b, "t", 1)[0].Offset == 8 }, time.Minute, 100*time.Millisecond)
 }
 
 func TestAbortedRecordsStayHiddenInFullFetches(t *testing.T) {

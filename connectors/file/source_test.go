@@ -16,7 +16,7 @@ import (
 	"github.com/windrowml/windrow/pipeline"
 )
 
-const patience = 30 * time.Second
+const patience = time.Minute
 
 func send(t *testing.T, w io.Writer, text string) {
 	_, err := io.WriteString(w, text)

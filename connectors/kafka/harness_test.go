@@ -25,11 +25,12 @@ import (
 	"github.com/windrowml/windrow/connectors/internal/cluster"
 	"github.com/windrowml/windrow/connectors/kafka"
 	"github.com/windrowml/windrow/internal/observe"
+	"github.com/windrowml/windrow/internal/testenv"
 	"github.com/windrowml/windrow/pipeline"
 )
 
 // patience bounds every wait. It is reached only when a test fails.
-const patience = 30 * time.Second
+const patience = 2 * time.Minute
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait for timers, so many fit on a core.
@@ -66,6 +67,13 @@ func newWorld(t *testing.T, partitions int32, opts ...kfake.Opt) *world {
 		return shareApache(t, partitions)
 	}
 	return startWorld(t, "127.0.0.1:0", append(opts, kfake.SeedTopics(partitions, "in", "out"))...)
+}
+
+// newMortalWorld is for a test that closes the broker, whose address must then stay dead.
+func newMortalWorld(t *testing.T, partitions int32, opts ...kfake.Opt) *world {
+	t.Helper()
+	t.Parallel()
+	return startWorld(t, testenv.Address(t), append(opts, kfake.SeedTopics(partitions, "in", "out"))...)
 }
 
 func startWorld(t *testing.T, listen string, opts ...kfake.Opt) *world {

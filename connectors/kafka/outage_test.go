@@ -18,7 +18,7 @@ var impatient = settings{"retry_timeout": "3s"}
 func TestUnreachableAtStart(t *testing.T) {
 	t.Parallel()
 	t.Run("source", func(t *testing.T) {
-		w := newWorld(t, 1)
+		w := newMortalWorld(t, 1)
 		w.Close()
 		j := w.job(impatient).start()
 		require.ErrorContains(t, j.wait(), "kafka at "+w.addr+": cannot read in, gave up after 3s (retry_timeout): unable to dial")
@@ -33,7 +33,7 @@ func TestUnreachableAtStart(t *testing.T) {
 		require.ErrorContains(t, err, `cannot reach topic "out", gave up after 1s (retry_timeout): no answer`)
 	})
 	t.Run("drained while waiting", func(t *testing.T) {
-		w := newWorld(t, 1)
+		w := newMortalWorld(t, 1)
 		w.Close()
 		j := w.job(settings{"retry_timeout": "1h"}).start()
 		j.awaitLog("retrying")
@@ -42,7 +42,7 @@ func TestUnreachableAtStart(t *testing.T) {
 }
 
 func TestBrokerDiesUnderAnIdleSource(t *testing.T) {
-	w := newWorld(t, 1)
+	w := newMortalWorld(t, 1)
 	w.sendRows(0, 1)
 	j := w.job(impatient).start()
 	w.awaitNoLag()
@@ -51,10 +51,10 @@ func TestBrokerDiesUnderAnIdleSource(t *testing.T) {
 }
 
 func TestBrokerDiesBeforeTheLastCommit(t *testing.T) {
-	w := newWorld(t, 1)
+	w := newMortalWorld(t, 1)
 	w.sendRows(0, 1)
 	j := w.job(impatient)
-	j.spec.CheckpointInterval = patience
+	j.spec.CheckpointInterval = time.Hour
 	j.start().awaitWritten(1)
 	w.Close()
 	j.Drain()
@@ -97,7 +97,7 @@ func TestJobFollowsLeadersAndCoordinators(t *testing.T) {
 
 func TestJobOutlivesABrokerRestart(t *testing.T) {
 	disk := kfake.DataDir(t.TempDir())
-	w := newWorld(t, 2, disk)
+	w := newMortalWorld(t, 2, disk)
 	w.sendRows(0, 10)
 	j := w.copyJob(settings{"stop_at_end": false}, nil).start()
 	w.awaitNoLag()

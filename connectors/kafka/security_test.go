@@ -171,7 +171,7 @@ func TestSecurityMistakesAreNamed(t *testing.T) {
 // The broker closes a connection whose token has expired, and refuses that token on a new one.
 func tokensAreRenewedOnOpenConnections(t *testing.T) {
 	w := newWorld(t, 1)
-	const life = 10 * time.Second
+	const life = 20 * time.Second // half of which a login may take
 	sasl, issued := identityProvider(t, apache.pki, life)
 	secured := access{tls: apache.pki.trust(nil), sasl: sasl}.settings(apache.ListenerAddr(saslTLS), nil)
 	j := w.copyJob(merged(settings{"stop_at_end": false}, secured), secured).start()

@@ -151,7 +151,7 @@ func TestFailedProduceCommitsNothingPastIt(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			w := newWorld(t, 1)
-			target := startWorld(t, "127.0.0.1:0", kfake.SeedTopics(1, "out"))
+			target := startWorld(t, testenv.Address(t), kfake.SeedTopics(1, "out"))
 			w.sendRows(0, 5)
 			j := w.copyJob(settings{"stop_at_end": false}, settings{"brokers": target.addr, "retry_timeout": "3s"}).start()
 			w.awaitNoLag()

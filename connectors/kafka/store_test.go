@@ -126,7 +126,7 @@ func TestStoreRefusesAnUnsuitableTopic(t *testing.T) {
 }
 
 func TestStoreReportsAnOutageRatherThanAnEmptyIndex(t *testing.T) {
-	w := newWorld(t, 1)
+	w := newMortalWorld(t, 1)
 	w.swap(w.store("models"), nil, "one")
 	s := w.storeThatRetriesFor("models", "2s")
 	eventually(t, "the index is read", func() bool {

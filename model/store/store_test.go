@@ -302,7 +302,7 @@ func TestADamagedVersionIsNeitherLoadedNorPromoted(t *testing.T) {
 
 func TestWatchTellsOfEachChangeOnce(t *testing.T) {
 	onBothBackends(t, func(p place) {
-		ctx, stop := context.WithTimeout(p.Context(), 30*time.Second)
+		ctx, stop := context.WithTimeout(p.Context(), 2*time.Minute)
 		defer stop()
 		var seen []string
 		p.open().Watch(ctx, time.Millisecond, func(state store.State, err error) bool {

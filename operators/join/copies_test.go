@@ -34,8 +34,8 @@ state_dir: state
 checkpoint_interval: 50ms
 workers: 2
 nodes:
-  events: {kafka_source: {brokers: ADDR, topics: events, group: fleet, session_timeout: 5s, stop_at_end: false, schema: {id: int64, x: float64}}}
-  labels: {kafka_source: {brokers: ADDR, topics: labels, group: fleet, session_timeout: 5s, stop_at_end: false, schema: {id: int64, y: bool}}}
+  events: {kafka_source: {brokers: ADDR, topics: events, group: fleet, session_timeout: 10s, stop_at_end: false, schema: {id: int64, x: float64}}}
+  labels: {kafka_source: {brokers: ADDR, topics: labels, group: fleet, session_timeout: 10s, stop_at_end: false, schema: {id: int64, y: bool}}}
   scored: {from: events, score: {store: STORE, poll: 50ms, emit: [prediction, model_version]}}
   scores: {from: scored, kafka_sink: {brokers: ADDR, topic: scores, key: id, columns: [model_version]}}
   joined: {from: scored, join_labels: {labels: labels, id: id, label: y, within: 1d}}

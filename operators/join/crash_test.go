@@ -50,30 +50,43 @@ func TestHowTheInputsInterleaveDoesNotMatter(t *testing.T) {
 }
 
 func TestKillsAtRandomMoments(t *testing.T) {
+	// All the lives together read less than the stream's 192 chunks, however late each kill comes.
+	const lives, chunksPerLife = 8, 23
 	s := smallStream(0)
 	if dir := os.Getenv(childVariable); dir != "" {
-		s.pace = func(string, int) { fmt.Println("reading"); time.Sleep(15 * time.Millisecond) }
+		var chunks atomic.Int64
+		s.pace = func(string, int) {
+			if chunks.Add(1) > chunksPerLife {
+				time.Sleep(time.Hour)
+			}
+			fmt.Println("reading")
+			time.Sleep(15 * time.Millisecond)
+		}
 		_, err := runToEnd(t, s, setup{dir: dir}, "")
 		require.NoError(t, err)
 		return
 	}
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 1))
-	for range 8 {
+	checkpoint := filepath.Join(dir, "state", "checkpoint")
+	for life := range lives {
 		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 		child.Env, child.Stderr = append(os.Environ(), childVariable+"="+dir), t.Output()
 		stdout, err := child.StdoutPipe()
 		require.NoError(t, err)
 		require.NoError(t, child.Start())
 		lines := bufio.NewScanner(stdout)
-		for range 10 + random.IntN(14) {
+		for range chunksPerLife - random.IntN(14) {
 			require.True(t, lines.Scan())
 			require.Equal(t, "reading", lines.Text())
+		}
+		if life == lives/2 { // so that some go on from a checkpoint, even where writing one outlasts a life
+			require.Eventually(t, func() bool { _, err := os.Stat(checkpoint); return err == nil }, time.Minute, time.Millisecond)
 		}
 		time.Sleep(time.Duration(random.IntN(10_000)) * time.Microsecond)
 		require.NoError(t, child.Process.Kill())
 		require.Error(t, child.Wait())
 	}
-	require.FileExists(t, filepath.Join(dir, "state", "checkpoint"))
+	require.FileExists(t, checkpoint)
 	seen, err := runToEnd(t, s, setup{dir: dir}, "")
 	require.NoError(t, err)
 	s.requireEachOnce(t, seen)

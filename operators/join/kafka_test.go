@@ -23,7 +23,7 @@ type cluster struct {
 }
 
 func newCluster(t *testing.T) cluster {
-	b, err := broker.Start(broker.Config{})
+	b, err := broker.Start(broker.Config{Listen: testenv.Address(t)})
 	require.NoError(t, err)
 	t.Cleanup(b.Close)
 	require.NoError(t, b.CreateTopic("events", 2))
@@ -54,12 +54,13 @@ nodes:
 func TestAQuietTopicLetsEventsExpireAndADeadBrokerDoesNot(t *testing.T) {
 	t.Parallel()
 	dir, events, labels := t.TempDir(), newCluster(t), newCluster(t)
-	run := setup{dir: dir}.start(t.Context(), t, kafkaJob(events, labels, "{id: int64}", "retry_timeout: 1m", "within: 200ms"))
-	t.Cleanup(func() { _ = run.Wait() }) // the test's end aborts it
 	now := time.Now()
 	labels.send("labels", now, `{"id": "1", "y": true}`)
 	labels.send("labels", now.Add(300*24*time.Hour), `{"id": "wild", "y": true}`)
 	events.send("events", now, `{"id": 1}`, `{"id": 2}`)
+	// Only now, or a label that was slow to be sent would come after its topic had been found quiet.
+	run := setup{dir: dir}.start(t.Context(), t, kafkaJob(events, labels, "{id: int64}", "retry_timeout: 1h", "within: 200ms"))
+	t.Cleanup(func() { _ = run.Wait() }) // the test's end aborts it
 	require.Eventually(t, func() bool { return len(rowsOf(dir, "out.csv")) == 2 }, time.Minute, 20*time.Millisecond)
 
 	labels.Close()
