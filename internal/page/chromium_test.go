@@ -24,6 +24,7 @@ import (
 func browser(t *testing.T) func(token, check string, args ...string) {
 	testenv.Program(t, "chromium")
 	python := testenv.Python(t, "playwright")
+	t.Parallel()
 	return func(token, check string, args ...string) {
 		cmd := exec.CommandContext(t.Context(), python, append([]string{"-B", "scripts/check_page.py", check}, args...)...)
 		cmd.Env = append(os.Environ(), "WINDROW_TOKEN="+token)
@@ -65,7 +66,7 @@ func TestGraphsStayLegibleInChromium(t *testing.T) {
 	front := listen(t, "")
 	route(front, newHistory(observe.NewRecorder().Snapshot()))
 	args := []string{front.URL()}
-	for _, job := range []func(int) observe.Snapshot{
+	for _, job := range testenv.Thinned([]func(int) observe.Snapshot{
 		shapedJob("pair", 2, func(int) []int { return []int{0} }),
 		shapedJob("chain", 40, func(node int) []int { return []int{node - 1} }),
 		shapedJob("fan", 40, func(int) []int { return []int{0} }),
@@ -75,7 +76,7 @@ func TestGraphsStayLegibleInChromium(t *testing.T) {
 			}
 			return random.Perm(node)[:1+node%3/2]
 		}),
-	} {
+	}) {
 		name := job(0).Job
 		behind, err := url.Parse(show(t, "", replay(1, job)))
 		require.NoError(t, err)

@@ -6,6 +6,7 @@ import { drift } from './drift.js';
 import { lag, latency, throughput } from './flow.js';
 import { clip, clock } from './format.js';
 import { graph } from './graph.js';
+import { nodesWith } from './job.js';
 import { nodes } from './nodes.js';
 import { quality } from './quality.js';
 import { rejected } from './rejected.js';
@@ -44,6 +45,7 @@ function draw() {
   if (!state) return;
   patch(element('job'), name);
   patch(element('span'), state.spans.map((span) => h('option', { value: span }, span)));
+  main.classList.toggle('unmonitored', nodesWith(state, 'monitoring').length === 0);
   // Until the job has its nodes, a panel could not tell what it lacks from what is yet to come.
   for (const id of Object.keys(panels)) element(id).hidden = id !== 'status' && state.nodes.length === 0;
   const sections = Object.keys(panels).map(element).filter((section) => !section.hidden);
