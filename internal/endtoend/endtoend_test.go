@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -14,6 +15,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/windrowml/windrow/internal/testenv"
 )
@@ -87,6 +90,9 @@ func testKills(t *testing.T, h *harness, j job) {
 		if send(burstRows); life%4 != 3 {
 			require.Eventually(t, func() bool { return written.Load() > before }, time.Minute, time.Millisecond, "no output in life %d", life)
 		}
+		if life == kills/2 {
+			h.awaitCommit(t, j.Topic)
+		}
 		for range 1 + random.IntN(perLife/burstRows-1) {
 			time.Sleep(burstEvery)
 			send(burstRows)
@@ -110,6 +116,20 @@ func testKills(t *testing.T, h *harness, j job) {
 	require.NotNil(t, ended, "%s", log)
 	read, _ := strconv.Atoi(string(ended[1]))
 	require.Less(t, read, total)
+}
+
+// awaitCommit returns once a group has got past the start of some partition.
+func (h *harness) awaitCommit(t *testing.T, group string) {
+	client, err := kgo.NewClient(kgo.SeedBrokers(h.brokers))
+	require.NoError(t, err)
+	defer client.Close()
+	require.Eventually(t, func() bool {
+		req := kmsg.NewPtrOffsetFetchRequest()
+		req.Group = group
+		resp, err := req.RequestWith(t.Context(), client)
+		return err == nil && len(resp.Topics) > 0 &&
+			slices.ContainsFunc(resp.Topics[0].Partitions, func(p kmsg.OffsetFetchResponseTopicPartition) bool { return p.Offset > 0 })
+	}, time.Minute, 10*time.Millisecond, "nothing is committed")
 }
 
 // countMessages follows a topic with kcat.

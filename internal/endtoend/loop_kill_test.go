@@ -53,6 +53,9 @@ func TestLearningSurvivesKills(t *testing.T) {
 		if burst(); moment.writing != "" || life%2 == 0 {
 			w.await("output", func() bool { return len(w.scored("scores")) > before })
 		}
+		if life == *kills/2 { // so that there is something to resume, however slow the machine
+			w.await("a checkpoint", func() bool { _, err := os.Stat(filepath.Join(w.dir, "state", "checkpoint")); return err == nil })
+		}
 		for range w.random.IntN(20) {
 			time.Sleep(burstEvery)
 			burst()
@@ -83,7 +86,7 @@ func TestLearningSurvivesKills(t *testing.T) {
 		known = versions
 	}
 	w.send("labels", withheld)
-	log := w.finish("loop.yaml")
+	log := w.finish("loop.yaml", "SESSION=1m") // a session that ran out could fail its last commit
 	t.Logf("%d kills, %d rows, %d versions; kills that left half a file: %v", *kills, w.made, len(known), hits)
 
 	require.Contains(t, log, "resumed learning", "had no life saved anything, the last would hide every fault")

@@ -7,7 +7,7 @@ nodes:
       brokers: ["${BROKERS}"]
       topics: [events]
       group: events
-      session_timeout: 500ms
+      session_timeout: ${SESSION:-500ms}
       stop_at_end: ${STOP_AT_END}
       schema: {id: int64, serial: int64, x: float64, y: float64}
   labels:
@@ -15,7 +15,7 @@ nodes:
       brokers: ["${BROKERS}"]
       topics: [labels]
       group: labels
-      session_timeout: 500ms
+      session_timeout: ${SESSION:-500ms}
       stop_at_end: ${STOP_AT_END}
       schema: {id: int64, fraud: bool}
   scored:
