@@ -82,8 +82,10 @@ func (c *benthosContest) findBest(ctx context.Context) (best benthosSetting, tri
 	trials = newTable("", "setting", "ns a message")
 	ns := make([]float64, len(benthosSettings))
 	for i, s := range benthosSettings {
-		if ns[i], err = c.measure(ctx, c.copying(s), c.messages/2); err != nil {
-			return best, nil, fmt.Errorf("%v: %w", s, err)
+		run := c.copying(s)
+		run.name = s.String()
+		if ns[i], err = c.measure(ctx, run, c.messages/2); err != nil {
+			return best, nil, err
 		}
 		trials.add(s.String(), count(ns[i]))
 	}
