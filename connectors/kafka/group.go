@@ -140,7 +140,6 @@ func (s *source) onAssigned(_ context.Context, client *kgo.Client, added map[str
 	}
 	s.ledger.joinedAs(member)
 	if len(added) > 0 {
-		s.report.Wait(joining, joining, patience)
 		s.log.Info("partitions assigned", "group", s.group, "partitions", describe(added))
 	} else {
 		s.joined() // otherwise only once takePartitions has
@@ -150,6 +149,8 @@ func (s *source) onAssigned(_ context.Context, client *kgo.Client, added map[str
 // takePartitions gets the committed offsets of new partitions, and returns where to read them from. It commits each
 // start that the group lacks, so that a crash before the first checkpoint does not move it.
 func (s *source) takePartitions(ctx context.Context, topics map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
+	// Here, since onAssigned is not told again of partitions whose restoring a rebalance cut short.
+	s.report.Wait(joining, joining, patience)
 	committed, starts := offsets{}, offsets{}
 	for topic, partitions := range topics {
 		for index, offset := range partitions {

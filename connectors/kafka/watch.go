@@ -50,9 +50,13 @@ func (w *watcher) discover(ctx context.Context) ([]pipeline.Partition, error) {
 	for _, topic := range missing {
 		w.awaited = append(w.awaited, pipeline.Partition{Stream: topic})
 	}
+	if len(missing) > 0 || len(partitions) == 0 { // a pattern that matches nothing has neither
+		w.report.Wait(noTopic, noTopic, 0)
+	} else {
+		w.report.Proceed(noTopic)
+	}
 	if len(missing) == 0 {
 		w.missingTopics = reminder{}
-		w.report.Proceed(noTopic)
 		return partitions, nil
 	}
 	w.ledger.each(func(p pipeline.Partition, _ progress) {
@@ -66,7 +70,7 @@ func (w *watcher) discover(ctx context.Context) ([]pipeline.Partition, error) {
 	if w.stopAtEnd {
 		return nil, fmt.Errorf("topic %q: %w", missing[0], errNoTopic)
 	}
-	if w.report.Wait(noTopic, noTopic, 0); w.missingTopics.due() {
+	if w.missingTopics.due() {
 		w.log.Warn("waiting for topics that do not exist yet", "topics", missing, "brokers", w.String())
 	}
 	return partitions, nil
