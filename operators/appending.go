@@ -1,7 +1,6 @@
 package operators
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -61,32 +60,17 @@ func (a appending) record(in arrow.Record, added []arrow.Array) arrow.Record {
 		columns = append(columns, in.Column(index))
 	}
 	out := array.NewRecord(a.schema, append(columns, added...), in.NumRows())
-	for _, column := range added {
-		column.Release()
-	}
+	releaseAll(added)
 	return out
 }
 
 // passedWants lists the kept columns, and what later nodes want of them.
 func passedWants(cfg *pipeline.Config, later []arrow.Field, isAdded func(name string) bool) []arrow.Field {
-	var wants []arrow.Field
-	for _, name := range cfg.Strings("keep") {
-		wants = append(wants, arrow.Field{Name: name, Type: arrow.Null, Nullable: true})
-	}
-	return append(wants, slices.DeleteFunc(later, func(f arrow.Field) bool { return isAdded(f.Name) })...)
+	return append(wantAnyType(cfg.Strings("keep")), slices.DeleteFunc(later, func(f arrow.Field) bool { return isAdded(f.Name) })...)
 }
 
-// matchColumns runs a match. If that fails, it runs it again with the columns in view that the source has left out,
-// so that the error can suggest one.
-func matchColumns[T any](in pipeline.Input, match func(*arrow.Schema) (T, error)) (T, error) {
-	result, err := match(in.Schema)
-	if err == nil || len(in.Unread) == 0 {
-		return result, err
+func releaseAll(columns []arrow.Array) {
+	for _, column := range columns {
+		column.Release()
 	}
-	fields := in.Schema.Fields()
-	for _, name := range in.Unread {
-		fields = append(fields, arrow.Field{Name: name, Type: arrow.Null, Nullable: true})
-	}
-	_, wider := match(arrow.NewSchema(fields, nil))
-	return result, cmp.Or(wider, err)
 }

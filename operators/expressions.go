@@ -1,8 +1,6 @@
 package operators
 
 import (
-	"context"
-
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/windrowml/windrow/operators/internal/expression"
@@ -40,12 +38,3 @@ func (c nullCounters) observe(in arrow.Record) {
 		counter.Add(in.Column(index).NullN())
 	}
 }
-
-// processorFunc is an operator whose workers share nothing that needs closing.
-type processorFunc func() pipeline.Processor
-
-func (f processorFunc) NewProcessor() (pipeline.Processor, error) { return f(), nil }
-
-func (processorFunc) Close() error { return nil }
-
-func (f processorFunc) open(context.Context) (pipeline.Operator, error) { return f, nil }

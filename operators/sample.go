@@ -2,12 +2,10 @@ package operators
 
 import (
 	"context"
-	"errors"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
-	"github.com/windrowml/windrow/internal/column"
 	"github.com/windrowml/windrow/internal/keyhash"
 	"github.com/windrowml/windrow/internal/render"
 	"github.com/windrowml/windrow/internal/rows"
@@ -65,21 +63,6 @@ func planSample(_ context.Context, cfg *pipeline.Config, in pipeline.Input) (pip
 			return &sampleProcessor{sampling: s, hasher: keyhash.New(s.salt)}
 		}).open,
 	}, nil
-}
-
-// findKey reads the setting key, whose columns are to be hashed.
-func findKey(cfg *pipeline.Config, schema *arrow.Schema) ([]int, error) {
-	key, err := findColumns(cfg, "key", schema, cfg.Strings("key"))
-	if err != nil {
-		return nil, err
-	}
-	for _, index := range key {
-		if field := schema.Field(index); !keyhash.Supports(field.Type) {
-			err = errors.Join(err, cfg.Errorf("key", "key: column %q has type %s; a key is made of text, numbers, booleans, "+
-				"dates or timestamps", field.Name, column.TypeName(field)))
-		}
-	}
-	return key, err
 }
 
 // sampling is what planning settled about a sample node.

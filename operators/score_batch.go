@@ -176,9 +176,3 @@ func (p *scoreProcessor) nulls(in arrow.Record) []arrow.Array {
 	}
 	return columns
 }
-
-func releaseAll(columns []arrow.Array) {
-	for _, column := range columns {
-		column.Release()
-	}
-}

@@ -1,7 +1,6 @@
 package operators
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -11,6 +10,7 @@ import (
 	"github.com/windrowml/windrow/internal/modelfile"
 	"github.com/windrowml/windrow/internal/observe"
 	"github.com/windrowml/windrow/model"
+	"github.com/windrowml/windrow/operators/internal/monitor"
 )
 
 // scoreColumn is the result of a model whose distribution is shown: the prediction, or else the margin.
@@ -36,19 +36,11 @@ func (s *scoring) findScores(file *modelfile.File) scoreColumn {
 	return c
 }
 
-func classNames(file *modelfile.File) (names []string) {
-	bundle, _ := file.Bundle()
-	if len(bundle.Labels.Classes) == 0 {
-		return file.Ensemble().Classes().Names
+func classNames(file *modelfile.File) []string {
+	if names := monitor.ClassesOf(file.Model); names != nil {
+		return names
 	}
-	for _, label := range bundle.Labels.Classes {
-		var name string
-		if json.Unmarshal(label, &name) != nil {
-			name = string(label)
-		}
-		names = append(names, name)
-	}
-	return names
+	return file.Ensemble().Classes().Names
 }
 
 func (c scoreColumn) report(to *observe.Role, results []arrow.Array) {

@@ -118,14 +118,6 @@ func (s selection) wants(later []arrow.Field) []arrow.Field {
 	return wants
 }
 
-func wantAnyType(columns []string) []arrow.Field {
-	wants := make([]arrow.Field, len(columns))
-	for i, name := range columns {
-		wants[i] = arrow.Field{Name: name, Type: arrow.Null, Nullable: true}
-	}
-	return wants
-}
-
 func (s selection) plan(in *arrow.Schema) (pipeline.OperatorPlan, error) {
 	kept, err := s.keptColumns(in)
 	dates, datesErr := readDates(s.cfg)
@@ -201,21 +193,4 @@ func (s selection) find(setting string, in *arrow.Schema) ([]int, error) {
 		}
 	}
 	return findColumns(s.cfg, setting, in, s.named[setting])
-}
-
-// findColumns returns the indexes of the columns that a setting lists, or an error for each that is missing or repeated.
-func findColumns(cfg *pipeline.Config, setting string, in *arrow.Schema, names []string) ([]int, error) {
-	const mostErrors = 10 // each looks for a suggestion among all the columns
-	indexes, seen := make([]int, len(names)), map[string]bool{}
-	var errs []error
-	for i := 0; i < len(names) && len(errs) < mostErrors; i++ {
-		var err error
-		if indexes[i], err = cfg.Column(setting, in, names[i]); seen[names[i]] {
-			err = cfg.ErrorfAt(setting, names[i], "%s: %q is listed twice", setting, names[i])
-		}
-		if seen[names[i]] = true; err != nil {
-			errs = append(errs, err)
-		}
-	}
-	return indexes, errors.Join(errs...)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/windrowml/windrow/pipeline"
 )
 
-// These requests are for the topics that Windrow keeps for itself: stores, changelogs and gathered rows.
+// These requests are for the topics that are read in no group: stores, changelogs, gathered rows, tables and browsing.
 
 const ownFetchBytes = 2 << 20
 

@@ -1,10 +1,10 @@
 // Package kafka connects jobs to Kafka: [SourceKind] reads topics as a consumer group, [SinkKind] writes one,
 // [Decoder] serves programs that fetch with kafka-go themselves, and [Store] keeps a model store in a topic.
+// Two more read a topic in no group: [Table] for a lookup, and [BrowseKind] for a person to look at.
 //
-// [BrowseKind] reads a topic in no group, for a person to look at.
-//
-// Delivery is at least once, or exactly once in transactions. The client is franz-go, which filters aborted transactions and retries a produce without
-// duplicating it; internal/comparison holds the evidence against kafka-go on both.
+// Delivery is at least once, or exactly once in transactions. The client is franz-go, which filters aborted
+// transactions and retries a produce without duplicating it; internal/comparison holds the evidence against kafka-go
+// on both.
 //
 // # Source
 //
@@ -14,8 +14,8 @@
 // is forgotten first, so its late positions are never committed. A commit that meets a rebalance is put off, and made
 // up after it: within a second, at a handover or at the end.
 //
-// A second goroutine asks the cluster for metadata and end offsets: it finds new topics and partitions, and ends the
-// job when an outage outlasts retry_timeout, because the client itself would retry in silence for ever.
+// A second goroutine asks the cluster for metadata and end offsets: it finds new topics and partitions, measures lag,
+// and ends the job when an outage outlasts retry_timeout, because the client itself would retry in silence for ever.
 //
 // # Sink
 //

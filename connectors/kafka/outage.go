@@ -102,6 +102,9 @@ func (c connection) retry(ctx context.Context, activity string, try func(context
 	}
 }
 
+// unsuitable is a fault of a topic, a group or the cluster that waiting will not mend.
+type unsuitable struct{ error }
+
 // permanent reports whether the broker has refused something that waiting will not change.
 func permanent(err error) bool {
 	refusal, ok := errors.AsType[*kerr.Error](err)

@@ -20,7 +20,7 @@ const patternInterval = 3 * time.Second
 type topicPattern struct {
 	text   string
 	whole  *regexp.Regexp
-	except []string // the job's own changelogs
+	except []string // the job's own changelogs and gathered rows
 }
 
 // planPattern returns nil for a source that names its topics.

@@ -89,6 +89,15 @@ func (s *source) outOfRange(ctx context.Context, p pipeline.Partition) error {
 	return partitionError(p, fmt.Errorf("offset %d is past the end of the log, which was truncated or made anew; to go on regardless, %s", wanted, remedy))
 }
 
+// resumeAfterLoss applies aged_out: earliest to a partition whose log now starts past its next offset.
+func (s *source) resumeAfterLoss(p pipeline.Partition, wanted, start int64) {
+	s.log.Warn("records were deleted before they were read; going on from the start of the log",
+		"topic", p.Stream, "partition", p.Index, "from", wanted, "to", start, "offsets", start-wanted)
+	s.ledger.update(p, func(at *progress) { at.read = start })
+	s.batcher.skipTo(p, start)
+	s.client.Load().SetOffsets(map[string]map[int32]kgo.EpochOffset{p.Stream: {p.Index: {Epoch: -1, Offset: start}}})
+}
+
 func (s *source) refused(p pipeline.Partition, err error) error {
 	r := s.refusals[p]
 	if time.Since(r.last) > refusalGap {

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
 	"github.com/windrowml/windrow/arrowio"
 	"github.com/windrowml/windrow/internal/scalar"
 	"github.com/windrowml/windrow/internal/span"
@@ -44,15 +42,6 @@ func parseStart(text string, dates arrowio.DateOptions, now time.Time) (int64, e
 		return 0, errors.New("start is in the future; check its time zone, or use latest")
 	}
 	return max(at.UnixMilli(), 0), nil
-}
-
-// resumeAfterLoss applies aged_out: earliest to a partition whose log now starts past its next offset.
-func (s *source) resumeAfterLoss(p pipeline.Partition, wanted, start int64) {
-	s.log.Warn("records were deleted before they were read; going on from the start of the log",
-		"topic", p.Stream, "partition", p.Index, "from", wanted, "to", start, "offsets", start-wanted)
-	s.ledger.update(p, func(at *progress) { at.read = start })
-	s.batcher.skipTo(p, start)
-	s.client.Load().SetOffsets(map[string]map[int32]kgo.EpochOffset{p.Stream: {p.Index: {Epoch: -1, Offset: start}}})
 }
 
 // offsetsAt returns the first offset of each partition whose record has that timestamp or a later one, or else its end.

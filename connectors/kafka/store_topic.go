@@ -35,9 +35,6 @@ type storeTopic struct {
 	position int64
 }
 
-// unsuitable is a fault of the topic that waiting will not mend.
-type unsuitable struct{ error }
-
 func (t *storeTopic) pieceBytes() int { return t.batchBytes / 2 }
 
 // retry runs a step on the located topic. A topic that does not exist is created, or else gives errNoTopic.

@@ -114,21 +114,26 @@ func TaskOf(m *model.Model) Task {
 	return Binary
 }
 
-func targetOf(m *model.Model) target {
-	t := target{Task: TaskOf(m)}
-	trained, err := loss.Of(m.Ensemble())
-	if err != nil || trained.Classifier() != (t.Task != Regression) {
-		trained = t.Task.usualLoss()
-	}
-	t.Metrics = metricsFor(trained)
+// ClassesOf returns the labels of a model's classes as text, or nil if it has none.
+func ClassesOf(m *model.Model) (names []string) {
 	bundle, _ := m.Bundle()
 	for _, class := range bundle.Labels.Classes {
 		var name string
 		if json.Unmarshal(class, &name) != nil { // a number or a boolean
 			name = string(class)
 		}
-		t.Classes = append(t.Classes, name)
+		names = append(names, name)
 	}
+	return names
+}
+
+func targetOf(m *model.Model) target {
+	t := target{Task: TaskOf(m), Classes: ClassesOf(m)}
+	trained, err := loss.Of(m.Ensemble())
+	if err != nil || trained.Classifier() != (t.Task != Regression) {
+		trained = t.Task.usualLoss()
+	}
+	t.Metrics = metricsFor(trained)
 	return t
 }
 

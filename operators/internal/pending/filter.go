@@ -3,6 +3,8 @@ package pending
 import (
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/zeebo/xxh3"
+
+	"github.com/windrowml/windrow/operators/internal/sized"
 )
 
 const (
@@ -65,7 +67,7 @@ func (f *idFilter) renew(db *pebble.DB, count int) error {
 		return err
 	}
 	for iter.First(); iter.Valid() && count > 0; iter.Next() {
-		id, _, _ := cutSized(iter.Key()[1:])
+		id, _, _ := sized.Cut(iter.Key()[1:])
 		f.next.add(id)
 		f.filled++
 		count--

@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/windrowml/windrow/operators/internal/sized"
 )
 
 // journalBytes is how much of a journal stays in memory.
@@ -35,7 +37,7 @@ func (j *journal) note(key, value []byte) {
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.recent = appendSized(appendSized(j.recent, key), value); len(j.recent) < journalBytes {
+	if j.recent = sized.Append(sized.Append(j.recent, key), value); len(j.recent) < journalBytes {
 		return
 	}
 	if j.file == nil && j.err == nil {
@@ -78,8 +80,8 @@ func (j *journal) take(put func(key, value []byte) error) error {
 
 func putRun(run []byte, put func(key, value []byte) error) error {
 	for len(run) > 0 {
-		key, rest, _ := cutSized(run)
-		value, rest, ok := cutSized(rest)
+		key, rest, _ := sized.Cut(run)
+		value, rest, ok := sized.Cut(rest)
 		if !ok {
 			return errDamaged
 		}

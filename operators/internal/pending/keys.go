@@ -8,6 +8,8 @@ import (
 	"math"
 
 	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/windrowml/windrow/operators/internal/sized"
 )
 
 const (
@@ -47,7 +49,7 @@ func readPlace(from []byte) Place {
 func pageKey(to []byte, p Place) []byte { return p.append(append(to[:0], pageTag)) }
 
 func indexKey(to, id []byte, side byte, p Place) []byte {
-	return p.append(append(appendSized(append(to[:0], indexTag), id), side))
+	return p.append(append(sized.Append(append(to[:0], indexTag), id), side))
 }
 
 func indexValue(to []byte, at ref, entryTime int64) []byte {
@@ -60,18 +62,6 @@ func shortID(id []byte) []byte {
 	}
 	sum := sha256.Sum256(id)
 	return append([]byte{0xFF}, sum[:]...)
-}
-
-func appendSized(to, value []byte) []byte {
-	return append(binary.AppendUvarint(to, uint64(len(value))), value...)
-}
-
-func cutSized(from []byte) (value, rest []byte, ok bool) {
-	size, n := binary.Uvarint(from)
-	if n <= 0 || size > uint64(len(from)-n) {
-		return nil, nil, false
-	}
-	return from[n:][:size], from[n+int(size):], true
 }
 
 // comparer orders keys by their bytes, and has the filters go by a page's place or by an id.

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 
 	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/windrowml/windrow/operators/internal/sized"
 )
 
 // A page closes at either of these.
@@ -36,7 +38,7 @@ type page struct {
 }
 
 func appendEntry(to []byte, page Place, r Row) []byte {
-	return appendSized(appendSized(appendSized(binary.AppendUvarint(to, uint64(page.Time-r.Time)), r.ID), r.Label), r.Data)
+	return sized.Append(sized.Append(sized.Append(binary.AppendUvarint(to, uint64(page.Time-r.Time)), r.ID), r.Label), r.Data)
 }
 
 func (p *page) indexKey(to []byte, e entry) []byte {
@@ -83,7 +85,7 @@ func (p *page) parse() bool {
 		e.Time = p.place.Time - int64(lead)
 		for _, part := range [...]*[]byte{&e.ID, &e.Label, &e.Data} {
 			var ok bool
-			if *part, rest, ok = cutSized(rest); !ok {
+			if *part, rest, ok = sized.Cut(rest); !ok {
 				return false
 			}
 		}

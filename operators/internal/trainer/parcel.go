@@ -2,7 +2,6 @@ package trainer
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"github.com/windrowml/windrow/operators/internal/rowcodec"
+	"github.com/windrowml/windrow/operators/internal/sized"
 )
 
 // A parcel is some rows on their way to the copy that trains. It is one byte of format, the rows' [rowcodec.Layout] as
@@ -35,19 +35,7 @@ type Outbox struct {
 // NewOutbox takes a schema from [rowcodec.Schema].
 func NewOutbox(schema *arrow.Schema) *Outbox {
 	layout, _ := json.Marshal(rowcodec.LayoutOf(schema)) // it has only strings
-	return &Outbox{header: appendSized([]byte{parcelFormat}, layout)}
-}
-
-func appendSized(to, part []byte) []byte {
-	return append(binary.AppendUvarint(to, uint64(len(part))), part...)
-}
-
-func cutSized(from []byte) (part, rest []byte, ok bool) {
-	size, n := binary.Uvarint(from)
-	if n <= 0 || size > uint64(len(from)-n) {
-		return nil, nil, false
-	}
-	return from[n:][:size], from[n+int(size):], true
+	return &Outbox{header: sized.Append([]byte{parcelFormat}, layout)}
 }
 
 // Add copies the rows.
@@ -61,7 +49,7 @@ func (o *Outbox) Add(record arrow.Record) {
 		}
 		last := &o.parcels[len(o.parcels)-1]
 		o.row = encode(o.row[:0], i)
-		*last = appendSized(*last, o.row)
+		*last = sized.Append(*last, o.row)
 	}
 }
 
@@ -84,7 +72,7 @@ func unpack(parcel []byte, schema *arrow.Schema) (arrow.Record, error) {
 		return nil, errDamagedParcel
 	}
 	var layout rowcodec.Layout
-	text, rest, ok := cutSized(parcel[1:])
+	text, rest, ok := sized.Cut(parcel[1:])
 	if !ok || !json.Valid(text) || parcel[0] < 1 { // no format may change this much
 		return nil, errDamagedParcel
 	}
@@ -101,7 +89,7 @@ func unpack(parcel []byte, schema *arrow.Schema) (arrow.Record, error) {
 	rows := rowcodec.NewBuilder(schema, map[int][]int{0: columns})
 	for len(rest) > 0 {
 		var row []byte
-		if row, rest, ok = cutSized(rest); !ok || rows.Append(row) != nil {
+		if row, rest, ok = sized.Cut(rest); !ok || rows.Append(row) != nil {
 			return nil, errDamagedParcel
 		}
 	}
