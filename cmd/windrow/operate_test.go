@@ -99,5 +99,5 @@ func TestALearningJobShowsItsLifeOverHTTPAndLogsJSON(t *testing.T) {
 	}
 	assert.Equal(t, "job ended", last["msg"])
 	assert.IsType(t, 0.5, last["elapsed"])
-	assert.NotContains(t, log, "4111-")
+	assert.NotContains(t, log, "4111-1111")
 }

@@ -32,7 +32,10 @@ func startServe(t *testing.T, args ...string) (p process, address string) {
 // serveOnce returns the reply to one request.
 func serveOnce(t *testing.T, body string, args ...string) string {
 	p, address := startServe(t, args...)
-	response, err := http.Post("http://"+address+"/score", "application/json", strings.NewReader(body))
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+address+"/score", strings.NewReader(body))
+	require.NoError(t, err)
+	request.Close = true // or the server would linger
+	response, err := http.DefaultClient.Do(request)
 	require.NoError(t, err)
 	defer response.Body.Close()
 	reply, err := io.ReadAll(response.Body)
@@ -96,6 +99,7 @@ func TestASignalLetsServeAnswerTheRequestsUnderWay(t *testing.T) {
 	for !strings.Contains(readLine(t, p.stderr), "stopping once") {
 	}
 	assert.Equal(t, http.StatusOK, send("{}"))
+	require.NoError(t, conn.Close())
 	code, stderr := p.end(t)
 	assert.Zero(t, code, stderr)
 }

@@ -20,6 +20,8 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -52,6 +54,9 @@ type Server struct {
 	routes   *http.ServeMux
 	server   *http.Server
 	guard    guard
+
+	connections sync.WaitGroup
+	draining    atomic.Bool
 
 	started bool
 	done    chan struct{}
@@ -92,10 +97,27 @@ func on(listener net.Listener, address string, cfg Config) *Server {
 	}
 	s := &Server{listener: listener, routes: http.NewServeMux(), guard: newGuard(cfg.Token, hostOf(address), local), done: make(chan struct{})}
 	s.server = &http.Server{
-		Handler: s.routes, MaxHeaderBytes: maxHeaderBytes, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		Handler: http.HandlerFunc(s.route), ConnState: s.count, MaxHeaderBytes: maxHeaderBytes, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: min(headerTimeout, timeout), ReadTimeout: timeout, WriteTimeout: 2 * timeout, IdleTimeout: idleTimeout,
 	}
 	return s
+}
+
+func (s *Server) route(w http.ResponseWriter, r *http.Request) {
+	if s.draining.Load() {
+		w.Header().Set("Connection", "close")
+	}
+	s.routes.ServeHTTP(w, r)
+}
+
+func (s *Server) count(_ net.Conn, state http.ConnState) {
+	switch state {
+	case http.StateNew:
+		s.connections.Add(1)
+	case http.StateClosed, http.StateHijacked:
+		s.connections.Done()
+	default:
+	}
 }
 
 // Handle adds a guarded route, before or after Start. The pattern is one of [http.ServeMux], such as "GET /metrics".
@@ -123,7 +145,7 @@ func (s *Server) Start() {
 	s.started = true
 	go func() {
 		defer close(s.done)
-		if err := s.server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := s.server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) && !s.draining.Load() {
 			s.err = err
 		}
 	}()
@@ -131,6 +153,23 @@ func (s *Server) Start() {
 
 // Done is closed once a started server accepts no more connections. If the listener failed, Shutdown says why.
 func (s *Server) Done() <-chan struct{} { return s.done }
+
+// Drain frees the port of a started server, and from then on tells each client to hang up after its reply. It returns
+// when all have, or ctx ends. Shutdown alone closes a connection between two requests, when the next may be on its way.
+func (s *Server) Drain(ctx context.Context) {
+	s.draining.Store(true)
+	_ = s.listener.Close() // it is closed already if it has failed
+	<-s.done
+	gone := make(chan struct{})
+	go func() { // Shutdown ends it at the latest
+		defer close(gone)
+		s.connections.Wait()
+	}()
+	select {
+	case <-gone:
+	case <-ctx.Done():
+	}
+}
 
 // Shutdown frees the port and waits for the requests under way. If ctx ends first, it cuts their connections and
 // returns ctx's error. It may be called without Start.

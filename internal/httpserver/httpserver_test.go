@@ -1,6 +1,7 @@
 package httpserver
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"log/slog"
@@ -149,6 +150,32 @@ func TestShutdownWaitsForARequestUntilItsContextEnds(t *testing.T) {
 		assert.Equal(t, want, <-status)
 		cancel()
 	}
+}
+
+func TestDrainAnswersAnOpenConnectionOnceMore(t *testing.T) {
+	s := start(t, Config{Timeout: time.Minute})
+	conn, err := net.Dial("tcp", s.Addr())
+	require.NoError(t, err)
+	defer conn.Close()
+	replies := bufio.NewReader(conn)
+	toldToHangUp := func() bool {
+		_, err := io.WriteString(conn, "HEAD /open HTTP/1.1\r\nHost: localhost\r\n\r\n")
+		require.NoError(t, err)
+		response, err := http.ReadResponse(replies, &http.Request{Method: http.MethodHead})
+		require.NoError(t, err)
+		defer response.Body.Close()
+		require.Equal(t, http.StatusOK, response.StatusCode)
+		return response.Close
+	}
+	assert.False(t, toldToHangUp())
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		s.Drain(t.Context())
+	}()
+	<-s.Done()
+	assert.True(t, toldToHangUp())
+	<-drained
 }
 
 func TestASilentClientIsCutOff(t *testing.T) {

@@ -24,14 +24,15 @@ type jobCollector func() observe.Snapshot
 
 func (jobCollector) Describe(to chan<- *prometheus.Desc) {
 	for _, f := range families {
-		to <- f.Desc
+		if f != ready { // which every [Process] has
+			to <- f.Desc
+		}
 	}
 }
 
 func (snapshot jobCollector) Collect(to chan<- prometheus.Metric) {
 	job, s := snapshot(), scrape{to, map[string]bool{}}
 	s.value(jobInfo, 1, job.Job)
-	s.value(ready, truth(len(job.Obstacles()) == 0))
 	s.value(workers, float64(job.Workers))
 	s.value(restarts, float64(job.Restarts))
 	s.histogram(checkpointDuration, job.Checkpoints.Durations)

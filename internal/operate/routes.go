@@ -51,6 +51,9 @@ func (p Process) registry() *prometheus.Registry {
 	build.Set(1)
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(build, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: ready.name, Help: ready.help}, func() float64 {
+		return truth(len(p.Obstacles()) == 0)
+	}))
 	registry.MustRegister(p.Metrics...)
 	return registry
 }

@@ -3,7 +3,6 @@ package serve
 import (
 	"runtime"
 	"sync"
-	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
@@ -44,24 +43,6 @@ func (b *batcher) close() error {
 	return b.step.Close()
 }
 
-// do returns once the call has its reply, or the time has passed. In that case a worker may still hold the call.
-func (b *batcher) do(c *call, within time.Duration) error {
-	select {
-	case b.queue <- c:
-	default:
-		return errQueueFull
-	}
-	c.timer.Reset(within)
-	select {
-	case err := <-c.done:
-		c.timer.Stop()
-		return err
-	case <-c.timer.C:
-		c.abandoned.Store(true)
-		return errTimeout
-	}
-}
-
 type worker struct {
 	*batcher
 	decoder *arrowio.Decoder
@@ -97,7 +78,8 @@ func (w *worker) addWaiting() bool {
 }
 
 func (w *worker) add(c *call) {
-	if c.abandoned.Load() {
+	if c.unwanted() {
+		c.end(errHungUp)
 		return
 	}
 	limit := min(batchRows, w.maxRows)
@@ -107,7 +89,7 @@ func (w *worker) add(c *call) {
 	c.first = w.decoder.Len()
 	if err := c.request.decode(w.decoder); err != nil {
 		w.decoder.Truncate(c.first)
-		c.done <- err
+		c.end(err)
 		return
 	}
 	c.rows = w.decoder.Len() - c.first
@@ -137,9 +119,9 @@ func (w *worker) answer(in arrow.Record, calls []*call) {
 	for i, c := range calls {
 		switch {
 		case err == nil:
-			c.done <- c.request.answer(c, &batch)
+			c.end(c.request.answer(c, &batch))
 		case len(calls) == 1:
-			c.done <- err
+			c.end(err)
 		default:
 			own := in.NewSlice(int64(c.first), int64(c.first+c.rows))
 			c.first = 0

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -27,10 +28,10 @@ func stalled(t *testing.T, o Options) (*Server, *batcher) {
 	return s, s.batcher.Load()
 }
 
-func plainCall(t testing.TB, sc *scorer, query, body string) *call {
-	c := newCall()
+func plainCall(t testing.TB, s *Server, query, body string) *call {
+	c := s.newCall(t.Context())
 	c.body.WriteString(body)
-	require.NoError(t, parsePlain(sc, httptest.NewRequest(http.MethodPost, "/score"+query, nil), c))
+	require.NoError(t, parsePlain(s.batcher.Load().scorer, httptest.NewRequest(http.MethodPost, "/score"+query, nil), c))
 	return c
 }
 
@@ -54,11 +55,11 @@ func TestWaitingCallsShareABatchAndABadOneFailsAlone(t *testing.T) {
 	const brief = "?emit=prediction"
 	large := strings.Repeat(`{"size": 1}`, batchRows)
 	replies := together(t, b,
-		plainCall(t, b.scorer, brief, `{"size": 6}`),
-		plainCall(t, b.scorer, brief, `[{"size": 1}, {"colour": "red", "size": "x"}]`),
-		plainCall(t, b.scorer, "", `[{"colour": "red"}]`),
-		plainCall(t, b.scorer, brief, `{"size": 1}`),
-		plainCall(t, b.scorer, brief, large))
+		plainCall(t, s, brief, `{"size": 6}`),
+		plainCall(t, s, brief, `[{"size": 1}, {"colour": "red", "size": "x"}]`),
+		plainCall(t, s, "", `[{"colour": "red"}]`),
+		plainCall(t, s, brief, `{"size": 1}`),
+		plainCall(t, s, brief, large))
 	assert.Equal(t, []string{
 		`{"prediction":12}`, `row 2, column "size": not a number (at byte 40)`, `[{"prediction":22,"reasons":["colour","size"]}]`, `{"prediction":11}`,
 		strings.TrimSpace(strings.Repeat("{\"prediction\":11}\n", batchRows)),
@@ -79,16 +80,19 @@ func TestOnlyCallsThatWantExplanationsGetThem(t *testing.T) {
 	assert.Equal(t, `[(null) ["colour" "size"]]`, batch.results.Column(1).String())
 }
 
-// superstitious passes a batch on, unless its first column holds 13.
+// superstitious passes a batch on, unless its first column holds 13 or 17.
 type superstitious struct{}
 
 func (s superstitious) NewProcessor() (pipeline.Processor, error) { return s, nil }
 func (superstitious) Close() error                                { return nil }
 
 func (superstitious) Process(_ context.Context, in arrow.Record) (arrow.Record, error) {
-	for _, size := range in.Column(0).(*array.Float64).Float64Values() {
-		if size == 13 {
+	for row, size := range in.Column(0).(*array.Float64).Float64Values() {
+		switch size {
+		case 13:
 			return nil, errors.New("unlucky")
+		case 17:
+			return nil, &pipeline.RowError{Row: row, Err: errors.New("unlucky in Italy")}
 		}
 	}
 	in.Retain()
@@ -96,7 +100,7 @@ func (superstitious) Process(_ context.Context, in arrow.Record) (arrow.Record, 
 }
 
 func TestABatchThatCannotBeScoredFailsOnlyTheCallAtFault(t *testing.T) {
-	_, b := stalled(t, tinyOptions(t))
+	s, b := stalled(t, tinyOptions(t))
 	require.NoError(t, b.step.Close())
 	kind := pipeline.Kind{Name: "test", PlanOperator: func(_ context.Context, _ *pipeline.Config, in pipeline.Input) (pipeline.OperatorPlan, error) {
 		return pipeline.OperatorPlan{Schema: in.Schema, Open: func(context.Context) (pipeline.Operator, error) { return superstitious{}, nil }}, nil
@@ -104,8 +108,22 @@ func TestABatchThatCannotBeScoredFailsOnlyTheCallAtFault(t *testing.T) {
 	var err error
 	b.step, err = pipeline.OpenStep(t.Context(), kind, pipeline.StepOptions{Schema: b.decoded})
 	require.NoError(t, err)
-	replies := together(t, b, plainCall(t, b.scorer, "", `{"size": 1}`), plainCall(t, b.scorer, "", `{"size": 13}`), plainCall(t, b.scorer, "", `[{"size": 2}, {"size": 3}]`))
-	assert.Equal(t, []string{`{"prediction":1}`, `node "test": unlucky`, `[{"prediction":2},{"prediction":3}]`}, replies)
+	replies := together(t, b, plainCall(t, s, "", `{"size": 1}`), plainCall(t, s, "", `{"size": 13}`),
+		plainCall(t, s, "", `[{"size": 1}, {"size": 17}]`), plainCall(t, s, "", `[{"size": 2}, {"size": 3}]`))
+	assert.Equal(t, []string{`{"prediction":1}`, `node "test": unlucky`, "row 2: unlucky in Italy", `[{"prediction":2},{"prediction":3}]`}, replies)
+}
+
+func TestACallThatHasWaitedIsDroppedIfItsClientHasHungUp(t *testing.T) {
+	s, b := stalled(t, tinyOptions(t))
+	gone, hangUp := context.WithCancel(t.Context())
+	hangUp()
+	waited := func(client context.Context, d time.Duration) *call {
+		c := plainCall(t, s, "", "{}")
+		c.client, c.began = client, time.Now().Add(-d)
+		return c
+	}
+	const scored = `{"prediction":12}`
+	assert.Equal(t, []string{errHungUp.Error(), scored, scored}, together(t, b, waited(gone, time.Hour), waited(t.Context(), time.Hour), waited(gone, -time.Hour)))
 }
 
 func TestAStalledServerTimesOutAndThenRefuses(t *testing.T) {
@@ -122,9 +140,12 @@ func TestAStalledServerTimesOutAndThenRefuses(t *testing.T) {
 	assert.Contains(t, metrics, `windrow_serve_requests_total{code="429",protocol="json"} 1`)
 	assert.Contains(t, metrics, "windrow_serve_queued_requests 1\n")
 
+	assert.EqualValues(t, len("{}")+valueBytes, s.memory.held.Load(), "the abandoned call counts while it is queued")
+
 	require.NoError(t, b.start(1))
-	after := plainCall(t, b.scorer, "", "{}")
+	after := plainCall(t, s, "", "{}")
 	b.queue <- after
 	require.NoError(t, <-after.done)
+	assert.Zero(t, s.memory.held.Load())
 	assert.Contains(t, c.get("/metrics"), "windrow_serve_batch_rows_sum 1\n", "the abandoned call is not scored")
 }

@@ -45,11 +45,23 @@ func TestLimitsOfABody(t *testing.T) {
 		check(handle(s, parse, strings.NewReader(`{"a":`+strings.Repeat("[", 100_000))), 400, "nested over 64 levels")
 	}
 	check(handle(s, s.parseInfer, strings.NewReader(`{"inputs":[`+strings.Repeat("0,", 100_000))), 413, "too many tensors")
-	assert.Zero(t, s.heldBytes.Load())
+	assert.Zero(t, s.memory.held.Load())
 
-	s.heldBytes.Store(heldBodies * DefaultMaxBodyBytes)
+	s.memory.held.Store(s.memory.limit)
 	check(handle(s, parsePlain, strings.NewReader(largest)), 429, "too many large requests")
+	check(handle(s, parsePlain, strings.NewReader(strings.Repeat("{}", 5000))), 429, "too many large requests") // for its reply
 	check(handle(s, parsePlain, strings.NewReader("{}")), 200, `{"prediction":12}`)
+}
+
+func TestARefusedBodyIsReadToItsEndUnlessTheClientAsksFirst(t *testing.T) {
+	o := tinyOptions(t)
+	o.MaxBodyBytes = 10
+	s := open(t, o)
+	for expect, unread := range map[string]int{"": 0, "100-continue": 100} {
+		body := strings.NewReader(strings.Repeat(" ", 100))
+		assert.Equal(t, http.StatusRequestEntityTooLarge, handle(s, parsePlain, body, "Expect", expect).Code)
+		assert.Equal(t, unread, body.Len())
+	}
 }
 
 func TestWideRowsLowerTheLimitOnRows(t *testing.T) {

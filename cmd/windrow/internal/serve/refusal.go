@@ -5,7 +5,11 @@ import (
 	"net/http"
 )
 
+// statusHungUp is what proxies record when the client has left. Only the metrics see it.
+const statusHungUp = 499
+
 var (
+	errHungUp     = refusef(statusHungUp, "the client hung up while its request was waiting")
 	errQueueFull  = refusef(http.StatusTooManyRequests, "too many requests are waiting to be scored")
 	errMemoryFull = refusef(http.StatusTooManyRequests, "too many large requests are under way")
 	errTimeout    = refusef(http.StatusServiceUnavailable, "the request was not scored within the server's timeout")

@@ -37,8 +37,10 @@ type scorer struct {
 	keys  []string
 	dates arrowio.DateOptions
 	// results are the node's columns, and usual the places of those that a request gets unless it names some.
-	results   []arrow.Field
-	usual     []int
+	results []arrow.Field
+	usual   []int
+	// widths is parallel to results.
+	widths    []int
 	versionAt int
 	explains  bool
 	maxRows   int
@@ -52,7 +54,7 @@ func (s *Server) openScorer(ctx context.Context, file *modelfile.File) (*scorer,
 	emit := s.Model.emit()
 	sc := &scorer{
 		inputs: arrow.NewSchema(inputs, nil), decoded: decodedAs(file, inputs), keys: render.Keys(inputs), dates: s.Model.Dates,
-		explains: slices.ContainsFunc(emit, explains), maxRows: max(1, min(s.MaxRows, maxValues/valuesPerRow(file, emit))),
+		explains: slices.ContainsFunc(emit, explains),
 	}
 	if _, err := sc.newDecoder(); err != nil {
 		return nil, err
@@ -71,9 +73,12 @@ func (s *Server) openScorer(ctx context.Context, file *modelfile.File) (*scorer,
 	}
 	sc.results = sc.step.Schema().Fields()
 	sc.versionAt = sc.step.Schema().FieldIndices(versionColumn)[0]
+	sc.widths = widthsOf(sc.results, file, s.Model.Reasons)
+	rowValues := len(inputs)
 	for i := range emit {
-		sc.usual = append(sc.usual, i)
+		sc.usual, rowValues = append(sc.usual, i), rowValues+sc.widths[i]
 	}
+	sc.maxRows = max(1, min(s.MaxRows, maxValues/max(1, rowValues)))
 	return sc, nil
 }
 
@@ -89,14 +94,30 @@ func decodedAs(file *modelfile.File, inputs []arrow.Field) *arrow.Schema {
 	return arrow.NewSchema(fields, nil)
 }
 
-func valuesPerRow(file *modelfile.File, emit []string) int {
+// widthsOf returns about how many values a row has in each of the results.
+func widthsOf(results []arrow.Field, file *modelfile.File, reasons int) (widths []int) {
 	e := file.Ensemble()
-	values := len(file.Inputs()) + e.NumOutputs()
-	if slices.Contains(emit, string(model.Contributions)) {
-		values += e.NumOutputs() * (e.NumFeatures() + 1)
+	for _, result := range results {
+		width := 1
+		switch model.Output(result.Name) {
+		case model.Prediction, model.Margin:
+			width = e.NumOutputs()
+		case model.Contributions:
+			width = e.NumOutputs() * (e.NumFeatures() + 1)
+		case model.Leaves:
+			width = e.NumTrees()
+		case model.Reasons, model.ReasonContributions:
+			width = max(1, min(reasons, len(file.Inputs())))
+		default:
+		}
+		widths = append(widths, width)
 	}
-	if slices.Contains(emit, string(model.Leaves)) {
-		values += e.NumTrees()
+	return widths
+}
+
+func (sc *scorer) replyValues(c *call) (values int) {
+	for _, at := range c.outputs {
+		values += c.rows * sc.widths[at]
 	}
 	return values
 }
@@ -149,6 +170,10 @@ func (sc *scorer) score(in arrow.Record, calls []*call) (scored, error) {
 		defer in.Release()
 	}
 	result, err := sc.step.Process(context.Background(), in)
+	if len(result.Failed) > 0 { // the rows after it have moved up, and would go to the wrong calls
+		result.Release()
+		return batch, badValue(result.Failed[0].Row+1, "", result.Failed[0].Err)
+	}
 	if batch.results = result.Record; batch.results != nil {
 		for _, column := range batch.results.Columns() {
 			batch.cells = append(batch.cells, render.JSON(column))

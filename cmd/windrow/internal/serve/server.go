@@ -23,6 +23,9 @@ const (
 	DefaultMaxQueue     = 4096
 )
 
+// linger is how long a server that is stopping waits for one more request on a connection that is open.
+const linger = time.Second
+
 // Options describes a server. The limits must be positive.
 type Options struct {
 	Model Model
@@ -45,17 +48,17 @@ type Options struct {
 type Server struct {
 	Options
 	// batcher is nil until there is a model.
-	batcher   atomic.Pointer[batcher]
-	recorder  *observe.Recorder
-	metrics   *metrics
-	heldBytes atomic.Int64
+	batcher  atomic.Pointer[batcher]
+	recorder *observe.Recorder
+	metrics  *metrics
+	memory   budget
 }
 
 // Open loads the model, unless it is in a store that has none yet. The caller closes the server.
 func Open(ctx context.Context, o Options) (*Server, error) {
 	o.Name, o.Workers = cmp.Or(o.Name, o.Model.name()), cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
 	s := &Server{Options: o, recorder: observe.NewRecorder()}
-	s.metrics = newMetrics(s.queued)
+	s.metrics, s.memory.limit = newMetrics(s.queued), heldBodies*max(o.MaxBodyBytes, DefaultMaxBodyBytes)
 	file, err := o.Model.load(ctx)
 	if err == nil && file != nil {
 		err = s.begin(ctx, file)
@@ -109,6 +112,9 @@ func (s *Server) Run(ctx context.Context, listener *httpserver.Server, stop <-ch
 	case err = <-failed:
 	}
 	giveUp()
+	lingering, cancel := context.WithTimeout(ctx, linger)
+	defer cancel()
+	listener.Drain(lingering)
 	return errors.Join(err, listener.Shutdown(ctx), <-failed)
 }
 

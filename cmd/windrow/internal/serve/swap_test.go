@@ -84,6 +84,7 @@ func TestAStoreIsAwaitedAndFollowed(t *testing.T) {
 	}
 	assert.Equal(t, "503 the store has no model yet", c.get("/readyz"))
 	assert.Equal(t, "200 ok", c.get("/healthz"))
+	assert.Contains(t, c.get("/metrics"), "\nwindrow_ready 0\n")
 
 	var last store.Version
 	for _, leaf := range []int{1, 2} {
@@ -91,6 +92,7 @@ func TestAStoreIsAwaitedAndFollowed(t *testing.T) {
 		eventually(t, func() bool { return c.post("/score", "{}") == fmt.Sprintf(`200 {"prediction":%d}`, 10+leaf) })
 	}
 	assert.Equal(t, "200 ok", c.get("/readyz"))
+	assert.Contains(t, c.get("/metrics"), "\nwindrow_ready 1\n")
 
 	pinned := start(t, optionsFor(path+"@1"))
 	assert.Equal(t, `200 {"prediction":11}`, pinned.post("/score", "{}"))
