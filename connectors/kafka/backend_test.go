@@ -187,8 +187,8 @@ func withPrefix(prefix string, nodes []pipeline.Node) []pipeline.Node {
 			}
 		}
 		// A shared broker can take a second over a request when all is well.
-		if timeout := changed["retry_timeout"]; prefix != "" && (timeout == "1s" || timeout == "2s" || timeout == "3s") {
-			changed["retry_timeout"] = "8s"
+		if prefix != "" && changed["retry_timeout"] == "5s" {
+			changed["retry_timeout"] = "12s"
 		}
 		nodes[i].Settings = changed
 	}

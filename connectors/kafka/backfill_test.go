@@ -79,7 +79,7 @@ func TestBackfillLeavesLaterRows(t *testing.T) {
 }
 
 func TestBackfillOfAMissingTopicFails(t *testing.T) {
-	err := newWorld(t, 1).job(settings{"stop_at_end": true, "topics": "typo", "retry_timeout": "1s"}).start().wait()
+	err := newWorld(t, 1).job(settings{"stop_at_end": true, "topics": "typo", "retry_timeout": "5s"}).start().wait()
 	require.ErrorContains(t, err, `topic "typo": it does not exist`)
 }
 

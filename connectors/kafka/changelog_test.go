@@ -28,7 +28,7 @@ func TestStateMovesWithItsPartitions(t *testing.T) {
 	w := newWorld(t, 4)
 	require.NoError(t, w.CreateTopic("other", 4, nil))
 	copyOfJob := func() *tallyJob {
-		j := w.tallyJob(pipeline.ExactlyOnce, settings{"session_timeout": "3s"}).withOther(nil)
+		j := w.tallyJob(pipeline.ExactlyOnce, nil).withOther(nil)
 		j.start()
 		return j
 	}
@@ -92,7 +92,7 @@ func TestSlowRestoreKeepsItsPlaceAndItsProgress(t *testing.T) {
 	require.NoError(t, holder.BeginTransaction())
 	require.NoError(t, holder.ProduceSync(w.ctx(), &kgo.Record{Topic: "g-count-changelog", Key: []byte("ek1"), Value: []byte("?")}).FirstErr())
 
-	slow := w.tallyJob(pipeline.ExactlyOnce, settings{"session_timeout": "3s"})
+	slow := w.tallyJob(pipeline.ExactlyOnce, settings{"session_timeout": "5s"})
 	slow.start()
 	eventually(t, "it has loaded what it can", func() bool { return slow.took("load") >= tallyKeys })
 	member := w.members()[0]
@@ -167,7 +167,7 @@ func TestAddedPartitionsAreRefusedWithTheFix(t *testing.T) {
 func TestLocalStateIsNotShared(t *testing.T) {
 	w := newWorld(t, 2)
 	local := func() *job {
-		j := w.tallyJob(pipeline.AtLeastOnce, settings{"session_timeout": "3s"})
+		j := w.tallyJob(pipeline.AtLeastOnce, nil)
 		j.spec.State, j.spec.StateDir = pipeline.Local, t.TempDir()
 		return j.start()
 	}

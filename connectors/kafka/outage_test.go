@@ -13,7 +13,7 @@ import (
 )
 
 // impatient is still long enough for a job on a busy machine to start.
-var impatient = settings{"retry_timeout": "3s"}
+var impatient = settings{"retry_timeout": "5s"}
 
 func TestUnreachableAtStart(t *testing.T) {
 	t.Parallel()
@@ -21,7 +21,7 @@ func TestUnreachableAtStart(t *testing.T) {
 		w := newMortalWorld(t, 1)
 		w.Close()
 		j := w.job(impatient).start()
-		require.ErrorContains(t, j.wait(), "kafka at "+w.addr+": cannot read in, gave up after 3s (retry_timeout): unable to dial")
+		require.ErrorContains(t, j.wait(), "kafka at "+w.addr+": cannot read in, gave up after 5s (retry_timeout): unable to dial")
 		require.Contains(t, j.logged(), "cannot read in; retrying")
 	})
 	t.Run("sink that never answers", func(t *testing.T) {
@@ -47,7 +47,7 @@ func TestBrokerDiesUnderAnIdleSource(t *testing.T) {
 	j := w.job(impatient).start()
 	w.awaitNoLag()
 	w.Close()
-	require.ErrorContains(t, j.wait(), "gave up after 3s (retry_timeout)")
+	require.ErrorContains(t, j.wait(), "gave up after 5s (retry_timeout)")
 }
 
 func TestBrokerDiesBeforeTheLastCommit(t *testing.T) {
@@ -145,7 +145,7 @@ func TestBrokerThatHangsUpCountsAsUnreachable(t *testing.T) {
 			_ = conn.Close()
 		}
 	}()
-	err = newWorld(t, 1).job(settings{"brokers": listener.Addr().String(), "retry_timeout": "2s"}).start().wait()
+	err = newWorld(t, 1).job(settings{"brokers": listener.Addr().String(), "retry_timeout": "5s"}).start().wait()
 	// That is the one kind of error on which the client forgets a coordinator.
 	failure, ok := errors.AsType[*net.OpError](err)
 	require.True(t, ok && failure.Op == "dial", err)

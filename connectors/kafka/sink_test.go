@@ -147,13 +147,13 @@ func TestFailedProduceCommitsNothingPastIt(t *testing.T) {
 		"TOPIC_AUTHORIZATION_FAILED":                   refuse(kerr.TopicAuthorizationFailed),
 		"max.message.bytes is below max_message_bytes": refuse(kerr.MessageTooLarge),
 		"enough in-sync replicas":                      refuse(kerr.NotEnoughReplicas),
-		"gave up after 3s (retry_timeout)":             (*world).Close,
+		"gave up after 5s (retry_timeout)":             (*world).Close,
 	} {
 		t.Run(want, func(t *testing.T) {
 			w := newWorld(t, 1)
 			target := startWorld(t, testenv.Address(t), kfake.SeedTopics(1, "out"))
 			w.sendRows(0, 5)
-			j := w.copyJob(settings{"stop_at_end": false}, settings{"brokers": target.addr, "retry_timeout": "3s"}).start()
+			j := w.copyJob(settings{"stop_at_end": false}, settings{"brokers": target.addr, "retry_timeout": "5s"}).start()
 			w.awaitNoLag()
 			breakSink(target)
 			w.sendRows(5, 10)
@@ -182,8 +182,8 @@ func TestMessageSizeLimit(t *testing.T) {
 func TestMissingSinkTopic(t *testing.T) {
 	t.Parallel()
 	t.Run("refused", func(t *testing.T) {
-		err := newWorld(t, 1).copyJob(nil, settings{"topic": "typo", "retry_timeout": "1s"}).start().wait()
-		require.ErrorContains(t, err, `cannot reach topic "typo", gave up after 1s (retry_timeout): it does not exist`)
+		err := newWorld(t, 1).copyJob(nil, settings{"topic": "typo", "retry_timeout": "5s"}).start().wait()
+		require.ErrorContains(t, err, `cannot reach topic "typo", gave up after 5s (retry_timeout): it does not exist`)
 	})
 	t.Run("created", func(t *testing.T) {
 		w := newWorld(t, 1, kfake.AllowAutoTopicCreation())

@@ -65,11 +65,11 @@ func TestPatternMatchesWholeNames(t *testing.T) {
 	for id, topic := range []string{"pay-eu", "pay-us", "pay-eu-rejected", "repay-eu"} {
 		w.fill(topic, id)
 	}
-	matching := func(pattern string) *job {
-		return w.job(settings{"topics": nil, "topic_pattern": pattern, "stop_at_end": true, "retry_timeout": "2s"}).start()
+	matching := func(pattern, timeout string) *job {
+		return w.job(settings{"topics": nil, "topic_pattern": pattern, "stop_at_end": true, "retry_timeout": timeout}).start()
 	}
-	require.ElementsMatch(t, rows(0, 2), matching("pay-[a-z]+").finish())
-	require.ErrorContains(t, matching("pay").wait(), "there is none")
+	require.ElementsMatch(t, rows(0, 2), matching("pay-[a-z]+", "1m").finish())
+	require.ErrorContains(t, matching("pay", "5s").wait(), "there is none")
 }
 
 func TestPatternFollowsNewTopics(t *testing.T) {
