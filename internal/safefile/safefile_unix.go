@@ -5,12 +5,20 @@ package safefile
 import (
 	"errors"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
+// lockedByOther waits a moment, as a lock outlives Close in a child that has been forked but has not yet begun its program.
 func lockedByOther(f *os.File) bool {
-	return errors.Is(unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
+	for pause := time.Millisecond; pause < 100*time.Millisecond; pause *= 2 {
+		if !errors.Is(unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+			return false
+		}
+		time.Sleep(pause)
+	}
+	return true
 }
 
 // renameAndClose holds the lock until the file has its new name.
