@@ -64,8 +64,8 @@ func (r *runner) execute(plan *pipeline.Plan) (pipeline.Stats, error) {
 		select {
 		case <-run.Done():
 		case <-stop:
-			r.log.Info("stopping once the rows under way are written; a second signal aborts")
 			run.Drain()
+			r.log.Info("stopping once the rows under way are written; a second signal aborts")
 		}
 		err := run.Wait()
 		stats <- run.Stats()
