@@ -45,7 +45,7 @@ func expectHang(t *testing.T) {
 		t.Skip("needs the stand-in driver: run gpu/scripts/test")
 	}
 	usual := patience
-	patience = 200 * time.Millisecond
+	patience = 2 * time.Second // which the waits before the hang must keep to as well
 	t.Cleanup(func() {
 		require.Empty(t, standin.Read().Complaint, "no call that would block is made")
 		patience = usual
@@ -54,7 +54,7 @@ func expectHang(t *testing.T) {
 	})
 }
 
-const hungMessage = "the device has not answered for 200ms"
+const hungMessage = "the device has not answered for 2s"
 
 func TestAHungDeviceFailsABatchAndIsNotUsedAgain(t *testing.T) {
 	expectHang(t)
