@@ -51,7 +51,7 @@ func (p Process) registry() *prometheus.Registry {
 	build.Set(1)
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(build, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: ready.name, Help: ready.help}, func() float64 {
+	registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "windrow_ready", Help: ready.help}, func() float64 {
 		return truth(len(p.Obstacles()) == 0)
 	}))
 	registry.MustRegister(p.Metrics...)
