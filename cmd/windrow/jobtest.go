@@ -126,6 +126,9 @@ func runCases(ctx context.Context, cmd *cobra.Command, tester jobtest.Runner, ca
 		for _, path := range result.Recorded {
 			fmt.Fprintln(out, "     recorded", path)
 		}
+		for _, doubt := range result.Doubts {
+			fmt.Fprintln(out, "     warning:", doubt)
+		}
 		for _, difference := range result.Differences {
 			fmt.Fprintln(out, "    ", difference)
 		}

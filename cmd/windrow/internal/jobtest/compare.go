@@ -67,9 +67,13 @@ func (c comparison) differences(want []entry, got []row) (found []string) {
 	return found
 }
 
-// ofRow compares the columns that are named. A file must name them all.
+// ofRow compares the columns that are named. A file must name them all, and only there is any ignored.
 func (c comparison) ofRow(want, got row) (found []string) {
-	for _, w := range want.without(c.ignored) {
+	isFile := c.expected.file != ""
+	if isFile {
+		want = want.without(c.ignored)
+	}
+	for _, w := range want {
 		value, ok := got.get(w.name)
 		if !ok {
 			var names []string
@@ -82,7 +86,7 @@ func (c comparison) ofRow(want, got row) (found []string) {
 		}
 	}
 	for _, g := range got.without(c.ignored) {
-		if _, named := want.get(g.name); !named && c.expected.file != "" {
+		if _, named := want.get(g.name); !named && isFile {
 			found = append(found, fmt.Sprintf("%s is %s, and the file lacks it; add it there, or under ignore", phrase.Text(g.name), shown(g.value)))
 		}
 	}

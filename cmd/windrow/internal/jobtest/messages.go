@@ -61,8 +61,11 @@ func (p *producer) add(batches []standin.Batch, e entry, topic string) ([]standi
 	return append(batches, standin.Batch{Messages: []*kgo.Record{m}, JSON: isJSON}), nil
 }
 
-// setPart passes over a column.
+// setPart passes over a column, and over an empty cell for a part that has a default.
 func setPart(m *kgo.Record, part member) (err error) {
+	if string(part.value) == null && (part.name == partPartition || part.name == partTime) {
+		return nil
+	}
 	switch text := lines.Unquoted(part.value); part.name {
 	case partKey:
 		m.Key = text

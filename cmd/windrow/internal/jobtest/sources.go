@@ -3,6 +3,7 @@ package jobtest
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -12,6 +13,7 @@ import (
 	"github.com/windrowml/windrow/internal/private"
 	"github.com/windrowml/windrow/internal/scalar"
 	"github.com/windrowml/windrow/internal/standin"
+	"github.com/windrowml/windrow/internal/suggest"
 	"github.com/windrowml/windrow/pipeline"
 	"github.com/windrowml/windrow/pipeline/table"
 )
@@ -169,8 +171,32 @@ func (t *trial) produce(ctx context.Context) error {
 				return t.badEntry(rows, i, e, err)
 			}
 		}
+		t.doubtSpelling(rows, entries, topic.schema)
 	}
 	return nil
+}
+
+// doubtSpelling notes each key that looks like a column that its message lacks. The node would read a null in silence, and
+// the case could pass for the wrong reason. It is no error, as a message may have keys that the job does not read.
+func (t *trial) doubtSpelling(rows nodeRows, entries []entry, schema *arrow.Schema) {
+	seen := map[string]bool{}
+	for i, e := range entries {
+		for _, m := range e.row {
+			if seen[m.name] || schema.HasField(m.name) || slices.Contains(parts, m.name) {
+				continue
+			}
+			seen[m.name] = true
+			lacking := slices.Clone(parts)
+			for _, f := range schema.Fields() {
+				if _, has := e.row.get(f.Name); !has {
+					lacking = append(lacking, f.Name)
+				}
+			}
+			if hint := suggest.Hint(m.name, lacking); hint != "" && len(t.doubts) < maxDifferences {
+				t.doubts = append(t.doubts, t.badEntry(rows, i, e, fmt.Errorf("%s does not read %q%s", rows.node, m.name, hint)).Error())
+			}
+		}
+	}
 }
 
 func (g *givenTopic) dates() arrowio.DateOptions {

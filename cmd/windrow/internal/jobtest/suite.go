@@ -6,10 +6,8 @@
 package jobtest
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"math"
 	"os"
@@ -54,6 +52,8 @@ type nodeRows struct {
 	line int
 	list []entry
 	file string // as written
+	// recordable says that the file is one that an update may rewrite.
+	recordable bool
 }
 
 // IsTestFile reports whether a name is like job.test.yaml.
@@ -69,7 +69,26 @@ func Load(path string) ([]Case, error) {
 	if len(p.problems) > 0 {
 		return nil, &pipeline.JobError{Problems: p.problems[:min(len(p.problems), maxProblems)]}
 	}
+	markRecordable(cases)
 	return cases, nil
+}
+
+// markRecordable spares a file that any case is given. One that is expected twice is recorded only the first time, or
+// two outputs that differ would both pass.
+func markRecordable(cases []Case) {
+	taken := map[string]bool{}
+	for _, c := range cases {
+		for _, given := range c.given {
+			taken[c.path(given.file)] = true
+		}
+	}
+	for _, c := range cases {
+		for i, expected := range c.expect {
+			path := c.path(expected.file)
+			c.expect[i].recordable = strings.EqualFold(filepath.Ext(expected.file), ".jsonl") && !taken[path]
+			taken[path] = true
+		}
+	}
 }
 
 type parser struct {
@@ -88,8 +107,8 @@ func (p *parser) read() []byte {
 		defer file.Close()
 		text, err = io.ReadAll(io.LimitReader(file, yamltree.MaxSize+1))
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		p.failf(0, "%w", pathErr.Err)
+	if err != nil {
+		p.failf(0, "%w", bare(err))
 	}
 	return text
 }

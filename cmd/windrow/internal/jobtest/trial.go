@@ -42,6 +42,8 @@ type Result struct {
 	Differences []string
 	// Recorded lists the files that were rewritten.
 	Recorded []string
+	// Doubts are about given rows, and fail nothing.
+	Doubts []string
 }
 
 // trial is one run of a case.
@@ -51,6 +53,7 @@ type trial struct {
 	scratch string
 	// shown gives the name to show for each path that the case put in a setting.
 	shown    map[string]string
+	doubts   []string
 	steps    []*step
 	topics   map[string]*givenTopic // by node
 	watched  map[string]nodeRows    // by sink
@@ -83,7 +86,7 @@ func (r Runner) Run(ctx context.Context, c *Case) (Result, error) {
 		return Result{}, err
 	}
 	if difference := t.judgeFailure(failure); difference != "" {
-		return Result{Differences: []string{difference}}, nil
+		return Result{Differences: []string{difference}, Doubts: t.doubts}, nil
 	}
 	return t.judgeOutput(ctx)
 }
@@ -174,13 +177,14 @@ func (t *trial) judgeFailure(failure error) string {
 	return at.Error()
 }
 
-func (t *trial) judgeOutput(ctx context.Context) (result Result, _ error) {
+func (t *trial) judgeOutput(ctx context.Context) (Result, error) {
+	result := Result{Doubts: t.doubts}
 	for _, expected := range t.expect {
 		output := t.outputOf(expected.node)
 		c := comparison{Case: t.Case, expected: expected, schema: output.schema, ignored: slices.Concat(t.ignore, output.clocked)}
 		want, err := t.wanted(ctx, c)
 		differences := c.differences(want, output.rows)
-		if (err != nil || differences != nil) && t.Update && t.canRecord(expected) {
+		if (err != nil || differences != nil) && t.Update && expected.recordable {
 			if err := c.record(output.rows); err != nil {
 				return result, err
 			}
@@ -221,12 +225,6 @@ func (t *trial) wanted(ctx context.Context, c comparison) ([]entry, error) {
 		return nil, t.badEntry(c.expected, i, want[i], errors.New("not a JSON object"))
 	}
 	return want, err
-}
-
-// canRecord spares a file that is the case's input too.
-func (t *trial) canRecord(expected nodeRows) bool {
-	isInput := slices.ContainsFunc(t.given, func(given nodeRows) bool { return t.path(given.file) == t.path(expected.file) })
-	return strings.EqualFold(filepath.Ext(expected.file), ".jsonl") && !isInput
 }
 
 func (c comparison) record(rows []row) error {
