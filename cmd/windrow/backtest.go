@@ -53,12 +53,12 @@ rows and settings give the same result.`,
 
 func (f *backtestFlags) settleRun(cmd *cobra.Command) error {
 	const longestDelay = 1 << 40
-	switch out := safefile.Resolve(f.run.Output); {
+	switch {
 	case f.run.Label == "":
 		return errors.New("--label needs the name of a column")
 	case f.run.Delay < 0 || f.run.Delay > longestDelay:
 		return fmt.Errorf("--delay must be from 0 to %d", int64(longestDelay))
-	case f.run.Output != "" && (out == safefile.Resolve(f.recipe) || out == safefile.Resolve(f.from.Path)):
+	case isSameFile(f.run.Output, f.recipe) || isSameFile(f.run.Output, f.from.Path):
 		return fmt.Errorf("would overwrite %s, which the recipe or the model is read from", f.run.Output)
 	}
 	f.run.Delay = max(f.run.Delay, 1) // a label never comes before its own prediction

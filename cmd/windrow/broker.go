@@ -23,7 +23,7 @@ accepts connections, and creates topics on first use.
 It keeps messages in memory and asks for no credentials: it is no place for data
 that matters.`,
 		Example: "  windrow broker --listen localhost:9092 &\n  windrow produce --topic payments payments.jsonl",
-		Args:    cobra.NoArgs,
+		Args:    noArguments(""),
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
 			if _, _, err := net.SplitHostPort(config.Listen); err != nil {
 				return refusef("--listen must be HOST:PORT, such as localhost:9092, not %q", config.Listen)

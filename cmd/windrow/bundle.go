@@ -1,7 +1,6 @@
 package main
 
 import (
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -70,10 +69,4 @@ func writeBundle(cmd *cobra.Command, options bundler.Options, out string) error 
 	}
 	cmd.PrintErrf("Wrote %s, which reads %s. For more: windrow model inspect %[1]s\n", out, phrase.Counted(len(bundle.Inputs()), "column"))
 	return nil
-}
-
-func isSameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }

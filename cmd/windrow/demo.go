@@ -27,7 +27,7 @@ quality drops, a better model is promoted, and quality recovers. The demo needs
 no other file, prints the address of the job's live page, ends by itself, and
 fails unless every payment came out.`,
 		Example: "  windrow demo\n  windrow demo --rate 0 --duration 30s",
-		Args:    cobra.NoArgs,
+		Args:    noArguments(""),
 		RunE: action(func(cmd *cobra.Command, _ []string) (err error) {
 			if options.Out = cmd.OutOrStdout(); printJob {
 				_, err = io.WriteString(options.Out, demo.Job)

@@ -16,7 +16,7 @@ func newGenerateCommand() *cobra.Command {
 		Long: `Print made-up card payments as CSV. About 2% have 1 in the column fraud. The same
 flags give the same rows, and another --first-id gives other rows.`,
 		Example: "  windrow generate > history.csv\n  windrow generate --first-id 100000 --new-fraud > later.csv",
-		Args:    cobra.NoArgs,
+		Args:    noArguments(""),
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
 			if rows < 0 || firstID < 0 || firstID+int64(rows) < 0 {
 				return refusef("--rows and --first-id must be at least 0, and their sum must fit in 63 bits")

@@ -14,7 +14,7 @@ func newGPUCheckCommand() *cobra.Command {
 		Long: `Score and train generated models on a GPU and on the CPU, fail if any bit differs,
 and print the throughput of both. It needs the CUDA build and no other file.`,
 		Example: "  windrow gpu check\n  windrow gpu check --gpu 1",
-		Args:    cobra.NoArgs,
+		Args:    noArguments(""),
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
 			if options.Device < 0 {
 				return refusef("--gpu must be at least 0")

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"errors"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 
@@ -65,19 +62,4 @@ file. The job's schema lists the model's features, or a bundle's raw columns.`,
 	addLoaderFlags(flags, &options.Model)
 	cmd.MarkFlagsMutuallyExclusive("topic", "input")
 	return cmd
-}
-
-func writeNewFile(path, content string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if errors.Is(err, fs.ErrExist) {
-		return refusef("%s exists already; remove it, or choose another name", path)
-	}
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(content)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
-	}
-	return nil
 }

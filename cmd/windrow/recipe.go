@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/windrowml/windrow/cmd/windrow/internal/oneshot"
 	"github.com/windrowml/windrow/cmd/windrow/internal/table"
-	"github.com/windrowml/windrow/internal/modelfile"
 	"github.com/windrowml/windrow/internal/phrase"
 	"github.com/windrowml/windrow/internal/safefile"
 	"github.com/windrowml/windrow/transform"
@@ -109,24 +107,6 @@ func newFitCommand() *cobra.Command {
 	return cmd
 }
 
-// loadRecipe refuses a bad recipe with its file and line, and one that would let a model read its own label.
-func loadRecipe(path, label string) (*transform.Recipe, error) {
-	recipe, err := modelfile.LoadRecipe(path, label)
-	if err != nil {
-		return nil, refusal{lineByLine(err)}
-	} else if label == "" && recipe.NeedsLabels() {
-		return nil, refusef("%s uses target encoding, which needs --label", path)
-	}
-	return recipe, nil
-}
-
-func inRecipe(path string, err error) error { return lineByLine(modelfile.InRecipe(path, err)) }
-
-// lineByLine makes each line of an error read as an error of its own.
-func lineByLine(err error) error {
-	return errors.New(strings.ReplaceAll(err.Error(), "\n", "\nwindrow: "))
-}
-
 func fitRecipe(cmd *cobra.Command, path string, data *labelled, out string) error {
 	recipe, err := loadRecipe(path, data.label)
 	switch {
@@ -134,7 +114,7 @@ func fitRecipe(cmd *cobra.Command, path string, data *labelled, out string) erro
 		return err
 	case out == "" || out == "-":
 		return refusef("--out needs the name of a file")
-	case safefile.Resolve(out) == safefile.Resolve(path):
+	case isSameFile(out, path):
 		return refusef("would overwrite %s, which is the recipe", out)
 	}
 	if recipe, err = recipe.WithDates(data.input.DateOrder, data.input.TimeZone); err != nil {
@@ -165,38 +145,4 @@ func fitRecipe(cmd *cobra.Command, path string, data *labelled, out string) erro
 	r.log.Info(fmt.Sprintf("wrote %s: %s from %s, fitted on %s", out, phrase.Counted(fitted.Width(), "feature"),
 		phrase.Counted(len(fitted.Inputs()), "column"), phrase.Counted(rows.NumRows(), "row")))
 	return nil
-}
-
-// warnOfUnparsable tells of training cells that counted as missing, though they were not empty.
-func (r *runner) warnOfUnparsable(fitted *transform.Transform, rows arrow.Record) (err error) {
-	inputs, counts := fitted.Inputs(), fitted.Unparsable()
-	if counts == nil { // it is a continued model's, and was fitted on other rows
-		counts, err = countUnparsable(fitted, rows)
-	}
-	for i, count := range counts {
-		if count > 0 {
-			r.log.Warn(fmt.Sprintf("column %q: %s could not be read as a number or date, and counted as missing", inputs[i].Name, phrase.Counted(count, "value")))
-		}
-	}
-	return err
-}
-
-func countUnparsable(fitted *transform.Transform, rows arrow.Record) ([]int, error) {
-	binding, err := fitted.Bind(rows.Schema(), nil)
-	if err != nil {
-		return nil, err
-	}
-	const batch = 4096
-	applier, unparsable := binding.NewApplier(), make([]int, len(fitted.Inputs()))
-	for first := int64(0); first < rows.NumRows(); first += batch {
-		slice := rows.NewSlice(first, min(first+batch, rows.NumRows()))
-		_, err := applier.Apply(slice)
-		if slice.Release(); err != nil {
-			return nil, err
-		}
-		for i, counts := range applier.Counts() {
-			unparsable[i] += counts.Unparsable
-		}
-	}
-	return unparsable, nil
 }

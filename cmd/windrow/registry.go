@@ -5,4 +5,6 @@ import (
 	"github.com/windrowml/windrow/pipeline"
 )
 
+var storeSchemes = builtin.StoreSchemes()
+
 func newRegistry() (*pipeline.Registry, error) { return builtin.NewRegistry() }

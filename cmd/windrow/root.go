@@ -95,3 +95,13 @@ func oneArgument(what string) cobra.PositionalArgs {
 		return nil
 	}
 }
+
+// noArguments stands in for cobra.NoArgs, which takes an argument for an unknown command. Advice ends its error.
+func noArguments(advice string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return fmt.Errorf("%s takes no arguments%s", cmd.Name(), advice)
+		}
+		return nil
+	}
+}

@@ -46,3 +46,23 @@ func interruptible(ctx context.Context, work func(ctx context.Context, stop <-ch
 	}
 	return errAborted
 }
+
+// untilSignal cancels work at the first signal. The work writes out only at its end.
+func untilSignal(ctx context.Context, out string, work func(context.Context) error) error {
+	err := interruptible(ctx, func(ctx context.Context, stop <-chan struct{}) error {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		go func() {
+			select {
+			case <-stop:
+				cancel()
+			case <-ctx.Done():
+			}
+		}()
+		return work(ctx)
+	})
+	if errors.Is(err, context.Canceled) {
+		return fmt.Errorf("interrupted; %s is as it was", out)
+	}
+	return err
+}

@@ -7,14 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/windrowml/windrow/builtin"
 	"github.com/windrowml/windrow/cmd/windrow/internal/versions"
 	"github.com/windrowml/windrow/internal/modelfile"
 	"github.com/windrowml/windrow/model"
 	"github.com/windrowml/windrow/model/store"
 )
-
-var storeSchemes = builtin.StoreSchemes()
 
 // storeAction is the work of a command whose first argument is a store. It gets the second argument, or "".
 type storeAction func(cmd *cobra.Command, s *store.Store, argument string) error

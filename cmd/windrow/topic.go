@@ -18,9 +18,9 @@ func newProduceCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "produce --topic TOPIC [flags] INPUT",
 		Short: "Send a file to a topic",
-		Long: `Send each record of INPUT as a message; "-" is standard input. JSON lines go as
-they are. Rows of CSV, TSV, Arrow, Parquet and other JSON go as JSON objects, or
-in --value-format. With --raw, any line goes as it is.`,
+		Long: `Send each record of INPUT as a message; "-" is standard input. JSON objects go as
+they are. Rows of CSV, TSV, Arrow and Parquet go as JSON objects, or in
+--value-format. With --raw, any line goes as it is.`,
 		Example: `  windrow produce --topic payments --key id payments.csv
   windrow produce --job job.yaml --rate 100 payments.parquet
   echo 'not JSON' | windrow produce --topic payments --raw`,
@@ -63,7 +63,7 @@ It joins no group and commits nothing, so no job is disturbed.`,
 		Example: `  windrow consume --topic scores -n 10
   windrow consume --topic scores --start latest --with key,partition,offset
   windrow consume --job job.yaml --node out --follow`,
-		Args: cobra.NoArgs,
+		Args: noArguments("; name the topic with --topic"),
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("count") && c.Count < 1 {
 				return refusef("--count must be at least 1")

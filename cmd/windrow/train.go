@@ -3,13 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -19,7 +15,6 @@ import (
 	"github.com/windrowml/windrow/cmd/windrow/internal/oneshot"
 	"github.com/windrowml/windrow/cmd/windrow/internal/table"
 	"github.com/windrowml/windrow/cmd/windrow/internal/training"
-	"github.com/windrowml/windrow/internal/safefile"
 	"github.com/windrowml/windrow/model"
 )
 
@@ -106,7 +101,7 @@ func (f *trainFlags) settle(cmd *cobra.Command) (task table.Task, err error) {
 		return "", errors.New("--try, --metric, --budget and --fold-dir need folds")
 	case f.Budget < 0:
 		return "", errors.New("--budget cannot be negative")
-	case safefile.Resolve(f.out) == safefile.Resolve(f.learning.recipe):
+	case isSameFile(f.out, f.learning.recipe):
 		return "", fmt.Errorf("would overwrite %s, which is the recipe", f.out)
 	}
 	if err := cmp.Or(checkWritable(f.out), f.Check()); err != nil {
@@ -153,56 +148,4 @@ func (f *trainFlags) run(ctx context.Context, r *runner, plan *training.Plan, ro
 		return outcome.Report(f.out).WriteJSON(r.cmd.OutOrStdout())
 	}
 	return outcome.Report(f.out).WriteText(r.cmd.OutOrStdout())
-}
-
-// untilSignal cancels work at the first signal. The work writes out only at its end.
-func untilSignal(ctx context.Context, out string, work func(context.Context) error) error {
-	err := interruptible(ctx, func(ctx context.Context, stop <-chan struct{}) error {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		go func() {
-			select {
-			case <-stop:
-				cancel()
-			case <-ctx.Done():
-			}
-		}()
-		return work(ctx)
-	})
-	if errors.Is(err, context.Canceled) {
-		return fmt.Errorf("interrupted; %s is as it was", out)
-	}
-	return err
-}
-
-// checkWritable finds the usual reasons why a file could not be written at the end of a long run.
-func checkWritable(path string) error {
-	if path == "" || path == "-" {
-		return errors.New("--out must name a file")
-	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return fmt.Errorf("--out is %s, which is a directory", path)
-	}
-	probe, err := os.CreateTemp(filepath.Dir(safefile.Resolve(path)), ".windrow-*")
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
-}
-
-// digestOf returns the SHA-256 of a regular file, and nothing for a stream, which cannot be read again.
-func digestOf(path string) string {
-	if info, err := os.Stat(path); path == "-" || err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	digest := sha256.New()
-	if _, err := io.Copy(digest, file); err != nil {
-		return ""
-	}
-	return hex.EncodeToString(digest.Sum(nil))
 }

@@ -20,12 +20,7 @@ func newTransformCommand() *cobra.Command {
 		Short: "Apply the DataTransform in DLR metadata to a JSON array on standard input",
 		Example: `  echo '[[19.5, "blue"], ["7", "red"]]' | windrow transform --metadata compiled.meta
   echo '[0, 2, 1]' | windrow transform --metadata compiled.meta --labels`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return errors.New("transform takes no arguments; give it the array on standard input")
-			}
-			return nil
-		},
+		Args: noArguments("; give it the array on standard input"),
 		RunE: action(func(cmd *cobra.Command, _ []string) error { return runTransform(cmd, path, labels) }),
 	}
 	cmd.Flags().StringVar(&path, "metadata", "", "the model's metadata, a JSON `FILE`")

@@ -17,7 +17,7 @@ func newVersionCommand() *cobra.Command {
 		Use:     "version",
 		Short:   "Print the version, and the kernels that can run here",
 		Example: "  windrow version",
-		Args:    cobra.NoArgs,
+		Args:    noArguments(""),
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
 			cuda := "not built in"
 			if gpu.Built {

@@ -1,4 +1,4 @@
-// Package lines reads text whose lines are messages, and leaves their bytes as they are.
+// Package lines reads text whose lines, or JSON objects, are messages, and leaves their content as it is.
 package lines
 
 import (
@@ -15,27 +15,29 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// HeadSize is how much of an input [AreJSON] needs.
+// HeadSize is how much of an input [AreJSON] and [AreObjects] need.
 const HeadSize = 64 << 10
 
 const maxLine = 64 << 20
 
-// Text undoes compression, UTF-16 and a byte-order mark.
-func Text(src io.Reader) (_ io.Reader, err error) {
+// textOf undoes compression, UTF-16 and a byte-order mark.
+func textOf(src io.Reader) (_ io.Reader, err error) {
 	buffered := bufio.NewReaderSize(src, HeadSize)
 	src = buffered
 	switch magic, _ := buffered.Peek(2); string(magic) {
 	case "\x1f\x8b":
 		src, err = gzip.NewReader(src)
-	case "\x28\xb5":
-		src, err = zstd.NewReader(src, zstd.WithDecoderConcurrency(1)) // which then has nothing to close
+	case "\x28\xb5": // only now is more awaited, as a pipe's first line may be short
+		if magic, _ = buffered.Peek(4); string(magic) == "\x28\xb5\x2f\xfd" {
+			src, err = zstd.NewReader(src, zstd.WithDecoderConcurrency(1)) // which then has nothing to close
+		}
 	}
 	return transform.NewReader(src, unicode.BOMOverride(transform.Nop)), err
 }
 
 // Each calls do with every line that is not blank, and its number. The line has no line end, and is borrowed.
 func Each(src io.Reader, do func(number int, line []byte) error) error {
-	text, err := Text(src)
+	text, err := textOf(src)
 	if err != nil {
 		return err
 	}
@@ -55,14 +57,18 @@ func Each(src io.Reader, do func(number int, line []byte) error) error {
 	return scanner.Err()
 }
 
-// AreJSON reports whether an input that starts so is meant to have one JSON object on each line, even a malformed one.
-func AreJSON(head []byte) bool {
-	text, err := Text(bytes.NewReader(head))
+func textOfHead(head []byte) []byte {
+	text, err := textOf(bytes.NewReader(head))
 	if err != nil {
-		return false
+		return nil
 	}
 	head, _ = io.ReadAll(io.LimitReader(text, HeadSize)) // a head may break off anywhere
-	head = bytes.TrimSpace(head)
+	return bytes.TrimSpace(head)
+}
+
+// AreJSON reports whether an input that starts so is meant to have one JSON object on each line, even a malformed one.
+func AreJSON(head []byte) bool {
+	head = textOfHead(head)
 	first, rest, _ := bytes.Cut(head, []byte("\n"))
 	if !bytes.HasPrefix(first, []byte("{")) {
 		return false

@@ -40,6 +40,7 @@ func linesKind() pipeline.Kind {
 			{Name: "path", Type: pipeline.TypeInputFile, Required: true},
 			{Name: "key", Type: pipeline.TypeString, Doc: "The JSON field that is the key."},
 			{Name: "json", Type: pipeline.TypeBool, Doc: "Whether to warn of lines that are not JSON."},
+			{Name: "objects", Type: pipeline.TypeBool, Doc: "Whether the file is JSON that is not in lines."},
 			{Name: "batch_rows", Type: pipeline.TypeInt, Default: batchRows},
 		},
 		PlanSource: func(_ context.Context, cfg *pipeline.Config) (pipeline.SourcePlan, error) {
@@ -107,8 +108,11 @@ func (s *lineSource) Read(ctx context.Context, feed *pipeline.Feed) error {
 }
 
 func (s *lineSource) scan(ctx context.Context, to chan<- message) error {
-	wantsJSON := s.cfg.Bool("json")
-	err := lines.Each(s.ReadCloser, func(number int, line []byte) error {
+	wantsJSON, each, unit := s.cfg.Bool("json"), lines.Each, "line"
+	if s.cfg.Bool("objects") {
+		each, unit = lines.EachObject, "object"
+	}
+	err := each(s.ReadCloser, func(number int, line []byte) error {
 		if wantsJSON && !json.Valid(line) {
 			if s.notJSON++; s.notJSON == 1 {
 				s.firstLine = number
@@ -116,7 +120,7 @@ func (s *lineSource) scan(ctx context.Context, to chan<- message) error {
 		}
 		key, err := s.keyOf(line)
 		if err != nil {
-			return fmt.Errorf("line %d %w", number, err)
+			return fmt.Errorf("%s %d %w", unit, number, err)
 		}
 		select {
 		case to <- message{key, bytes.Clone(line)}:

@@ -49,6 +49,7 @@ func (p Produce) Job(stdin io.Reader) (*pipeline.Job, io.Reader, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	var asObjects bool
 	asLines, makesRows := p.Raw, p.makesRows(sink.Settings)
 	if p.Raw && makesRows {
 		return nil, nil, errors.New("--raw sends lines as they are, so it takes no flags about columns or formats")
@@ -56,10 +57,11 @@ func (p Produce) Job(stdin io.Reader) (*pipeline.Job, io.Reader, error) {
 		var head []byte
 		head, stdin = p.peek(stdin)
 		asLines = lines.AreJSON(head)
+		asObjects = !asLines && lines.AreObjects(head)
 	}
 	var job *pipeline.Job
-	if asLines {
-		job = p.linesJob(sink.Settings)
+	if asLines || asObjects {
+		job = p.linesJob(sink.Settings, asObjects)
 	} else {
 		job = p.rowsJob(sink.Settings)
 	}
@@ -145,8 +147,8 @@ func (p *Produce) peek(stdin io.Reader) ([]byte, io.Reader) {
 
 func isRegular(info os.FileInfo, err error) bool { return err == nil && info.Mode().IsRegular() }
 
-func (p Produce) linesJob(sink settings) *pipeline.Job {
-	source := settings{"path": p.Input.Path, "key": sink["key"], "json": !p.Raw}
+func (p Produce) linesJob(sink settings, objects bool) *pipeline.Job {
+	source := settings{"path": p.Input.Path, "key": sink["key"], "json": !p.Raw, "objects": objects}
 	if sink["format"], sink["columns"] = "raw", "value"; sink["key"] != nil {
 		sink["key"] = "key"
 	}
