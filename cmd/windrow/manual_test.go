@@ -5,14 +5,12 @@ package main
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -84,7 +82,7 @@ func follow(t *testing.T, page string) {
 			}
 		}
 	}
-	printed := runShell(t, dir, script.String(), "BROKERS="+ports.replace(t, "localhost:9092"))
+	printed := runShell(t, dir, script.String(), "no_proxy=*", "BROKERS="+ports.replace(t, "localhost:9092"))
 	for line, want := range wanted {
 		_, got, _ := strings.Cut(printed, fmt.Sprintf("%s%d\n", blockMark, line))
 		got, _, _ = strings.Cut(got, blockMark)
@@ -122,19 +120,11 @@ func runShell(t *testing.T, dir, script string, env ...string) string {
 // portMap gives each port that a page names a free one.
 type portMap map[string]string
 
-var portsTaken atomic.Int32
-
 func (m portMap) replace(t *testing.T, text string) string {
 	return address.ReplaceAllStringFunc(text, func(written string) string {
 		host, port, _ := strings.Cut(written, ":")
-		for tries := 0; m[port] == ""; tries++ {
-			require.Less(t, tries, 100, "no free port")
-			// Below the ports that the system hands out, so that no other test is given it meanwhile.
-			candidate := fmt.Sprint(20000 + os.Getpid()%50*200 + int(portsTaken.Add(1))%200)
-			if listener, err := net.Listen("tcp", "127.0.0.1:"+candidate); err == nil {
-				require.NoError(t, listener.Close())
-				m[port] = candidate
-			}
+		if m[port] == "" {
+			_, m[port], _ = strings.Cut(testenv.Address(t), ":")
 		}
 		return host + ":" + m[port]
 	})
