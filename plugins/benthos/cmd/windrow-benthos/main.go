@@ -17,5 +17,5 @@ func main() {
 	if err := benthos.Register(service.GlobalEnvironment()); err != nil {
 		log.Fatal(err)
 	}
-	service.RunCLI(context.Background(), service.CLIOptSetBinaryName("windrow-benthos"), service.CLIOptSetShowRunCommand(true))
+	service.RunCLI(context.Background(), service.CLIOptSetBinaryName("windrow-benthos"))
 }
