@@ -47,7 +47,7 @@ const (
 	// retentionBytes keeps memory flat. A partition still holds more than all the payments that may be in flight.
 	retentionBytes = 8 << 20
 	// patience is how long the demo waits for a score before it calls the payment lost.
-	patience  = 15 * time.Second
+	patience  = time.Minute
 	storePoll = 50 * time.Millisecond
 )
 

@@ -45,16 +45,18 @@ func TestQualityDropsAndRecovers(t *testing.T) {
 	recorder := observe.NewRecorder()
 	_, err = d.stream(observe.With(t.Context(), recorder), func(ctx context.Context, p *producer) error {
 		sendUntil := func(step string, done func(chronicle) bool) {
-			for !t.Failed() && !done(d.story.snapshot()) {
+			for began := time.Now(); !t.Failed() && !done(d.story.snapshot()); {
 				sent := d.book.snapshot().sent + 1000
 				assert.NoError(t, p.send(ctx, 1000))
-				assert.Less(t, sent, int64(500_000), "never came true: %s", step)
+				// The learner does not hold the stream back, so any number of rows may pass while it waits for the disk.
+				assert.True(t, sent < 500_000 || time.Since(began) < time.Minute, "never came true: %s", step)
 				assert.Eventually(t, func() bool {
 					return sent < 12_000 || lastReading(d.story.snapshot()).seen > sent-12_000
 				}, time.Minute, time.Millisecond)
 			}
 		}
-		sendUntil("most fraud is caught", func(c chronicle) bool { return lastReading(c).caught > 0.75 })
+		// An earlier shift would reach the learner's first batch, and a new model could come before quality has dropped.
+		sendUntil("most fraud is caught", func(c chronicle) bool { return d.book.snapshot().sent > 12_000 && lastReading(c).caught > 0.75 })
 		p.shift()
 		sendUntil("quality drops", func(c chronicle) bool {
 			_, worst, _, ok := c.arc()

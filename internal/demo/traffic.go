@@ -89,7 +89,7 @@ func (p *producer) flow(ctx context.Context, options Options) error {
 		if !p.garbled && float64(elapsed) >= garbleAt*float64(options.Duration) {
 			p.garble()
 		}
-		due := mostInFlight - p.book.inFlight()
+		due := max(mostInFlight-p.book.inFlight(), 0) // malformed messages may pass the limit
 		if options.Rate > 0 {
 			due = min(due, int(elapsed.Seconds()*float64(options.Rate))-sent)
 		}

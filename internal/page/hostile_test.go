@@ -45,8 +45,9 @@ func runHostileJob(t *testing.T) (past *history, refused int) {
 	source := pipeline.Node{Name: hostile("source") + "\xff", Kind: "file_source", Settings: map[string]any{
 		"path": "-", "format": "json", "on_error": "skip", "schema": map[string]any{number: "float64", category: "string", label: "string"},
 	}}
+	// It trains only once its input has ended, so that the versions do not depend on timing.
 	learner := pipeline.Node{Name: hostile("learner"), Kind: "train", From: []string{source.Name}, Settings: map[string]any{
-		"store": models, "label": label, "task": "multiclass", "settings": map[string]any{"n_estimators": "5"},
+		"store": models, "label": label, "task": "multiclass", "settings": map[string]any{"n_estimators": "5", "checkpoint_rows": "100000"},
 	}}
 	run := func(recorder *observe.Recorder, input io.Reader, nodes ...pipeline.Node) {
 		job := pipeline.Job{Name: hostile("job") + "\xff", Nodes: nodes}

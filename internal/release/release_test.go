@@ -177,7 +177,7 @@ func TestACheckoutGivesItsTagAndOnlyTrackedFiles(t *testing.T) {
 	for _, name := range []string{"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"} {
 		t.Setenv(name, os.DevNull)
 	}
-	for _, command := range []string{"init", "add .", "-c user.name=t -c user.email=t@example.com commit -m t", "tag v2.0.0", "tag plugins/beam/v3.0.0"} {
+	for _, command := range []string{"init", "add .", "-c maintenance.auto=false -c user.name=t -c user.email=t@example.com commit -m t", "tag v2.0.0", "tag plugins/beam/v3.0.0"} {
 		_, err := tree.run(nil, git, strings.Fields(command)...)
 		require.NoError(t, err)
 	}

@@ -12,7 +12,7 @@ import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 
-from page_browser import chromium, visit
+from page_browser import PATIENCE_MS, chromium, visit
 from playwright.sync_api import Browser, Page, expect
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -22,6 +22,13 @@ SIDES = [("left", "right"), ("top", "bottom")]
 
 BOXES = """selectors => selectors.map((selector) =>
   [...document.querySelectorAll(selector)].map((found) => found.getBoundingClientRect().toJSON()))"""
+# The new size and the script reach the renderer by different ways, so either may be first.
+REDRAW = """async ([width, patience]) => {
+  const deadline = Date.now() + patience;
+  while (innerWidth !== width && Date.now() < deadline) await new Promise((go) => setTimeout(go, 10));
+  dispatchEvent(new Event('resize'));
+  return innerWidth;
+}"""
 READER = """[String(getSelection()), document.querySelector('details').open, scrollY > 0,
   document.querySelector('#rejected .scroller').scrollTop >= 150]"""
 
@@ -29,7 +36,7 @@ READER = """[String(getSelection()), document.querySelector('details').open, scr
 def resize(page: Page, width: int, picture: str) -> None:
     """Sets the window's width, and checks that the page needs no more than that."""
     page.set_viewport_size({"width": width, "height": 900})
-    page.evaluate("dispatchEvent(new Event('resize'))")
+    assert page.evaluate(REDRAW, [width, PATIENCE_MS]) == width
     if folder := os.environ.get("WINDROW_SCREENSHOTS"):
         page.screenshot(path=Path(folder, f"{picture}-{width}.png"), full_page=True)
     assert page.evaluate("document.documentElement.scrollWidth") <= width, (
@@ -140,7 +147,7 @@ def live(browser: Browser, url: str) -> None:
 
         page.locator("#throughput svg").press("ArrowLeft")
         expect(page.locator("#lag .legend")).to_contain_text(re.compile(r"at \d\d:\d\d:\d\d"))
-        page.get_by_text("By partition").click()
+        page.get_by_text("By partition").press("Enter")  # a redraw may move it under a click
         page.locator("#rejected .scroller").evaluate("box => box.scrollTop = 150")
         page.locator("#nodes td.number").first.select_text()
         before = page.evaluate(READER)

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import Browser, ConsoleMessage, Page, Request, expect, sync_playwright
 
 PATIENCE_MS = 60_000
+START_MS = 180_000
 FLAGS = [
     "--disable-gpu",
     "--disable-lcd-text",
@@ -27,7 +28,7 @@ def chromium() -> Iterator[Browser]:
     expect.set_options(timeout=PATIENCE_MS)
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=path, args=FLAGS) as browser,
+        playwright.chromium.launch(executable_path=path, args=FLAGS, timeout=START_MS) as browser,
     ):
         yield browser
 

@@ -54,6 +54,7 @@ func (t *Trainer) follow(ctx context.Context) (inStep bool, err error) {
 // findServing returns the zero version if none serves, and there is none to import.
 func (t *Trainer) findServing(ctx context.Context) (store.Version, error) {
 	state, err := t.Store.State(ctx)
+	t.reportVersions(state.Versions...) // a short job may end before the watch has looked
 	if v, serves := state.Serving(); err != nil || serves || t.Imported == nil || state.Hold != nil {
 		return v, err
 	}
