@@ -29,7 +29,7 @@ type NodeStats struct {
 	Discarded int64
 	// Progress is the fraction of a source's input that has been read, or -1 if that is not known.
 	Progress float64
-	// BadValues are the node's counters that are not zero; see [Config.Counter]. They include batches under way.
+	// BadValues are the node's [Config.Counter] and [Config.Tally] readings above zero, batches under way included.
 	BadValues []BadValueCount
 }
 

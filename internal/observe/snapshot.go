@@ -93,7 +93,7 @@ type Node struct {
 	Monitoring *Monitoring `json:"monitoring,omitempty"`
 }
 
-// BadValue counts the values of one column that could not be used as they were, in rows that went on all the same.
+// BadValue is one of a node's counts by cause: of values that could not be used as they were, or of an outcome such as joined.
 type BadValue struct {
 	Column string `json:"column"`
 	Cause  string `json:"cause"`

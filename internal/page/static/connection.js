@@ -22,12 +22,13 @@ export function setToken(text) {
 
 /** Resolves to {state}, to {locked, refused} if a token is needed, or to {failure} with the cause in words. */
 export async function fetchState(span) {
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  const sent = token;
+  const headers = sent ? { Authorization: `Bearer ${sent}` } : {};
   try {
     const response = await fetch(`page/state?span=${span}`, { headers, redirect: 'error', signal: AbortSignal.timeout(timeout) });
     if (response.status === 401) {
-      setToken('');
-      return { locked: true, refused: 'Authorization' in headers };
+      if (token === sent) setToken(''); // the reader may have typed another since
+      return { locked: true, refused: sent !== '' };
     }
     return response.ok ? { state: await response.json() } : { failure: `The job answered with HTTP status ${response.status}.` };
   } catch (error) {

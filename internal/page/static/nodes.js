@@ -21,7 +21,7 @@ function notes(node) {
   return h('div', { class: 'prose' },
     node.failures > 0 && h('div', null, badge('bad', `failed ×${count(node.failures)}`)),
     node.waits.map((wait) => h('div', null, badge('warn', 'not ready'), ' ', name(wait, 300))),
-    node.bad_values.map((bad) => h('div', null, name(bad.column), ': ', name(bad.cause, 200), ` ×${count(bad.count)}`)),
+    node.bad_values.map((values) => h('div', null, values.column && [name(values.column), ': '], `${count(values.count)} `, name(values.cause, 200))),
     node.discarded > 0 && h('div', null, `${count(node.discarded)} went to outputs that nothing reads`),
     h('div', { class: 'note' }, name(node.detail, 200)));
 }
