@@ -35,7 +35,7 @@ func TestJSONLinesAreToldFromOtherInput(t *testing.T) {
 		assert.True(t, lines.AreJSON([]byte(input)))
 	}
 	assert.True(t, lines.AreJSON([]byte("{\"id\": oops\n{}\n")))
-	for _, other := range []string{"", "a,b\n", "[{}]", "{\n \"a\": 1\n}", "{\n \"cut\": ", "{\"a\": 1,\n \"b\": 2}", "{} {}", "PAR1"} {
+	for _, other := range []string{"", "a,b\n", "[{}]", "{\n  ", "{\n \"a\": 1\n}", "{\n \"cut\": ", "{\"a\": 1,\n \"b\": 2}", "{} {}", "PAR1"} {
 		assert.False(t, lines.AreJSON([]byte(other)), other)
 	}
 }

@@ -69,13 +69,13 @@ func textOfHead(head []byte) []byte {
 // AreJSON reports whether an input that starts so is meant to have one JSON object on each line, even a malformed one.
 func AreJSON(head []byte) bool {
 	head = textOfHead(head)
-	first, rest, _ := bytes.Cut(head, []byte("\n"))
+	first, _, _ := bytes.Cut(head, []byte("\n"))
 	if !bytes.HasPrefix(first, []byte("{")) {
 		return false
 	}
 	var object json.RawMessage
 	if err := json.NewDecoder(bytes.NewReader(head)).Decode(&object); err != nil {
-		return len(rest) == 0 || len(bytes.TrimSpace(first)) > 1
+		return len(bytes.TrimSpace(first)) > 1 // a lone brace starts an indented object
 	}
 	// An object may be indented, or share its line with others.
 	return len(object) == len(bytes.TrimSpace(first))
