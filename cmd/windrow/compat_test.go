@@ -45,17 +45,19 @@ func TestCompatibility(t *testing.T) {
 	testenv.Program(t, "go")
 	tree, err := compat.ReadTree(testenv.Root(t), "github.com/windrowml/windrow")
 	require.NoError(t, err)
-	for name, list := range map[string]func() ([]compat.Fact, error){
-		"go":       func() ([]compat.Fact, error) { return tree.GoAPI(opaque...) },
-		"commands": listCommands,
-		"jobs":     listJobKeys,
-		"training": listTrainingSettings,
-		"service":  func() ([]compat.Fact, error) { return tree.Service("cmd/windrow") },
-		"fixtures": func() ([]compat.Fact, error) { return compat.Fixtures(os.DirFS(testenv.Root(t)), fixtures...) },
+	must := func(facts []compat.Fact, err error) []compat.Fact {
+		require.NoError(t, err)
+		return facts
+	}
+	for name, facts := range map[string][]compat.Fact{
+		"go":       must(tree.GoAPI(opaque...)),
+		"commands": listCommands(),
+		"jobs":     must(listJobKeys()),
+		"training": listTrainingSettings(),
+		"service":  must(tree.Service("cmd/windrow")),
+		"fixtures": must(compat.Fixtures(os.DirFS(testenv.Root(t)), fixtures...)),
 	} {
 		t.Run(name, func(t *testing.T) {
-			facts, err := list()
-			require.NoError(t, err)
 			apply := compat.Check
 			if *recording {
 				apply = compat.Record
@@ -67,11 +69,11 @@ func TestCompatibility(t *testing.T) {
 	}
 }
 
-func listCommands() ([]compat.Fact, error) {
+func listCommands() []compat.Fact {
 	root := newRootCommand()
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultVersionFlag()
-	return compat.Commands(root), nil
+	return compat.Commands(root)
 }
 
 func listJobKeys() ([]compat.Fact, error) {
@@ -86,11 +88,11 @@ func listJobKeys() ([]compat.Fact, error) {
 	return compat.JobKeys(reference.String())
 }
 
-func listTrainingSettings() (facts []compat.Fact, _ error) {
+func listTrainingSettings() (facts []compat.Fact) {
 	for trainer, keys := range map[string][]learn.Key{"trees": learn.Keys(false), "linear": learn.Keys(true), "online": online.Keys()} {
 		for _, key := range keys {
 			facts = append(facts, compat.Setting(trainer, key.Name, key.Default, key.Aliases)...)
 		}
 	}
-	return facts, nil
+	return facts
 }
