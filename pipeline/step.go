@@ -66,7 +66,10 @@ func OpenStep(ctx context.Context, kind Kind, options StepOptions) (*Step, error
 	s.run.recorder.Begin(plan.graph(func() Stats { return s.run.stats(Stats{}) }))
 	opened := context.AfterFunc(ctx, s.run.drain)
 	s.workers, err = s.run.open()
-	if opened(); err != nil {
+	if !opened() { // its background work has been told to stop
+		err = cmp.Or(err, ctx.Err())
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.release())
 	}
 	for _, w := range s.workers {

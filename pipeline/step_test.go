@@ -207,15 +207,19 @@ func TestAStepRefusesWhatItCannotRun(t *testing.T) {
 	require.EqualError(t, jobError, `node "mine": unknown setting "typo"; there are none`)
 	failing := numberKind(func(context.Context) (pipeline.Operator, error) { return nil, errNegative })
 	require.ErrorIs(t, open(failing, pipeline.StepOptions{Schema: numberSchema}), errNegative)
+	cancelled, cancel := context.WithCancel(t.Context())
+	_, err := pipeline.OpenStep(cancelled, numberKind(func(context.Context) (pipeline.Operator, error) {
+		cancel()
+		return new(adder), nil
+	}), pipeline.StepOptions{Schema: numberSchema})
+	require.ErrorIs(t, err, context.Canceled)
 
 	step, one := openNumberStep(t, "", pipeline.Stateless(refuseNegatives)), numberRecord(t, 1)
 	defer step.Close()
 	other := array.NewRecord(arrow.NewSchema([]arrow.Field{int64Field("m")}, nil), one.Columns(), 1)
 	defer other.Release()
-	_, err := step.Process(t.Context(), other)
+	_, err = step.Process(t.Context(), other)
 	require.ErrorContains(t, err, `column 1 is "n" (int64) in one and "m" (int64) in the other`)
-	cancelled, cancel := context.WithCancel(t.Context())
-	cancel()
 	_, err = step.Process(cancelled, one)
 	require.ErrorIs(t, err, context.Canceled)
 	result, err := step.Process(t.Context(), one)
