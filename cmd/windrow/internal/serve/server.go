@@ -79,7 +79,7 @@ func (s *Server) begin(ctx context.Context, file *modelfile.File) error {
 		return errors.Join(err, b.close())
 	}
 	s.batcher.Store(b)
-	s.Env.Logger.Info("serving a model", "name", s.Name, versionColumn, s.servingVersion(), "columns", sc.inputs.NumFields())
+	s.Env.Logger.Info("loaded a model", "name", s.Name, versionColumn, s.servingVersion(), "columns", sc.inputs.NumFields())
 	return nil
 }
 
