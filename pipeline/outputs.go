@@ -12,7 +12,9 @@ import (
 const outputSeparator = "."
 
 // IsRead reports whether any node reads one of this node's named outputs, so that it need not build the rest.
-func (c *Config) IsRead(output string) bool { return c.scope.allRead || len(c.scope.readers[output]) > 0 }
+func (c *Config) IsRead(output string) bool {
+	return c.scope.allRead || len(c.scope.readers[output]) > 0
+}
 
 // checkOutputs holds an operator's plan to its contract.
 func (p OperatorPlan) checkOutputs() error {
