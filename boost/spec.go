@@ -34,7 +34,8 @@ func (p Precision) round(x float64) float64 {
 //
 // One from [Ensemble.Spec] also carries the tables of any derived features, which its splits name from len(Features) on.
 type Spec struct {
-	tableHolder
+	tableHolder //nolint:unused // read through private.Of
+
 	Info     Info
 	Features []Feature
 	// Base is the margin before any tree. Its length is the number of outputs.
@@ -58,7 +59,7 @@ type Spec struct {
 }
 
 // tableHolder lets only this module's loaders give a [Spec] tables.
-type tableHolder = private.Holder[[]derived.Table]
+type tableHolder = private.Holder[[]derived.Table] //nolint:unused // see Spec
 
 // Info says where an ensemble came from. It has no effect on margins.
 type Info struct {

@@ -10,7 +10,7 @@ type Holder[T any] struct{ value T }
 // Hold returns the holder of a value.
 func Hold[T any](value T) Holder[T] { return Holder[T]{value} }
 
-func (h *Holder[T]) held() *T { return &h.value }
+func (h *Holder[T]) held() *T { return &h.value } //nolint:unused // called through a generic interface
 
 // Of returns the value in the [Holder] that owner embeds.
 func Of[T any](owner interface{ held() *T }) T { return *owner.held() }
