@@ -42,10 +42,10 @@ func measureMetrics(ctx context.Context, b *bench) (*table, error) {
 		rows, messages int
 		isControl      bool
 	}{
-		{"full, off against off", 0, b.cpuMessages / 2, true},
-		{"full", 0, b.cpuMessages / 2, false},
-		{"16 rows", 16, b.cpuMessages / 5, false},
-		{"1 row", 1, b.cpuMessages / 20, false},
+		{"full, off against off", 0, 2 * b.cpuMessages, true},
+		{"full", 0, 2 * b.cpuMessages, false},
+		{"16 rows", 16, 3 * b.cpuMessages / 4, false},
+		{"1 row", 1, b.cpuMessages / 8, false},
 	} {
 		log.Printf("metrics: %s", c.name)
 		r := metricsRace{broker: k, model: b.models[0], isControl: c.isControl}
