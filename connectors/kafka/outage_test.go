@@ -3,6 +3,7 @@ package kafka_test
 import (
 	"errors"
 	"net"
+	"strings"
 	"testing"
 	"time"
 
@@ -112,13 +113,33 @@ func TestJobOutlivesABrokerRestart(t *testing.T) {
 	require.Equal(t, sorted(rows(0, 20)), distinct(values(w.read("out"))))
 }
 
+// expectToGiveUp waits for a job to fail with that text. If the machine has stood still meanwhile, the engine excuses
+// the failure and starts again, and then only the log has it.
+func expectToGiveUp(j *job, text string) (restarted bool) {
+	j.t.Helper()
+	eventually(j.t, "the job gives up", func() bool {
+		select {
+		case <-j.Done():
+			return true
+		default:
+			return strings.Contains(j.logged(), "starting again")
+		}
+	})
+	if _, cause, found := strings.Cut(j.logged(), "starting again"); found {
+		require.Contains(j.t, strings.ReplaceAll(cause, `\"`, `"`), text)
+		return true
+	}
+	require.ErrorContains(j.t, j.wait(), text)
+	return false
+}
+
 func TestDeletedTopicEndsTheJob(t *testing.T) {
 	w := newWorld(t, 1)
 	w.sendRows(0, 5)
 	j := w.job(impatient).start()
 	w.awaitNoLag()
 	require.NoError(t, w.DeleteTopic("in"))
-	require.ErrorContains(t, j.wait(), `topic "in"`)
+	expectToGiveUp(j, `topic "in"`)
 }
 
 func TestRecreatedTopicIsNotReadFromTheOldOffset(t *testing.T) {
@@ -130,7 +151,11 @@ func TestRecreatedTopicIsNotReadFromTheOldOffset(t *testing.T) {
 	require.NoError(t, w.CreateTopic("in", 1, nil))
 	w.producer = w.client()
 	w.sendRows(5, 20)
-	require.ErrorContains(t, j.wait(), `topic "in"`)
+	if restarted := expectToGiveUp(j, `topic "in"`); restarted {
+		j.awaitRows(20)
+		require.Equal(t, rows(0, 20), j.drain())
+		return
+	}
 	require.Equal(t, rows(0, 5), j.rows())
 	require.Equal(t, rows(5, 20), w.job(toEnd).start().finish())
 }
